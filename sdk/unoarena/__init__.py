@@ -1,0 +1,1 @@
+"""Write, test and enter programs that play UNO."""

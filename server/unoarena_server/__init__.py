@@ -1,0 +1,1 @@
+"""The arena itself: arbiter, API, store, ratings, metrics and site. Not a public API."""
