@@ -12,7 +12,7 @@ MAX_FILE_BYTES = 1 << 20
 
 # Control characters, bidirectional overrides and lone surrogates; tab and newline are kept.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_CURLY_QUOTES = str.maketrans("“”„‘’\u00a0", "\"\"\"'' ")
+_CURLY_QUOTES = str.maketrans("“”„‘’\u00a0", '"""\'\' ')
 
 
 def decode(data: bytes) -> str:

@@ -1,12 +1,7 @@
 """The exceptions that UNO Arena raises. Each message names the cause and the way out."""
 
-
-class UnoArenaError(Exception):
-    """The base of every error that a person can act on."""
-
-
-class InvalidInputError(UnoArenaError, ValueError):
-    """A file, name or setting is wrong."""
+from unoarena.rules._errors import InvalidInputError as InvalidInputError
+from unoarena.rules._errors import UnoArenaError as UnoArenaError
 
 
 class BotLoadError(InvalidInputError):

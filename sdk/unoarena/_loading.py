@@ -1,0 +1,167 @@
+"""Turning what a user typed into a Bot class."""
+
+import importlib
+import importlib.util
+import os
+import re
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+
+from unoarena._bot import Bot
+from unoarena.bots import HOUSE_BOTS
+from unoarena.errors import BotLoadError
+from unoarena.rules._spelling import unknown
+
+_SDK_FOLDER = Path(__file__).parent
+_CLASS_SUFFIX = re.compile(r"(.+):([^\W\d]\w*)")
+_MAY_DEFINE_A_BOT = re.compile(rb"^class\s+\w+\s*\(", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class LoadedBot:
+    bot: type[Bot]
+    name: str
+    """What to call it when the user gives no name."""
+    source: Path
+    """The file or folder that holds its code."""
+
+
+def load_bot(spec: str) -> LoadedBot:
+    """Load a house bot's name, `file.py`, a folder or `module:Class`. `setup` is not run."""
+    if spec.lower() in HOUSE_BOTS:
+        bot = HOUSE_BOTS[spec.lower()]
+        return LoadedBot(bot, spec.lower(), _file_of(bot))
+    suffixed = _CLASS_SUFFIX.fullmatch(spec)
+    where, wanted = suffixed.groups() if suffixed else (spec, None)
+    path = Path(where).expanduser()
+    if os.path.isfile(path):
+        path = path.resolve()
+        name = wanted or (path.parent.name if path.stem == "bot" else path.stem)
+        return LoadedBot(_pick(_import_files([path]), wanted, where), name.lower(), path)
+    if wanted and all(part.isidentifier() for part in where.split(".")):
+        bot = _from_module(where, wanted)
+        return LoadedBot(bot, wanted.lower(), _file_of(bot))
+    if os.path.isdir(path):
+        path = path.resolve()
+        bot = _pick(_import_files(_candidates(path)), wanted, where)
+        return LoadedBot(bot, path.name.lower(), path)
+    if path.suffix or len(path.parts) > 1:
+        raise BotLoadError(f"There is no file or folder {where}.")
+    raise BotLoadError(
+        f"{unknown('house bot', spec, HOUSE_BOTS)} Your own bot is file.py, a folder "
+        "or module:Class."
+    )
+
+
+def set_up(bot: type[Bot]) -> None:
+    """Run a bot's `setup`, and report a failure as one clear error."""
+    with _reporting(f"{bot.__name__}.setup() failed"):
+        bot.setup()
+
+
+def _file_of(bot: type[Bot]) -> Path:
+    return Path(sys.modules[bot.__module__].__file__ or ".").resolve()
+
+
+def _candidates(folder: Path) -> list[Path]:
+    if (folder / "bot.py").is_file():
+        return [folder / "bot.py"]
+    return [
+        path
+        for path in sorted(folder.glob("*.py"))
+        if not path.name.startswith(("test_", "conftest", "setup.", "."))
+        and _MAY_DEFINE_A_BOT.search(path.read_bytes())
+    ]
+
+
+def _from_module(name: str, wanted: str) -> type[Bot]:
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    with _reporting(f"Cannot import {name}"):
+        module = importlib.import_module(name)
+        if not hasattr(module, wanted) and os.path.isdir(name):
+            return _pick(_import_files(_candidates(Path(name).resolve())), wanted, name)
+    return _pick([module], wanted, name)
+
+
+def _import_files(paths: list[Path]) -> list[ModuleType]:
+    """Import files so that they find their siblings, and two bots' `helpers.py` stay apart."""
+    modules = []
+    for path in paths:
+        before = set(sys.modules)
+        if str(path.parent) in sys.path:
+            sys.path.remove(str(path.parent))
+        sys.path.insert(0, str(path.parent))
+        _forget_other_bots_modules(path.parent)
+        name = f"_unoarena_bot_{len(_imported)}_{path.stem.replace('.', '_')}"
+        spec = importlib.util.spec_from_file_location(name, path)
+        if spec is None:
+            raise BotLoadError(f"{path.name} is not a Python file: its name must end in .py.")
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        with _reporting(f"Cannot import {path.name}"):
+            # Compiled afresh: cached bytecode misses an edit made within the same second.
+            exec(compile(path.read_bytes(), str(path), "exec"), module.__dict__)
+        _imported.update(dict.fromkeys(set(sys.modules) - before, path.parent))
+        modules.append(module)
+    return modules
+
+
+_imported: dict[str, Path] = {}
+"""Modules that loading a bot brought in, and that bot's folder."""
+
+
+def _forget_other_bots_modules(folder: Path) -> None:
+    for name, origin in _imported.items():
+        top = name.partition(".")[0]
+        if origin != folder and ((folder / f"{top}.py").exists() or (folder / top).is_dir()):
+            sys.modules.pop(name, None)
+
+
+def _pick(modules: list[ModuleType], wanted: str | None, where: str) -> type[Bot]:
+    found = {
+        name: (value, module)
+        for module in modules
+        for name, value in vars(module).items()
+        if isinstance(value, type) and issubclass(value, Bot) and value is not Bot
+    }
+    if wanted:
+        if wanted not in found:
+            raise BotLoadError(f"{where}: {unknown('Bot class', wanted, found)}")
+        return found[wanted][0]
+    own = {bot for bot, module in found.values() if bot.__module__ == module.__name__}
+    own = own or {bot for bot, _ in found.values() if bot not in HOUSE_BOTS.values()}
+    # A base class that another bot builds on is not the one that is meant.
+    parents = {base.__qualname__ for bot in own for base in bot.__mro__[1:]}
+    leaves = [bot for bot in own if bot.__qualname__ not in parents] or list(own)
+    if not leaves:
+        raise BotLoadError(f"{where} has no bot. Define a class that inherits from unoarena.Bot.")
+    if len(leaves) > 1:
+        names = sorted(bot.__name__ for bot in leaves)
+        raise BotLoadError(
+            f"{where} has several bots: {', '.join(names)}. "
+            f"Keep one, or say which: {where}:{names[0]}"
+        )
+    return leaves[0]
+
+
+@contextmanager
+def _reporting(what: str) -> Iterator[None]:
+    try:
+        yield
+    except BotLoadError:
+        raise
+    except (Exception, SystemExit) as error:
+        frames = [
+            frame
+            for frame in traceback.extract_tb(error.__traceback__)
+            if not frame.filename.startswith((str(_SDK_FOLDER), "<"))
+            and "importlib" not in frame.filename
+            and "contextlib" not in frame.filename
+        ]
+        place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+        raise BotLoadError(f"{what}: {type(error).__name__}: {error}{place}") from error

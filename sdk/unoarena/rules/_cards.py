@@ -1,0 +1,56 @@
+"""Colours and cards."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+
+
+class Color(StrEnum):
+    """One of the four colours. It equals its name: `Color.RED == "red"`."""
+
+    RED = "red"
+    YELLOW = "yellow"
+    GREEN = "green"
+    BLUE = "blue"
+
+
+COLORS: tuple[Color, ...] = tuple(Color)
+NO_COLOR = len(COLORS)
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Card:
+    """A card. Its copies in a deck are one object, so `==`, `in` and `count` work on hands."""
+
+    id: int
+    """Its place in `Variant.cards`."""
+    name: str
+    """`red-5`, `blue-draw-two`, `wild-draw-four`."""
+    color: Color | None
+    """None for a wild."""
+    symbol: str
+    """What it matches by, other than colour: `5`, `draw-two`; a wild's whole name."""
+    number: int | None
+    """0 to 9 for a number card."""
+    points: int
+
+    @property
+    def is_wild(self) -> bool:
+        return self.color is None
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __repr__(self) -> str:
+        return f"<Card {self.name}>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return make_card, (self.id, self.color, self.symbol, self.points)
+
+
+@cache
+def make_card(card_id: int, color: Color | None, symbol: str, points: int, /) -> Card:
+    """The one object for a card. Identity makes comparing and hashing cards cheap."""
+    name = symbol if color is None else f"{color}-{symbol}"
+    number = int(symbol) if symbol in tuple("0123456789") else None
+    return Card(card_id, name, color, symbol, number, points)

@@ -1,0 +1,1 @@
+"""Commands that need the server extra. They import it only when they run."""
