@@ -1,0 +1,1 @@
+"""Bots as a beginner might write them. Each file stands alone, so it can be copied or submitted."""
