@@ -37,6 +37,9 @@ class NameColor(Step):
         table.color = action - _actions.FIRST_COLOR
         table.emit(_codes.COLOR, table.seat, table.color)
 
+    def is_asking(self, table: Table) -> bool:
+        return table.choices.ids == _ANY_COLOR
+
 
 class ChooseTarget(Step):
     def run(self, table: Table) -> Choices | None:
@@ -47,6 +50,9 @@ class ChooseTarget(Step):
     def answer(self, table: Table, action: int) -> None:
         table.chosen = action - _actions.FIRST_TARGET
         table.emit(_codes.TARGET, table.actor, table.chosen)
+
+    def is_asking(self, table: Table) -> bool:
+        return _actions.FIRST_TARGET <= table.choices.passive < _actions.FIRST_PLAY
 
 
 class Draw(Step):
@@ -117,9 +123,12 @@ class Penalty(Step):
             [_actions.CHALLENGE, _actions.ACCEPT] if challenge else [_actions.ACCEPT]
         )
 
+    def stands(self, table: Table) -> bool:
+        return table.present[table.victim] and (table.present[table.actor] or not self.lapses)
+
     def run(self, table: Table) -> Choices | None:
         victim = table.victim
-        if not table.present[victim] or (self.lapses and not table.present[table.actor]):
+        if not self.stands(table):
             table.carried = table.penalty = 0
             return None
         if not (self.challenge or self.stack):
@@ -149,6 +158,9 @@ class Penalty(Step):
             count += _LOST_CHALLENGE
         table.take(victim, count)
         table.miss_turn()
+
+    def is_asking(self, table: Table) -> bool:
+        return table.choices.passive == _actions.ACCEPT
 
     def on_last_card(self, table: Table) -> None:
         table.take(table.victim, table.carried + self.count)
@@ -189,6 +201,9 @@ class Demand(Step):
         table.turns += 1
         table.again = False
         play(table, table.victim, action - _actions.FIRST_PLAY)
+
+    def is_asking(self, table: Table) -> bool:
+        return table.seat == table.victim and table.choices.passive >= _actions.FIRST_PLAY
 
 
 class Flip(Step):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from random import Random
 from typing import Final
 
@@ -13,9 +13,10 @@ from unoarena.rules._actions import Action
 from unoarena.rules._cards import COLORS, NO_COLOR, Card, Color
 from unoarena.rules._errors import InvalidInputError
 from unoarena.rules._events import Event
+from unoarena.rules._guess import guess_from
 from unoarena.rules._lookup import get_variant
 from unoarena.rules._rounds import Scoring
-from unoarena.rules._shuffle import make_seed
+from unoarena.rules._shuffle import SEED_BYTES, make_seed
 from unoarena.rules._spelling import unknown
 from unoarena.rules._table import NOBODY, Table
 from unoarena.rules._variant import Variant
@@ -71,6 +72,28 @@ class Game:
         dealer = _rounds.cut_for_dealer(table) if dealer is None else self._checked(dealer)
         _rounds.start_round(table, dealer, self._stacked)
         _turns.advance(table)
+
+    @staticmethod
+    def from_view(
+        view: View,
+        rng: Random,
+        *,
+        record: bool = False,
+        hands: Mapping[int, Iterable[Card | str]] | None = None,
+    ) -> Game:
+        """A game at the decision of `view`, with the cards that it hides dealt at random.
+
+        Cards that the seat saw in a challenge, gave away or saw reshuffled stay where they must
+        be. What a seat cannot be holding is not inferred: `hands` gives opponents, by seat, some
+        or all of their cards. With `record=True` the events go on from the view's own.
+        """
+        variant = view.variant
+        imposed: dict[int, list[int]] = {}
+        if hands:
+            for seat, cards in hands.items():
+                imposed[seat] = [variant.card(str(card)).id for card in cards]
+        table = guess_from(view).deal(rng.randbytes(SEED_BYTES), imposed, record)
+        return Game(variant, _table=table)
 
     @property
     def variant(self) -> Variant:

@@ -27,6 +27,10 @@ class Step:
         """The choices after a seat has left. A step changes nothing before it asks."""
         return self.run(table)
 
+    def is_asking(self, table: Table) -> bool:
+        """Whether `table.choices` are this step's, given that its card was the last played."""
+        return False
+
     def on_last_card(self, table: Table) -> None:
         """What still happens when the card ended the round."""
 

@@ -70,6 +70,14 @@ def play(table: Table, seat: int, card: int) -> None:
         end_round(table, seat)
 
 
+def _turn_goes_on(table: Table) -> Choices | None:
+    if table.present[table.seat]:
+        return table.choices
+    # The seat has left, which makes this a missed turn.
+    table.turns -= 1
+    return None
+
+
 class Turn(Step):
     def run(self, table: Table) -> Choices | None:
         if table.turns >= MAX_TURNS:
@@ -90,7 +98,7 @@ class Turn(Step):
         return table.catalogue.plays(playable, b"")
 
     def ask_again(self, table: Table) -> Choices | None:
-        return table.choices if table.present[table.seat] else None
+        return _turn_goes_on(table)
 
     def answer(self, table: Table, action: int) -> None:
         seat = table.seat
@@ -112,9 +120,10 @@ class Turn(Step):
 
 class AfterDrawing(Step):
     def run(self, table: Table) -> Choices | None:
-        if not table.present[table.seat]:
-            return None
         return table.catalogue.plays(1 << table.hands[table.seat][-1], _PASS_ONLY)
+
+    def ask_again(self, table: Table) -> Choices | None:
+        return _turn_goes_on(table)
 
     def answer(self, table: Table, action: int) -> None:
         if action == _actions.PASS:

@@ -128,6 +128,7 @@ class View:
         self._position = position
         self._choices = choices
         self._heard = heard
+        self._guess: object = None
 
     @property
     def seat(self) -> int:
