@@ -1,0 +1,1 @@
+"""Elo ratings and the intervals around them. Nothing here knows SQL."""
