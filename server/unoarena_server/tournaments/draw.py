@@ -1,5 +1,6 @@
 """Where seeds go in groups and in a bracket. Seeds count from 0, the strongest."""
 
+import functools
 from collections.abc import Sequence
 
 from unoarena_server.tournaments.tables import Entrant
@@ -51,6 +52,7 @@ def keep_apart(tiers: Sequence[Sequence[int]], group_of: dict[int, int], seats: 
     position = {seed: at for at, table in enumerate(bracket) for seed in table}
     placed: dict[int, list[int]] = {}
 
+    @functools.cache
     def closeness(entrant: int, seed: int) -> int:
         total = 0
         for theirs in placed.get(group_of[entrant], ()):
@@ -78,5 +80,6 @@ def keep_apart(tiers: Sequence[Sequence[int]], group_of: dict[int, int], seats: 
                         break
         for seed in seeds:
             placed.setdefault(group_of[order[seed]], []).append(position[seed])
+        closeness.cache_clear()
         start += len(tier)
     return order

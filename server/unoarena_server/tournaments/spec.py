@@ -15,6 +15,7 @@ from unoarena_server.mistakes import refuse
 from unoarena_server.names import check_name
 from unoarena_server.tournaments import values
 from unoarena_server.tournaments.model import SEEDING_PREFIX, Format, Stage, TournamentSpec
+from unoarena_server.tournaments.size import MAX_ENTRANTS
 from unoarena_server.tournaments.timetable import find_zone, next_run
 
 __all__ = ["Format", "Stage", "TournamentSpec", "parse_spec"]
@@ -24,6 +25,7 @@ MAX_VARIANTS = 50
 # Far above the limit on entrants, which is checked later and then names the tournament's size.
 _LONGEST_LIST = 20_000
 _MOST_KEYS = 100
+_MOST_SUGGESTIONS = 5
 
 _Reader = Callable[[Any], Any]
 _Fields = dict[str, Any]
@@ -165,10 +167,12 @@ def _check_stage(stage: _Section, top: _Section, *, first: bool, last: bool) -> 
             stage.mistake(key, "Only the first stage takes this: results decide it for the rest.")
     if top.fields.get("bots"):
         listed = top.fields["bots"] + top.fields.get("yardsticks", ())
-        bare = {bot.partition("@")[0] for bot in listed}
-        for bot in stage.fields.get("challengers", ())[:_MOST_KEYS]:
-            if bot not in listed and bot not in bare:
-                stage.mistake("challengers", unknown("entrant", bot, listed))
+        known = {*listed, *(bot.partition("@")[0] for bot in listed)}
+        strangers = [bot for bot in stage.fields.get("challengers", ()) if bot not in known]
+        for index, bot in enumerate(strangers):
+            # Finding the nearest name is slow in a long list.
+            near = listed[:MAX_ENTRANTS] if first and index < _MOST_SUGGESTIONS else ()
+            stage.mistake("challengers", unknown("entrant", bot, near))
 
 
 def _check_entries(top: _Section, stages: list[_Section]) -> None:
