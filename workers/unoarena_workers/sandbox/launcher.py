@@ -1,0 +1,96 @@
+"""A script that gives up privileges, priority and cores, and then becomes bubblewrap.
+
+It is a process of its own because a worker, with its threads and gRPC, cannot safely run code
+after a fork. It reads its plan from standard input and imports the standard library only.
+"""
+
+import ctypes
+import json
+import os
+import stat
+import sys
+from contextlib import suppress
+from typing import Any
+
+_NICENESS = 10
+_STAGE = "/dev/shm"
+_CLONE_NEWNS, _MS_BIND, _MS_REC, _MS_PRIVATE = 0x20000, 0x1000, 0x4000, 0x40000
+
+
+def launch(plan: dict[str, Any]) -> None:
+    options: list[str] = plan["options"]
+    if plan["cgroup"]:
+        _write(f"{plan['cgroup']}/cgroup.procs", "0")
+    os.sched_setaffinity(0, {plan["core"]})
+    os.nice(_NICENESS)
+    with suppress(OSError):
+        # When the host runs out of memory, a bot goes first.
+        _write("/proc/self/oom_score_adj", "1000")
+    with suppress(OSError):
+        # Where the kernel shares time between sessions, it is the session's niceness that counts.
+        _write("/proc/self/autogroup", str(_NICENESS))
+    if (user := plan["user"]) is not None:
+        _bring_within_reach(options, user)
+        os.setgroups([])
+        os.setgid(user)
+        os.setuid(user)
+    options += ["--seccomp", _descriptor(bytes.fromhex(plan["seccomp"]))]
+    # The options hold the token, and anyone on the host can read a command line.
+    hidden = _descriptor(b"".join(os.fsencode(option) + b"\0" for option in options))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.execve(plan["bwrap"], ["bwrap", "--args", hidden, "--", *plan["command"]], {})
+
+
+def _bring_within_reach(options: list[str], group: int) -> None:
+    """Mount what lies behind a closed folder, such as /root, where an ordinary user can bind it.
+
+    The mounts are in a namespace of this process's own, so the host sees no change.
+    """
+    sources = [index + 1 for index, option in enumerate(options) if option == "--ro-bind"]
+    if all(_reachable(options[index], group) for index in sources):
+        return
+    _call("unshare", _CLONE_NEWNS)
+    _mount("none", "/", None, _MS_REC | _MS_PRIVATE)
+    opened = {index: os.open(options[index], os.O_PATH) for index in sources}
+    _mount("tmpfs", _STAGE, b"tmpfs", 0)
+    for index, source in opened.items():
+        options[index] = target = f"{_STAGE}/{index}"
+        if stat.S_ISDIR(os.fstat(source).st_mode):
+            os.mkdir(target)
+        else:
+            _write(target, "")
+        _mount(f"/proc/self/fd/{source}", target, None, _MS_BIND | _MS_REC)
+
+
+def _reachable(path: str, group: int) -> bool:
+    folder = os.path.dirname(path)
+    status = os.stat(folder)
+    may_pass = status.st_mode & (stat.S_IXGRP if status.st_gid == group else stat.S_IXOTH)
+    return folder == path or (bool(may_pass) and _reachable(folder, group))
+
+
+def _mount(source: str, target: str, kind: bytes | None, flags: int) -> None:
+    _call("mount", source.encode(), target.encode(), kind, ctypes.c_ulong(flags), None)
+
+
+def _call(function: str, *arguments: object) -> None:
+    if getattr(ctypes.CDLL(None, use_errno=True), function)(*arguments):
+        raise OSError(f"{function} failed: {os.strerror(ctypes.get_errno())}")
+
+
+def _write(path: str, text: str) -> None:
+    with open(path, "w") as file:
+        file.write(text)
+
+
+def _descriptor(content: bytes) -> str:
+    descriptor = os.memfd_create("sandbox", 0)
+    os.pwrite(descriptor, content, 0)
+    return str(descriptor)
+
+
+if __name__ == "__main__":
+    try:
+        launch(json.load(sys.stdin))
+    except OSError as error:
+        sys.exit(f"sandbox launcher: {error}")

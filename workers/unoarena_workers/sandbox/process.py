@@ -1,0 +1,252 @@
+"""One sandbox, from its start to the removal of its last file."""
+
+import json
+import os
+import platform
+import random
+import re
+import select
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Self
+
+from unoarena.errors import UnavailableError
+from unoarena_workers.sandbox import bubblewrap, cgroup, seccomp, workspace
+from unoarena_workers.sandbox.environment import environment
+from unoarena_workers.sandbox.group import ProcessGroup, out_of_memory
+from unoarena_workers.sandbox.limits import Limits
+from unoarena_workers.sandbox.output import Output
+from unoarena_workers.sandbox.relay import Relay
+
+# Whom a worker that is root runs bots as. No account has this id, so no service shares it.
+_UNPRIVILEGED = 65530
+_LAUNCHER = Path(__file__).with_name("launcher.py")
+# Kills a process group once its input closes, as it does however the worker ends. bubblewrap's
+# --die-with-parent alone leaves a process behind if the worker dies while the sandbox starts.
+_GUARD = ("/bin/sh", "-c", 'read -r _; kill -s KILL -- "-$0" 2>/dev/null')
+_SAMPLE_INTERVAL = 0.1
+_PAUSED_INTERVAL = 2.0
+# Between reads, so that a flood of output costs the worker little.
+_READ_INTERVAL = 0.002
+_DEATH_TIMEOUT = 10.0
+_MEMORY_ERROR = re.compile(rb"MemoryError\b[^\n]*\s*\Z")
+
+
+class Sandbox:
+    """Starts `python *argv` at once, confined, in the unpacked `archive`.
+
+    `python` names another environment than the default, and `core` None means any one core.
+    Whoever starts a sandbox calls `stop`, even after it has ended. Any thread may call any method.
+    """
+
+    def __init__(
+        self,
+        archive: bytes,
+        argv: Sequence[str],
+        *,
+        arbiter: str,
+        env: Mapping[str, str],
+        python: Path | None = None,
+        limits: Limits = Limits(),  # noqa: B008 (it is frozen)
+        core: int | None = None,
+    ) -> None:
+        bwrap, interpreter = bubblewrap.locate(), environment(python)
+        user = _UNPRIVILEGED if os.geteuid() == 0 else None
+        self.core = random.choice(list(os.sched_getaffinity(0))) if core is None else core
+        self._limits = limits
+        self._output = Output(limits, time.monotonic())
+        self._lock = threading.Lock()
+        self._stop_lock = threading.Lock()
+        self._paused = False
+        self._killed_because: str | None = None
+        self._reason: str | None = None
+        self._ending = False
+        try:
+            with ExitStack() as cleanup:
+                folder = self._prepare(cleanup)
+                folder.fill(archive, limits.upload)
+                if user:
+                    folder.admit(user)
+                self._relay = Relay(folder.socket, arbiter, limits.connections)
+                cleanup.callback(self._relay.close)
+                plan = {
+                    "bwrap": bwrap,
+                    "options": bubblewrap.options(
+                        interpreter, folder.upload, folder.socket, env, limits
+                    ),
+                    "command": bubblewrap.command(interpreter, argv, limits),
+                    "seccomp": seccomp.program(platform.machine()).hex(),
+                    "cgroup": self._cgroup and str(self._cgroup),
+                    "core": self.core,
+                    "user": user,
+                }
+                # The kernel kills a sandbox when the thread that started it ends, so each has one.
+                started: Future[None] = Future()
+                self._supervisor = threading.Thread(
+                    target=self._supervise, args=(plan, started), name="sandbox", daemon=True
+                )
+                self._supervisor.start()
+                started.result()
+                self._cleanup = cleanup.pop_all()
+        except OSError as error:
+            raise UnavailableError(
+                f"Cannot start a sandbox: {error}. Check the worker's free disk and memory."
+            ) from None
+
+    @property
+    def alive(self) -> bool:
+        """False once every process has ended and all the output can be drained."""
+        return self._reason is None
+
+    def exit_reason(self) -> str | None:
+        """Why it ended, in words that follow "The bot", or None while it is alive."""
+        return self._reason
+
+    def wait(self, timeout: float) -> bool:
+        """Wait for it to end, and say whether it has."""
+        self._supervisor.join(timeout)
+        return not self.alive
+
+    def drain_output(self) -> str:
+        """What it wrote to standard output and standard error since the last call."""
+        return self._output.drain()
+
+    def redirect(self, arbiter: str) -> None:
+        """Make its socket lead to `arbiter`. Connections to another one are cut."""
+        self._relay.redirect(arbiter)
+
+    def pause(self) -> None:
+        with self._lock:
+            self._paused = True
+            self._signal(signal.SIGSTOP)
+
+    def resume(self, core: int) -> None:
+        """Let it run again, on `core` if the host lets the worker move it."""
+        with self._lock:
+            if core != self.core and not self._ending and self._group.pin(core):
+                self.core = core
+            self._paused = False
+            self._signal(signal.SIGCONT)
+
+    def stop(self) -> None:
+        """End all its processes and remove its files. Its output can still be drained."""
+        with self._stop_lock:
+            self._kill("was stopped by the arena")
+            self._supervisor.join()
+            self._cleanup.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def _prepare(self, cleanup: ExitStack) -> workspace.Workspace:
+        stale = workspace.sweep()
+        folder = workspace.Workspace()
+        cleanup.callback(folder.remove)
+        self._cgroup: Path | None = None
+        if parent := cgroup.delegated():
+            for name in stale:
+                cgroup.remove(parent / name)
+            self._cgroup = parent / folder.name
+            cleanup.callback(cgroup.remove, self._cgroup)
+            cgroup.create(self._cgroup, self._limits)
+        return folder
+
+    def _signal(self, number: int) -> None:
+        # Once the leader is reaped, its id may be given to a stranger.
+        if not self._ending:
+            self._group.signal(number)
+
+    def _kill(self, reason: str) -> None:
+        with self._lock:
+            self._killed_because = self._killed_because or reason
+            self._signal(signal.SIGKILL)
+
+    def _supervise(self, plan: Mapping[str, object], started: Future[None]) -> None:
+        try:
+            process, guard = _launch(plan)
+        except Exception as error:
+            started.set_exception(error)
+            return
+        self._group = ProcessGroup(process.pid)
+        started.set_result(None)
+        assert process.stdout
+        with process:
+            try:
+                self._watch(process.pid, process.stdout.fileno())
+            finally:
+                with self._lock:
+                    self._signal(signal.SIGKILL)
+                    self._ending = True
+                guard.communicate()
+                deadline = time.monotonic() + _DEATH_TIMEOUT
+                while self._group.members() and time.monotonic() < deadline:
+                    time.sleep(0.005)
+                self._read(process.stdout.fileno(), 0)
+                self._reason = self._explain(process.wait())
+
+    def _watch(self, leader: int, pipe: int) -> None:
+        sampled = time.monotonic()
+        while not os.waitid(os.P_PID, leader, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            self._read(pipe, _SAMPLE_INTERVAL)
+            time.sleep(_READ_INTERVAL)
+            with self._lock:
+                if paused := self._paused:  # It may have arranged to be woken.
+                    self._signal(signal.SIGSTOP)
+            if time.monotonic() - sampled >= (_PAUSED_INTERVAL if paused else _SAMPLE_INTERVAL):
+                if breach := self._group.police(self._limits):
+                    self._kill(breach)
+                sampled = time.monotonic()
+
+    def _read(self, pipe: int, timeout: float) -> None:
+        poll = select.poll()
+        poll.register(pipe, select.POLLIN)
+        if poll.poll(timeout * 1000):
+            self._output.feed(os.read(pipe, 1 << 20), time.monotonic())
+
+    def _explain(self, status: int) -> str:
+        if self._killed_because and status == -signal.SIGKILL:
+            return self._killed_because
+        if (self._cgroup and cgroup.ran_out_of_memory(self._cgroup)) or (
+            status and _MEMORY_ERROR.search(self._output.tail)
+        ):
+            return out_of_memory(self._limits)
+        # bubblewrap reports a signal as a shell does.
+        number = -status if status < 0 else status - 128
+        if number in set(signal.Signals):
+            return f"was killed by {signal.Signals(number).name}"
+        return f"exited with code {status}"
+
+
+def _launch(plan: Mapping[str, object]) -> tuple[subprocess.Popen[bytes], subprocess.Popen[bytes]]:
+    """Start the launcher, which waits for its plan until its guard is in place."""
+    process = subprocess.Popen(
+        [sys.executable, "-I", "-S", _LAUNCHER],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        cwd="/",
+        start_new_session=True,
+    )
+    assert process.stdin
+    try:
+        guard = subprocess.Popen(
+            [*_GUARD, str(process.pid)], stdin=subprocess.PIPE, env={}, start_new_session=True
+        )
+    except OSError:
+        process.kill()
+        process.communicate()
+        raise
+    # A launcher that has failed already says why in its output.
+    with suppress(BrokenPipeError), process.stdin:
+        process.stdin.write(json.dumps(plan).encode())
+    return process, guard

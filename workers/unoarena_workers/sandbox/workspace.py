@@ -1,0 +1,63 @@
+"""A sandbox's temporary folder on the host, and the sweeping of those that dead workers left."""
+
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from unoarena import _archive
+
+_PREFIX = "unoarena-sandbox-"
+
+
+class Workspace:
+    """Its worker holds a lock on it, which the kernel lets go however that worker ends."""
+
+    def __init__(self) -> None:
+        # It takes the name that a sweep looks for only once it is locked.
+        new = Path(tempfile.mkdtemp(prefix=f".{_PREFIX}")).resolve()
+        self._lock = _lock(new)
+        self._root = new.rename(new.with_name(new.name[1:]))
+        self.name = self._root.name
+        self.upload = self._root / "bot"
+        self.socket = self._root / "arbiter.sock"
+
+    def admit(self, group: int) -> None:
+        """Let a sandbox that runs as another user than the worker pass through."""
+        os.chown(self._root, -1, group)
+        self._root.chmod(0o710)
+
+    def fill(self, archive: bytes, limit: int) -> None:
+        _archive.unpack(archive, self.upload, limit)
+        for path in (self.upload, *self.upload.rglob("*")):
+            path.chmod(0o755 if path.is_dir() else 0o644)
+
+    def remove(self) -> None:
+        shutil.rmtree(self._root, ignore_errors=True)
+        os.close(self._lock)
+
+
+def sweep() -> list[str]:
+    """Remove this user's folders that no worker holds, and return their names."""
+    swept = []
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        with suppress(OSError):
+            if folder.lstat().st_uid == os.geteuid():
+                lock = _lock(folder)
+                shutil.rmtree(folder, ignore_errors=True)
+                os.close(lock)
+                swept.append(folder.name)
+    return swept
+
+
+def _lock(folder: Path) -> int:
+    import fcntl  # Here, so that a worker on Windows can import the package and ask `probe`.
+
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        os.close(descriptor)
+        raise
+    return descriptor
