@@ -122,6 +122,8 @@ BERLIN = {"timezone": '"Europe/Berlin"'}
         ({"move_time": '"1,5s"'}, "a length of time such as"),
         ({"name": '"' + "x" * 65 + '"'}, "the limit is 64"),
         ({"name": '"a/b"'}, "cannot contain '/'"),
+        ({"entrants": '"class-a"'}, """or "group:NAME", not 'class-a'"""),
+        ({"entrants": "[]"}, "The list is empty"),
         ({"variants": "[]"}, "Name at least one"),
         ({"variants": '["zelda", "Zelda"]'}, "'zelda' is listed 2 times"),
         ({"entrants": '["ada/sly@0", "random"]'}, "not 'ada/sly@0'"),

@@ -188,6 +188,7 @@ def _check_entries(top: _Section, stages: list[_Section]) -> None:
 
 
 def _entrants(value: object) -> _Fields:
+    listed = isinstance(value, list)
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
     if isinstance(value, dict):
@@ -202,8 +203,10 @@ def _entrants(value: object) -> _Fields:
             return {"group": check_name(group, "group")}
         if value.strip().lower() == "all":
             return {"everyone": True}
-    if not value or not isinstance(value, str | list):
-        raise InvalidInputError('Give a list of bots, "all", or "group:NAME".')
+    if value == []:
+        raise InvalidInputError('The list is empty. Name some bots, or write "all".')
+    if not listed:
+        raise values.wrong(value, 'a list of bots in brackets, "all" or "group:NAME"')
     return {"bots": _bots(value)}
 
 
