@@ -2,6 +2,7 @@
 
 from unoarena._bot import Bot
 from unoarena._game_log import GameLog
+from unoarena._variant_files import read_variant as _read_variant
 from unoarena.errors import UnoArenaError
 from unoarena.rules import (
     Action,
@@ -16,6 +17,9 @@ from unoarena.rules import (
     Variant,
     View,
 )
+from unoarena.rules._lookup import read_files_with as _read_files_with
+
+_read_files_with(_read_variant)
 
 __all__ = [
     "Action",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from unoarena.errors import InvalidInputError, LogError
-from unoarena.rules import Action, Event, Game, Variant, _actions, _codes, get_variant
+from unoarena.rules import Action, Event, Game, Scoring, Variant, _actions, _codes, get_variant
 from unoarena.rules._shuffle import SEED_BYTES
 
 MAGIC = b"UNO"
@@ -107,19 +107,27 @@ class GameLog:
         inflater = zlib.decompressobj(-15)
         text, _, planes = inflater.decompress(compressed, MAX_UNPACKED_BYTES).partition(b"\n")
         count, odd = divmod(len(planes), 4)
-        if not inflater.eof or odd or not count:
+        if not inflater.eof or inflater.unused_data or odd or not count:
             raise ValueError("its events are cut short or too many.")
         packed = bytearray(len(planes))
         for plane in range(4):
             packed[plane::4] = planes[plane * count : (plane + 1) * count]
         codes = _codes.unpack(bytes(packed))
         name, variant, scoring, target, bots, stand_ins, deck = json.loads(text)
+        if not all(type(part) is list for part in (bots, stand_ins, [] if deck is None else deck)):
+            raise ValueError("its header has the wrong shape.")
         texts, numbers = [name, variant, scoring, *bots], [target, *stand_ins, *(deck or ())]
         if not all(type(t) is str for t in texts) or not all(type(n) is int for n in numbers):
             raise ValueError("its header has the wrong shape.")
         if codes[-1] & 0xFF != _codes.GAME_END or (codes[-1] >> 8) & 0xFF >= len(bots):
             raise ValueError("it does not end with a winner.")
-        settings = (get_variant(variant), scoring, target)
+        rules = get_variant(variant, files=False)
+        rules.check_seats(len(bots))
+        if not all(0 <= seat < len(bots) for seat in stand_ins):
+            raise ValueError("a stand-in has no seat.")
+        if deck is not None and sorted(deck) != rules._rules.deck:
+            raise ValueError("its stacked deck is not the variant's.")
+        settings = (rules, Scoring(scoring).value, target)
         stacked = None if deck is None else tuple(deck)
         return cls(name, *settings, tuple(bots), seed, tuple(stand_ins), stacked, codes)
 
@@ -190,7 +198,7 @@ class GameLog:
                 target=self.target,
                 deck=None if self._deck is None else [cards[card] for card in self._deck],
             )
-        except (InvalidInputError, IndexError) as error:
+        except InvalidInputError as error:
             raise LogError(f"Game {self.id} cannot be dealt: {error}") from None
 
     def _next_choice(self, index: int) -> int:

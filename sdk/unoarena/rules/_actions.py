@@ -1,9 +1,10 @@
 """Actions, and the ids by which the engine and the contract know them."""
 
+import threading
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache
 from typing import Final
+from weakref import WeakValueDictionary
 
 from unoarena.rules._cards import COLORS, Card, Color
 
@@ -40,7 +41,7 @@ class ActionKind(StrEnum):
     """An action of an arena that is newer than this SDK."""
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@dataclass(frozen=True, slots=True, weakref_slot=True, eq=False, repr=False)
 class Action:
     """An answer to a decision. `str()` gives its name, such as `play red-5`."""
 
@@ -61,9 +62,17 @@ class Action:
         return make_action, (self.id, self.card)
 
 
-@cache
+_ACTIONS: WeakValueDictionary[tuple[int, Card | None], Action] = WeakValueDictionary()
+_LOCK = threading.Lock()
+
+
 def make_action(action_id: int, card: Card | None, /) -> Action:
     """The one object for an action; `card` is given for a play."""
+    with _LOCK:
+        return _ACTIONS.setdefault((action_id, card), _new_action(action_id, card))
+
+
+def _new_action(action_id: int, card: Card | None) -> Action:
     if card is not None:
         return Action(action_id, ActionKind.PLAY, f"play {card}", card=card)
     if action_id < FIRST_COLOR:

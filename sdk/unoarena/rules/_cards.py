@@ -1,8 +1,10 @@
 """Colours and cards."""
 
+import threading
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache
+from typing import Final
+from weakref import WeakValueDictionary
 
 
 class Color(StrEnum):
@@ -14,11 +16,11 @@ class Color(StrEnum):
     BLUE = "blue"
 
 
-COLORS: tuple[Color, ...] = tuple(Color)
-NO_COLOR = len(COLORS)
+COLORS: Final[tuple[Color, ...]] = tuple(Color)
+NO_COLOR: Final = 4
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@dataclass(frozen=True, slots=True, weakref_slot=True, eq=False, repr=False)
 class Card:
     """A card. Its copies in a deck are one object, so `==`, `in` and `count` work on hands."""
 
@@ -48,9 +50,15 @@ class Card:
         return make_card, (self.id, self.color, self.symbol, self.points)
 
 
-@cache
+# Weak, since variant files can name new cards without end.
+_CARDS: WeakValueDictionary[tuple[int, str, int], Card] = WeakValueDictionary()
+_LOCK = threading.Lock()
+
+
 def make_card(card_id: int, color: Color | None, symbol: str, points: int, /) -> Card:
     """The one object for a card. Identity makes comparing and hashing cards cheap."""
     name = symbol if color is None else f"{color}-{symbol}"
     number = int(symbol) if symbol in tuple("0123456789") else None
-    return Card(card_id, name, color, symbol, number, points)
+    card = Card(card_id, name, color, symbol, number, points)
+    with _LOCK:
+        return _CARDS.setdefault((card_id, name, points), card)

@@ -6,7 +6,7 @@ from unoarena.rules import _actions, _codes
 from unoarena.rules._cards import NO_COLOR
 from unoarena.rules._catalogue import Choices
 from unoarena.rules._rounds import end_round
-from unoarena.rules._table import NOBODY, Step, Table
+from unoarena.rules._table import MAX_TURNS, NOBODY, Step, Table
 from unoarena.rules._turns import play
 
 _ANY_COLOR: Final = bytes(range(_actions.FIRST_COLOR, _actions.FIRST_COLOR + NO_COLOR))
@@ -137,7 +137,9 @@ class Penalty(Step):
             return None
         table.seat = victim
         table.penalty = table.carried + self.count
-        answers = table.holds[victim] & table.catalogue.same_symbol[table.top] if self.stack else 0
+        answers = 0
+        if self.stack and table.turns < MAX_TURNS:
+            answers = table.holds[victim] & table.catalogue.same_symbol[table.top]
         return table.catalogue.plays(table.allowed(victim, answers), self.others)
 
     def answer(self, table: Table, action: int) -> None:
@@ -191,7 +193,8 @@ class Demand(Step):
         answers = table.holds[victim] & self.cards & table.catalogue.of_color[table.color]
         if answers:
             table.seat = victim
-            return table.catalogue.plays(answers, b"")
+            # The answer is a turn, and the round may have none left.
+            return table.catalogue.plays(answers, b"") if table.turns < MAX_TURNS else None
         table.emit(_codes.CANNOT_ANSWER, victim)
         table.take(victim, self.count)
         table.miss_turn()

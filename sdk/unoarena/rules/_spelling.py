@@ -15,3 +15,8 @@ def unknown(what: str, word: str, known: Iterable[str]) -> str:
     if nearest:
         return f"{message} Did you mean {nearest[0]!r}?"
     return f"{message} Choose from: {', '.join(choices)}." if choices else message
+
+
+def hyphenated(text: str) -> str:
+    """A name as we spell it: `Mario Kart` and `mario_kart` are `mario-kart`."""
+    return "-".join(text.lower().replace("_", " ").split())

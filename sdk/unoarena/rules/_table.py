@@ -10,6 +10,7 @@ from unoarena.rules._catalogue import NO_CHOICES, Catalogue, Choices
 from unoarena.rules._shuffle import shuffle
 
 NOBODY: Final = -1
+MAX_TURNS: Final = 1000
 
 
 class Step:

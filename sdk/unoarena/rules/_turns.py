@@ -5,9 +5,7 @@ from typing import Final
 from unoarena.rules import _actions, _codes
 from unoarena.rules._catalogue import Choices
 from unoarena.rules._rounds import end_at_turn_limit, end_game, end_round
-from unoarena.rules._table import NOBODY, Step, Table
-
-MAX_TURNS: Final = 1000
+from unoarena.rules._table import MAX_TURNS, NOBODY, Step, Table
 
 _PASS_ONLY: Final = bytes([_actions.PASS])
 _CALL_OR_NOT: Final = bytes([_actions.CALL_UNO, _actions.STAY_SILENT])

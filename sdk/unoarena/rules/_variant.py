@@ -88,7 +88,7 @@ class Variant:
         self.key = name
         """The name; for a variant from a file, with a digest of its definition."""
         if definition:
-            self.key += "@" + hashlib.sha256(definition.encode()).hexdigest()[:8]
+            self.key += "@" + hashlib.sha256(definition.encode()).hexdigest()[:12]
         self.hand_size = design.hand_size
         self.house_rules = design.house_rules
         self.cards: tuple[Card, ...] = tuple(rule.card for rule in design.cards)
@@ -147,11 +147,12 @@ def _compile(design: Design) -> Rulebook:
     rules = Rulebook(catalogue, deck, design.hand_size)
     setting = Setting(catalogue.cards, design.stacking, design.challenges)
     rules.steps = [compile_effects(rule.card, rule.effects, setting) for rule in design.cards]
-    rules.opening = [compile_opening(rule.card, rule.effects) for rule in design.cards]
     guarded = _set_of(design.cards, lambda r: "challengeable-penalty" in map(first_word, r.effects))
     if design.opening == "number":
+        rules.opening = [[] for _ in design.cards]
         rules.passed_over = _set_of(design.cards, lambda rule: rule.card.number is None)
     else:
+        rules.opening = [compile_opening(rule.card, rule.effects) for rule in design.cards]
         rules.put_back = guarded
     rules.honest_only = 0 if design.challenges else guarded
     rules.bluff_with = catalogue.of_color[NO_COLOR] if design.wilds_bluff else 0

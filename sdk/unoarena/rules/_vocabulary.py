@@ -108,10 +108,15 @@ def _word(effect: str) -> Word:
     return word
 
 
+def in_order(effects: Sequence[str]) -> list[str]:
+    """The effects as they happen: as listed, but the one that settles the turn is last."""
+    return sorted(effects, key=lambda effect: _word(effect).decides_turn)
+
+
 def _steps(effects: Sequence[str], setting: Setting) -> list[Step]:
     steps: list[Step] = []
     targeted = False
-    for effect in sorted(effects, key=lambda effect: _word(effect).decides_turn):
+    for effect in in_order(effects):
         word, args = _word(effect), effect.split()[1:]
         if (word.targets or "chosen" in args) and not targeted:
             steps.append(_effects.ChooseTarget())
@@ -121,11 +126,14 @@ def _steps(effects: Sequence[str], setting: Setting) -> list[Step]:
 
 
 def _check(card: Card, effects: Sequence[str]) -> None:
-    words = {first_word(effect): _word(effect) for effect in effects}
+    try:
+        words = {first_word(effect): _word(effect) for effect in effects}
+    except InvalidInputError as error:
+        raise InvalidInputError(f"The card {card.symbol!r}: {error}") from None
     deciding = [effect for effect in effects if _word(effect).decides_turn]
     problem = None
-    if len(effects) > MAX_EFFECTS:
-        problem = f"has {len(effects)} effects; the limit is {MAX_EFFECTS}"
+    if len(set(effects)) < len(effects):
+        problem = "has the same effect twice"
     elif len(deciding) > 1:
         problem = f"has {deciding[0]!r} and {deciding[1]!r}, which both settle who plays next"
     elif "flip-item" in words and len(effects) > 1:
