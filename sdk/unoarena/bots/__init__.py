@@ -1,8 +1,15 @@
 """The house bots. Wherever a command takes a bot, it takes one of their names."""
 
 from unoarena._bot import Bot
+from unoarena.bots._searcher import Searcher
 from unoarena.bots._simple import Greedy, Random
+from unoarena.bots._tactician import Tactician
 
-HOUSE_BOTS: dict[str, type[Bot]] = {"random": Random, "greedy": Greedy}
+HOUSE_BOTS: dict[str, type[Bot]] = {
+    "random": Random,
+    "greedy": Greedy,
+    "tactician": Tactician,
+    "searcher": Searcher,
+}
 
-__all__ = ["HOUSE_BOTS", "Greedy", "Random"]
+__all__ = ["HOUSE_BOTS", "Greedy", "Random", "Searcher", "Tactician"]
