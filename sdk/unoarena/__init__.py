@@ -1,5 +1,7 @@
 """Write, test and enter programs that play UNO."""
 
+from typing import TYPE_CHECKING
+
 from unoarena._bot import Bot
 from unoarena._game_log import GameLog
 from unoarena._variant_files import read_variant as _read_variant
@@ -21,11 +23,15 @@ from unoarena.rules._lookup import read_files_with as _read_files_with
 
 _read_files_with(_read_variant)
 
+if TYPE_CHECKING:
+    from unoarena._client import Client
+
 __all__ = [
     "Action",
     "ActionKind",
     "Bot",
     "Card",
+    "Client",
     "Color",
     "Event",
     "EventKind",
@@ -37,3 +43,14 @@ __all__ = [
     "Variant",
     "View",
 ]
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        # Importing gRPC takes longer than all the rest, and most programs never need it.
+        if name == "Client":
+            from unoarena._client import Client
+
+            return Client
+        raise AttributeError(f"module 'unoarena' has no attribute {name!r}")

@@ -1,0 +1,42 @@
+"""Generate the Python code of the contract. With --check, fail if it is not current."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+HOMES = {"unoarena": ROOT / "sdk", "unoarena_server": ROOT / "server"}
+
+
+def generate(folder: str) -> None:
+    protos = sorted(str(p.relative_to(ROOT / "proto")) for p in ROOT.glob("proto/**/*.proto"))
+    outputs = [f"--{kind}_out={folder}" for kind in ("python", "grpc_python")]
+    outputs.append(f"--mypy_out=quiet:{folder}")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    subprocess.run(
+        [sys.executable, "-m", "grpc_tools.protoc", "-I.", *outputs, *protos],
+        cwd=ROOT / "proto",
+        env={**os.environ, "PATH": path},
+        check=True,
+    )
+
+
+def main() -> None:
+    stale = []
+    with tempfile.TemporaryDirectory() as folder:
+        generate(folder)
+        for file in Path(folder).rglob("*.py*"):
+            relative = file.relative_to(folder)
+            target = HOMES[relative.parts[0]] / relative
+            if not target.exists() or target.read_bytes() != file.read_bytes():
+                stale.append(str(target.relative_to(ROOT)))
+                if "--check" not in sys.argv:
+                    target.write_bytes(file.read_bytes())
+    if stale and "--check" in sys.argv:
+        sys.exit(f"Out of date: {', '.join(stale)}. Run: make generate")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,301 @@
+"""The Python client: everything that the command can do with an arena."""
+
+import os
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from datetime import UTC
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import grpc
+
+from unoarena import _archive, _text, records
+from unoarena._address import Address
+from unoarena._convert import to_record
+from unoarena._game_log import GameLog
+from unoarena._login import Login, find_login, read_invitation
+from unoarena._verify import verify_games
+from unoarena.errors import InvalidInputError, NotFoundError, UnavailableError
+from unoarena.rules import get_variant
+from unoarena.v1 import arena_pb2 as pb
+
+R = TypeVar("R")
+
+_SERVICE = pb.DESCRIPTOR.services_by_name["ArenaService"].full_name
+_CALL_SECONDS = 120.0
+_RETRY_SECONDS = 30.0
+_PAGE_SIZE = 1000
+_MAX_ROSTER_BYTES = 8 << 20
+
+
+class Client:
+    """A connection to an arena.
+
+    Without arguments it finds the arena as the command does: `UNOARENA_SERVER` and
+    `UNOARENA_TOKEN`, then what `unoarena login` saved, then the arena in the default data folder.
+    Failures are raised as the classes in `unoarena.errors`. Once the arena has answered, a call
+    rides out a restart of up to 30 seconds.
+    """
+
+    def __init__(self, server: str | None = None, token: str | None = None) -> None:
+        self._login = find_login(server, token)
+        self._channel = self._login.address.channel()
+        self._has_answered = False
+
+    @classmethod
+    def from_invitation(cls, invitation: str) -> Self:
+        login = read_invitation(invitation)
+        return cls(str(login.address), login.token)
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # Accounts
+
+    def whoami(self) -> records.Account:
+        return to_record(records.Account, self._call("GetCaller").account)
+
+    def add_user(self, name: str, role: str = "author", group: str = "") -> records.Credentials:
+        reply = self._call("CreateAccount", name=name, role=role, group=group, request_id=_new_id())
+        return self._credentials(reply.account, reply.token, reply.server)
+
+    def import_roster(self, file: str | os.PathLike[str]) -> records.RosterImport:
+        data = _text.read_bytes(Path(file), "roster", _MAX_ROSTER_BYTES)
+        reply = self._call("ImportRoster", roster=data, request_id=_new_id())
+        pairs = zip(reply.created, reply.tokens, strict=True)
+        created = tuple(self._credentials(account, token, reply.server) for account, token in pairs)
+        return records.RosterImport(
+            created=created, updated=reply.updated, unchanged=reply.unchanged
+        )
+
+    def list_users(self) -> list[records.Account]:
+        return list(self._list(records.Account, "ListAccounts"))
+
+    def update_user(
+        self,
+        name: str,
+        *,
+        role: str | None = None,
+        max_bots: int | None = None,
+        max_uploads: int | None = None,
+    ) -> records.Account:
+        changes = {"role": role, "max_bots": max_bots, "max_uploads": max_uploads}
+        return to_record(records.Account, self._call("UpdateAccount", name=name, **changes).account)
+
+    def renew_token(self, name: str = "") -> records.Credentials:
+        """Replace an account's tokens with a new one. For your own, this client moves on to it."""
+        mine = self.whoami().name
+        reply = self._call("RenewToken", name=name)
+        if reply.account.name == mine:
+            self._login = Login(self._login.address, reply.token)
+        return self._credentials(reply.account, reply.token, reply.server)
+
+    def revoke_tokens(self, name: str) -> None:
+        self._call("RevokeTokens", name=name)
+
+    def audit_trail(self, subject: str = "") -> list[records.AuditEntry]:
+        return list(self._list(records.AuditEntry, "ListAuditEntries", subject=subject))
+
+    # Bots
+
+    def list_bots(self) -> list[records.BotSummary]:
+        return list(self._list(records.BotSummary, "ListBots"))
+
+    def list_versions(self, bot: str) -> list[records.Version]:
+        """Newest first. `NAME@3` gives that version alone."""
+        return list(self._list(records.Version, "ListVersions", bot=bot))
+
+    def connect(
+        self, bot: str, name: str = "", *, version: str = "", max_games: int | None = None
+    ) -> None:
+        """Play a bot (`file.py`, a folder or `module:Class`) here until interrupted."""
+        from unoarena._play.connect import connect
+
+        connect(self, bot, name, version, max_games)
+
+    def submit(self, path: str | os.PathLike[str], name: str) -> records.Receipt:
+        """Upload a file or folder. `wait_for_trial` gives the verdict."""
+        archive = _archive.pack(Path(path), self._call("GetCaller").upload_limit)
+        reply = self._call("SubmitBot", bot=name, archive=archive)
+        version = to_record(records.Version, reply.version)
+        return records.Receipt(version=version, received_at=reply.received_at.ToDatetime(UTC))
+
+    def wait_for_trial(
+        self, version: str, on_progress: Callable[[records.Version], object] | None = None
+    ) -> records.Version:
+        return _poll(
+            lambda: self.list_versions(version)[0], lambda v: v.state != "trial", on_progress
+        )
+
+    def use_version(self, version: str) -> records.Version:
+        return to_record(records.Version, self._call("UseVersion", version=version).version)
+
+    def bot_logs(self, bot: str) -> list[records.Output]:
+        return list(self._list(records.Output, "ListOutput", bot=bot))
+
+    def get_source(self, version: str) -> bytes:
+        """An uploaded version's files, as a zip."""
+        return bytes(self._call("GetSource", version=version).archive)
+
+    # Tournaments
+
+    def create_tournament(self, file: str | os.PathLike[str]) -> records.Tournament:
+        return self._tournament("CreateTournament", request_id=_new_id(), **_read_file(file))
+
+    def estimate_tournament(self, file: str | os.PathLike[str]) -> records.Estimate:
+        reply = self._call("EstimateTournament", **_read_file(file))
+        return to_record(records.Estimate, reply.estimate)
+
+    def edit_tournament(self, file: str | os.PathLike[str]) -> records.Tournament:
+        return self._tournament("UpdateTournament", **_read_file(file))
+
+    def list_tournaments(self) -> list[records.Tournament]:
+        return list(self._list(records.Tournament, "ListTournaments"))
+
+    def get_tournament(self, name: str) -> records.Tournament:
+        return self._tournament("GetTournament", tournament=name)
+
+    def wait_for_tournament(
+        self, name: str, on_progress: Callable[[records.Tournament], object] | None = None
+    ) -> records.Tournament:
+        return _poll(lambda: self.get_tournament(name), lambda found: found.over, on_progress)
+
+    def pause_tournament(self, name: str) -> records.Tournament:
+        return self._tournament("PauseTournament", tournament=name)
+
+    def resume_tournament(self, name: str) -> records.Tournament:
+        return self._tournament("ResumeTournament", tournament=name)
+
+    def cancel_tournament(self, name: str) -> records.Tournament:
+        return self._tournament("CancelTournament", tournament=name)
+
+    def disqualify(self, tournament: str, bot: str, reason: str = "") -> records.Tournament:
+        return self._tournament("DisqualifyBot", tournament=tournament, bot=bot, reason=reason)
+
+    def grant_version(self, tournament: str, version: str) -> records.Tournament:
+        return self._tournament("GrantVersion", tournament=tournament, version=version)
+
+    def list_matches(self, tournament: str, bot: str = "") -> list[records.Match]:
+        return list(self._list(records.Match, "ListMatches", tournament=tournament, bot=bot))
+
+    def repeat_match(self, match: int) -> records.Match:
+        return to_record(records.Match, self._call("RepeatMatch", match=match).match)
+
+    # Results
+
+    def leaderboard(
+        self,
+        variant: str = "",
+        *,
+        seats: int = 0,
+        scoring: str = "",
+        target: int = 0,
+        all_versions: bool = False,
+    ) -> list[records.Rating]:
+        """Ratings, pool by pool and best first. What is left out matches every pool."""
+        if variant.lower().endswith(".toml"):
+            variant = get_variant(variant).key
+        pool = {"variant": variant, "seats": seats, "scoring": scoring, "target": target}
+        return list(self._list(records.Rating, "ListRatings", all_versions=all_versions, **pool))
+
+    def get_game(self, game: str) -> GameLog:
+        stored = self._call("GetGame", id=game).game
+        if not stored.log:
+            raise NotFoundError(f"The log of game {game} has been pruned. Its result still counts.")
+        return GameLog.from_bytes(stored.log)
+
+    def iter_games(
+        self, tournament: str, *, include_void: bool = False
+    ) -> Iterator[records.StoredGame]:
+        """Any number of games, a page at a time."""
+        return self._list(
+            records.StoredGame, "ListGames", tournament=tournament, include_void=include_void
+        )
+
+    def verify(self, tournament: str, on_progress: Callable[[int], object] | None = None) -> int:
+        """Check every log by its seed, the rules and the stored results; return how many.
+
+        Raises LogError, naming the games that fail.
+        """
+        matches = self.list_matches(tournament)
+        return verify_games(matches, self.iter_games(tournament, include_void=True), on_progress)
+
+    def _credentials(self, account: Any, token: str, server: str) -> records.Credentials:
+        login = Login(Address.parse(server) if server else self._login.address, token)
+        return records.Credentials(
+            account=to_record(records.Account, account), token=token, invitation=login.invitation
+        )
+
+    def _tournament(self, method: str, **fields: object) -> records.Tournament:
+        return to_record(records.Tournament, self._call(method, **fields).tournament)
+
+    def _list(self, kind: type[R], method: str, **fields: object) -> Iterator[R]:
+        token = ""
+        while True:
+            page = self._call(method, page_size=_PAGE_SIZE, page_token=token, **fields)
+            for item in getattr(page, page.DESCRIPTOR.fields[0].name):
+                yield to_record(kind, item)
+            if not (token := page.next_page_token):
+                return
+
+    def _call(self, method: str, **fields: object) -> Any:
+        request_type, response_type = (getattr(pb, method + x) for x in ("Request", "Response"))
+        try:
+            request = request_type(**fields)
+        except ValueError as problem:
+            raise InvalidInputError(f"That cannot be sent to the arena: {problem}") from None
+        call = self._channel.unary_unary(
+            f"/{_SERVICE}/{method}", request_type.SerializeToString, response_type.FromString
+        )
+        give_up = time.monotonic() + (_RETRY_SECONDS if self._has_answered else 0)
+        while True:
+            try:
+                reply = call(request, timeout=_CALL_SECONDS, metadata=self._login.metadata)
+            except grpc.RpcError as failure:
+                error = self._login.address.explain(failure)
+                if not isinstance(error, UnavailableError) or time.monotonic() >= give_up:
+                    raise error from None
+                time.sleep(0.25)
+            else:
+                self._has_answered = True
+                return reply
+
+
+def _new_id() -> str:
+    return uuid.uuid4().hex
+
+
+def _poll(
+    fetch: Callable[[], R], done: Callable[[R], bool], on_progress: Callable[[R], object] | None
+) -> R:
+    while True:
+        asked = time.monotonic()
+        found = fetch()
+        if on_progress:
+            on_progress(found)
+        if done(found):
+            return found
+        # A large answer is asked for less often, so that watching costs the arena little.
+        time.sleep(min(2.0, 0.1 + 15 * (time.monotonic() - asked)))
+
+
+def _read_file(file: str | os.PathLike[str]) -> dict[str, object]:
+    """A tournament file's text, with the variant files that it names, found beside it."""
+    path = Path(file)
+    text = _text.decode(_text.read_bytes(path, "tournament file"))
+    try:
+        values = _text.parse_toml(text).values()
+    except InvalidInputError:
+        # The arena's reader forgives more, and explains better.
+        values = {}.values()
+    words = [word for value in values for word in (value if isinstance(value, list) else [value])]
+    names = [w.strip() for w in words if isinstance(w, str) and w.strip().lower().endswith(".toml")]
+    definitions = {name: get_variant(path.parent / name).definition for name in names}
+    return {"file": text, "variant_definitions": definitions}

@@ -1,0 +1,1 @@
+"""Playing a bot on an arena, over the play stream."""

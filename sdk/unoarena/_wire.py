@@ -1,0 +1,97 @@
+"""Between the engine and the messages of the play stream."""
+
+from unoarena.errors import InvalidInputError
+from unoarena.rules import ActionKind, Color, Variant, _codes, get_variant
+from unoarena.rules._cards import COLORS, make_card
+from unoarena.rules._events import KINDS
+from unoarena.rules._shuffle import seed_hash
+from unoarena.rules._table import Table
+from unoarena.rules._variant import CardRule, Design
+from unoarena.v1 import play_pb2 as pb
+
+
+def catalogue_of(variant: Variant) -> pb.Catalogue:
+    actions = variant._rules.catalogue.actions
+    return pb.Catalogue(
+        key=variant.key,
+        name=variant.name,
+        definition=variant.definition,
+        cards=[
+            pb.CardInfo(
+                name=rule.card.name,
+                color=rule.card.color or "",
+                symbol=rule.card.symbol,
+                points=rule.card.points,
+                count=rule.count,
+            )
+            for rule in variant._design.cards
+        ],
+        actions={a.id: a.name for a in actions if a.kind is not ActionKind.OTHER},
+        event_kinds={code: kind.value for code, kind in KINDS.items()},
+        colors=[color.value for color in COLORS],
+    )
+
+
+def variant_of(catalogue: pb.Catalogue) -> Variant:
+    """The variant; if it is newer than this SDK, its cards alone, which is enough to play."""
+    try:
+        return get_variant(catalogue.definition)
+    except InvalidInputError:
+        rules = tuple(
+            CardRule(make_card(i, Color(c.color) if c.color else None, c.symbol, c.points), c.count)
+            for i, c in enumerate(catalogue.cards)
+        )
+        return Variant(catalogue.name, Design(rules), catalogue.definition)
+
+
+def game_start(
+    table: Table, variant: Variant, handle: int, game_id: str, seat: int, bots: list[str]
+) -> pb.GameStart:
+    return pb.GameStart(
+        game=handle,
+        id=game_id,
+        variant=variant.key,
+        seat=seat,
+        bots=bots,
+        scoring=table.scoring,
+        target=table.target,
+        seed_hash=seed_hash(table.seed),
+    )
+
+
+def _news(table: Table, seat: int, heard: int) -> bytes:
+    return _codes.pack(_codes.seen_by(table.events, heard, len(table.events), seat))
+
+
+def add_decision(
+    batch: pb.PlayResponse, table: Table, number: int, handle: int, heard: int, allowed: float
+) -> None:
+    """Add the table's open decision, for a seat that has had its first `heard` events."""
+    # Setting fields one by one is quicker than passing them to `add`.
+    decision = batch.decisions.add()
+    decision.id = number
+    decision.game = handle
+    decision.legal_actions = table.choices.ids
+    decision.hand = bytes(table.hands[table.seat])
+    decision.top = table.top
+    decision.color = table.color
+    decision.direction = table.direction
+    decision.hand_sizes = bytes([len(hand) for hand in table.hands])
+    decision.draw_pile_size = len(table.pile)
+    decision.time_allowed = allowed
+    decision.events = _news(table, table.seat, heard)
+    decision.events_before = heard
+    if table.penalty:
+        decision.penalty = table.penalty
+    if table.round > 1:
+        decision.scores.extend(table.scores)
+
+
+def game_end(table: Table, handle: int, seat: int, heard: int) -> pb.GameEnd:
+    return pb.GameEnd(
+        game=handle,
+        events=_news(table, seat, heard),
+        events_before=heard,
+        winner=table.winner,
+        seed=table.seed,
+    )

@@ -1,0 +1,207 @@
+"""What `Client` returns. Each mirrors the message of its name in records.proto."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Detail:
+    """One cell of a roster."""
+
+    column: str
+    value: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Account:
+    name: str
+    role: str
+    group: str
+    full_name: str
+    details: tuple[Detail, ...]
+    max_bots: int
+    max_uploads: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Credentials:
+    """A new token, which the arena cannot show again."""
+
+    account: Account
+    token: str
+    invitation: str
+    """The arena's address and the token, for `unoarena login`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RosterImport:
+    created: tuple[Credentials, ...]
+    updated: int
+    unchanged: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class BotSummary:
+    bot: str
+    version: int
+    online: bool
+    hosted: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rating:
+    bot: str
+    version: int
+    variant: str
+    seats: int
+    scoring: str
+    target: int
+    elo: float
+    low: float
+    high: float
+    games: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Strike:
+    game: str
+    seat: int
+    move: int
+    reason: str
+    seconds: float
+    detail: str
+    forfeit: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Version:
+    bot: str
+    version: int
+    fingerprint: str
+    hosted: bool
+    state: str
+    verdict: str
+    received_at: datetime
+    current: bool
+    online: bool
+    strikes: int
+    mean_seconds: float
+    ratings: tuple[Rating, ...]
+    needed_by: tuple[str, ...]
+    recent_losses: tuple[str, ...]
+    recent_strikes: tuple[Strike, ...]
+    trial_games: int
+    trial_planned_games: int
+
+    @property
+    def name(self) -> str:
+        """Such as `ada/sly@3`."""
+        return f"{self.bot}@{self.version}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Receipt:
+    version: Version
+    received_at: datetime
+    """When this upload arrived, which is what a deadline goes by."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    version: int
+    time: datetime
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    place: int
+    bot: str
+    version: int
+    variant: str
+    games: int
+    wins: int
+    strikes: int
+    forfeits: int
+    walkovers: int
+    walkover_wins: int
+    win_rate: float
+    low: float
+    high: float
+    too_close: bool
+    yardstick: bool
+    disqualified: bool
+    fingerprint: str
+    received_at: datetime
+    hosted: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tournament:
+    name: str
+    state: str
+    games: int
+    decisions: int
+    walkovers: int
+    planned_games: int
+    variants: tuple[str, ...]
+    seats: int
+    scoring: str
+    target: int
+    stage: str
+    waiting_for: str
+    note: str
+    schedule: str
+    next_run: datetime | None
+    started_at: datetime | None
+    finished_at: datetime | None
+    standings: tuple[Standing, ...]
+    variant_standings: tuple[Standing, ...]
+
+    @property
+    def over(self) -> bool:
+        return self.state in ("finished", "cancelled")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    entrants: int
+    matches: int
+    games: int
+    seconds: float
+    slowest: str
+    slowest_seconds: float
+    unmeasured: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match:
+    id: int
+    state: str
+    stage: str
+    leg: int
+    variant: str
+    bots: tuple[str, ...]
+    wins: tuple[int, ...]
+    games: int
+    walkovers: int
+    planned_games: int
+    counted: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredGame:
+    id: str
+    log: bytes
+    """For `GameLog.from_bytes`. Empty if the operator has pruned it."""
+    winner: str
+    counted: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditEntry:
+    time: datetime
+    account: str
+    action: str
+    subject: str
+    detail: str

@@ -1,0 +1,1 @@
+"""The contract, generated from proto/unoarena/v1 by `make generate`."""

@@ -1,0 +1,1 @@
+"""Generated from proto/unoarena_server by `make generate`."""
