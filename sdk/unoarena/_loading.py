@@ -2,24 +2,32 @@
 
 import importlib
 import importlib.util
+import itertools
 import os
 import re
 import sys
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
 from unoarena._bot import Bot
+from unoarena._text import decode
 from unoarena.bots import HOUSE_BOTS
 from unoarena.errors import BotLoadError
 from unoarena.rules._spelling import unknown
 
 _SDK_FOLDER = Path(__file__).parent
 _CLASS_SUFFIX = re.compile(r"(.+):([^\W\d]\w*)")
-_MAY_DEFINE_A_BOT = re.compile(rb"^class\s+\w+\s*\(", re.MULTILINE)
+_MAY_DEFINE_A_BOT = re.compile(r"^class\s+\w+\s*\(", re.MULTILINE)
+
+_serial = itertools.count()
+_set_up: set[type[Bot]] = set()
+_added_folders: set[str] = set()
+_imported: dict[str, Path] = {}
+"""Modules that loading a bot brought in, and that bot's folder."""
 
 
 @dataclass(frozen=True)
@@ -43,25 +51,57 @@ def load_bot(spec: str) -> LoadedBot:
         path = path.resolve()
         name = wanted or (path.parent.name if path.stem == "bot" else path.stem)
         return LoadedBot(_pick(_import_files([path]), wanted, where), name.lower(), path)
-    if wanted and all(part.isidentifier() for part in where.split(".")):
+    if wanted and path.suffix != ".py" and all(map(str.isidentifier, where.split("."))):
         bot = _from_module(where, wanted)
         return LoadedBot(bot, wanted.lower(), _file_of(bot))
-    if os.path.isdir(path):
+    if where and os.path.isdir(path):
         path = path.resolve()
         bot = _pick(_import_files(_candidates(path)), wanted, where)
         return LoadedBot(bot, path.name.lower(), path)
     if path.suffix or len(path.parts) > 1:
         raise BotLoadError(f"There is no file or folder {where}.")
+    if os.path.isfile(f"{where}.py"):
+        raise BotLoadError(f"There is no house bot or folder {where}. Did you mean {where}.py?")
+    if spec.lower() == "human":
+        raise BotLoadError("A person can play only in a duel: unoarena duel human greedy")
     raise BotLoadError(
         f"{unknown('house bot', spec, HOUSE_BOTS)} Your own bot is file.py, a folder "
         "or module:Class."
     )
 
 
+def load_bots(specs: Sequence[str]) -> list[LoadedBot]:
+    """A bot that is named twice is loaded once."""
+    loaded = {spec: load_bot(spec) for spec in dict.fromkeys(specs)}
+    return [loaded[spec] for spec in specs]
+
+
 def set_up(bot: type[Bot]) -> None:
-    """Run a bot's `setup`, and report a failure as one clear error."""
-    with _reporting(f"{bot.__name__}.setup() failed"):
-        bot.setup()
+    """Run a bot's `setup` unless it has run, and report a failure as one clear error."""
+    if bot not in _set_up:
+        with _reporting(f"{bot.__name__}.setup() failed"):
+            bot.setup()
+        _set_up.add(bot)
+
+
+@contextmanager
+def without_bot_folders() -> Iterator[None]:
+    """A child inherits `sys.path`, where an author's `random.py` would hide the real one."""
+    before = sys.path.copy()
+    sys.path[:] = [entry for entry in before if entry not in _added_folders]
+    try:
+        yield
+    finally:
+        sys.path[:] = before
+
+
+def read_source(path: Path) -> str:
+    data = path.read_bytes()
+    with suppress(SyntaxError, UnicodeDecodeError):
+        if b"\0" not in data:
+            return importlib.util.decode_source(data)
+    # Saved by an editor or shell of Windows, in an encoding that Python itself would refuse.
+    return decode(data)
 
 
 def _file_of(bot: type[Bot]) -> Path:
@@ -75,7 +115,7 @@ def _candidates(folder: Path) -> list[Path]:
         path
         for path in sorted(folder.glob("*.py"))
         if not path.name.startswith(("test_", "conftest", "setup.", "."))
-        and _MAY_DEFINE_A_BOT.search(path.read_bytes())
+        and _MAY_DEFINE_A_BOT.search(read_source(path))
     ]
 
 
@@ -93,26 +133,29 @@ def _import_files(paths: list[Path]) -> list[ModuleType]:
     """Import files so that they find their siblings, and two bots' `helpers.py` stay apart."""
     modules = []
     for path in paths:
-        before = set(sys.modules)
-        if str(path.parent) in sys.path:
-            sys.path.remove(str(path.parent))
-        sys.path.insert(0, str(path.parent))
+        folder = str(path.parent)
+        if folder in sys.path:
+            sys.path.remove(folder)
+        else:
+            _added_folders.add(folder)
+        sys.path.insert(0, folder)
+        importlib.invalidate_caches()
         _forget_other_bots_modules(path.parent)
-        name = f"_unoarena_bot_{len(_imported)}_{path.stem.replace('.', '_')}"
-        spec = importlib.util.spec_from_file_location(name, path)
+        before = set(sys.modules)
+        name = f"_unoarena_bot_{next(_serial)}_{path.stem.replace('.', '_')}"
+        # As a package, so that `from .helpers import …` works too.
+        spec = importlib.util.spec_from_file_location(
+            name, path, submodule_search_locations=[folder]
+        )
         if spec is None:
             raise BotLoadError(f"{path.name} is not a Python file: its name must end in .py.")
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
         with _reporting(f"Cannot import {path.name}"):
             # Compiled afresh: cached bytecode misses an edit made within the same second.
-            exec(compile(path.read_bytes(), str(path), "exec"), module.__dict__)
+            exec(compile(read_source(path), str(path), "exec"), module.__dict__)
         _imported.update(dict.fromkeys(set(sys.modules) - before, path.parent))
         modules.append(module)
     return modules
-
-
-_imported: dict[str, Path] = {}
-"""Modules that loading a bot brought in, and that bot's folder."""
 
 
 def _forget_other_bots_modules(folder: Path) -> None:
