@@ -1,0 +1,1 @@
+"""Games between local bots, and what their results say."""
