@@ -1,0 +1,1 @@
+"""Trying a bot in every kind of decision before it is entered."""

@@ -1,0 +1,149 @@
+"""`unoarena check`."""
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import click
+
+from unoarena._cli import local_bots, output
+from unoarena.errors import InvalidInputError
+from unoarena.rules import VARIANTS, Variant, get_variant
+
+if TYPE_CHECKING:
+    from unoarena._check.examiner import Examiner, Findings
+    from unoarena._check.upload import Upload
+
+_MOST_PROBLEMS_SHOWN = 10
+_HEADINGS = {"exception": "An error", "illegal": "An illegal answer", "late": "A late answer"}
+
+
+def _clock_option(name: str, default: str, help: str) -> Callable[[click.Command], click.Command]:
+    return click.option(
+        name,
+        type=local_bots.duration,
+        default=default,
+        show_default=True,
+        metavar="TIME",
+        help=help,
+    )
+
+
+@_clock_option("--mean-time", "100ms", "The most that decisions may take on average.")
+@_clock_option("--move-time", "1s", "The most that one decision may take.")
+@click.command()
+@click.argument("spec", metavar="[BOT]", required=False)
+@click.option(
+    "--variant", "variants", multiple=True, help="Only this one, by name or file. May be repeated."
+)
+@local_bots.pdb_option
+@output.json_option
+def check(
+    spec: str | None,
+    variants: tuple[str, ...],
+    move_time: float,
+    mean_time: float,
+    debug: bool,
+    as_json: bool,
+) -> None:
+    """Take a bot through every kind of decision in every variant, against the clock."""
+    from unoarena._check.examiner import Examiner, LocalCandidate
+    from unoarena._check.upload import try_upload
+    from unoarena._loading import load_bot, set_up
+    from unoarena.bots import HOUSE_BOTS
+
+    if spec is None:
+        raise InvalidInputError("Name a bot.")
+    rules = list(dict.fromkeys(map(get_variant, variants or VARIANTS)))
+    with local_bots.bot_output_to_stderr():
+        loaded = load_bot(spec)
+        set_up(loaded.bot)
+        examiner = Examiner(LocalCandidate(loaded.bot), move_time, mean_time)
+        examiner.on_error = local_bots.post_mortem if debug else None
+        findings = examiner.examine(rules) if debug else _with_progress(examiner, rules)
+        name = loaded.name
+        upload = None if loaded.bot in HOUSE_BOTS.values() else try_upload(loaded.source)
+    if as_json:
+        output.print_json(_as_json(name, findings, upload))
+    else:
+        _report(name, findings, move_time, mean_time, upload)
+    if not findings.passed:
+        sys.exit(1)
+
+
+def _with_progress(examiner: "Examiner", rules: list[Variant]) -> "Findings":
+    with output.progress("Variants", len(rules)) as update:
+
+        def show(variant: Variant) -> None:
+            update(rules.index(variant), status=f"{examiner.findings.count:,} decisions")
+
+        examiner.on_game = show
+        findings = examiner.examine(rules)
+        if findings.stopped is None:
+            update(len(rules))
+    return findings
+
+
+def _report(
+    name: str, findings: "Findings", move_time: float, mean_time: float, upload: "Upload | None"
+) -> None:
+    by_variant = findings.decisions
+    kinds = sorted({kind for counts in by_variant.values() for kind in counts})
+    output.print_table(
+        ["decision", *(f">{variant}" for variant in by_variant)],
+        ([kind, *(counts[kind] or "" for counts in by_variant.values())] for kind in kinds),
+        title=f"{name}: {findings.count:,} decisions in {findings.games.total():,} games",
+    )
+    if findings.slowest:
+        mean = findings.seconds / findings.count
+        output.say(f"\nMean time: {mean * 1000:,.2f} ms of {mean_time * 1000:,g} ms. The slowest:")
+        for seconds, where, position in findings.slowest:
+            output.say(f"  {seconds * 1000:,.2f} ms of {move_time * 1000:,g} ms ({where})")
+            if seconds > mean_time:
+                output.say(f"    {position}")
+    for problem in list(findings.problems.values())[:_MOST_PROBLEMS_SHOWN]:
+        times = "once" if problem.count == 1 else f"{problem.count:,} times, first"
+        output.say(f"\n{_HEADINGS[problem.fault.reason]}, {times} in {problem.where}:")
+        output.say(str(problem.fault))
+    if upload:
+        _report_upload(upload)
+    if findings.passed:
+        output.say("\nPassed: no error, no illegal answer, and none late.")
+    else:
+        strikes = sum(problem.count for problem in findings.problems.values())
+        reason = findings.stopped or f"The arena would have given {strikes:,} strike(s)."
+        output.say(f"\nFailed. {reason}")
+
+
+def _report_upload(upload: "Upload") -> None:
+    if upload.problem:
+        output.say(f"\nAn upload would be refused. {upload.problem}")
+    else:
+        files = "1 file" if upload.files == 1 else f"{upload.files:,} files"
+        output.say(f"\nAn upload would be accepted: {files}, {upload.size:,} bytes.")
+    if upload.missing_imports:
+        output.say(
+            f"The code imports {', '.join(upload.missing_imports)}. Hosted bots get only the "
+            "standard library, unoarena and NumPy, unless the operator adds more. "
+            "`unoarena connect` runs a bot on your own machine, with whatever it has."
+        )
+
+
+def _as_json(name: str, findings: "Findings", upload: "Upload | None") -> dict[str, object]:
+    return {
+        "bot": name,
+        "passed": findings.passed,
+        "stopped": findings.stopped,
+        "games": findings.games.total(),
+        "decisions": findings.decisions,
+        "mean_seconds": findings.seconds / max(1, findings.count),
+        "slowest": [timing._asdict() for timing in findings.slowest],
+        "problems": [
+            {"reason": p.fault.reason, "count": p.count, "where": p.where, "text": str(p.fault)}
+            for p in findings.problems.values()
+        ],
+        "upload": upload and {"accepted": upload.problem is None, **vars(upload)},
+    }
+
+
+COMMANDS = [check]

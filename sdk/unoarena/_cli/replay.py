@@ -1,0 +1,150 @@
+"""`unoarena replay`."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from unoarena._cli import local_bots, output
+from unoarena._game_log import GameLog
+from unoarena.errors import InvalidInputError
+from unoarena.rules import EventKind
+
+if TYPE_CHECKING:
+    from unoarena._second_opinion import Opinion
+
+_HAND_COLUMN = 52
+
+
+@click.command()
+@click.argument("source", metavar="GAME")
+@click.option("--game", "game_id", metavar="ID", help="Which game of a file.  [default: the first]")
+@click.option("--seat", type=int, metavar="N", help="Show only what this seat saw.")
+@click.option(
+    "--bot", "spec", metavar="BOT", help="Show where this bot would differ or fail in that --seat."
+)
+@local_bots.pdb_option
+def replay(
+    source: str, game_id: str | None, seat: int | None, spec: str | None, debug: bool
+) -> None:
+    """Show a game, move by move.
+
+    GAME is the id of a game in the arena, such as 17-203, or a file from `duel --save` or
+    `export games`.
+    """
+    from unoarena import logs
+
+    if spec:
+        local_bots.restart_with_fixed_hashes("replay")
+    log = _from_file(Path(source).expanduser(), game_id)
+    if seat is not None:
+        logs._check_seat(log, seat)
+    log.verify()
+    if spec is None:
+        _tell(log, seat)
+    elif seat is None:
+        raise InvalidInputError(f"--bot needs a --seat. The seats are: {_seats(log)}.")
+    else:
+        _compare(log, seat, spec, debug)
+
+
+def _from_file(path: Path, game_id: str | None) -> GameLog:
+    from unoarena import logs
+
+    ids: list[object] = []
+    records = logs._records(path)
+    for line, record in records:
+        found = record.get("id") if isinstance(record, dict) else None
+        if game_id is None or found is None or str(found) == game_id.strip():
+            log = logs._parse(path, line, record)
+            if game_id is None and next(records, None):
+                output.note("This is the file's first game. Pick another with --game ID.")
+            if game_id is None or log.id == game_id.strip():
+                return log
+        ids[1:] = [found]
+    if not ids:
+        raise InvalidInputError(f"{path} has no games. `unoarena duel --save` writes some.")
+    raise InvalidInputError(
+        f"{path} has no game {game_id}. Its ids run from {ids[0]} to {ids[-1]}."
+    )
+
+
+def _seats(log: GameLog) -> str:
+    return ", ".join(f"{seat} {bot}" for seat, bot in enumerate(log.bots))
+
+
+def _names(log: GameLog) -> Sequence[str]:
+    if len(set(log.bots)) == len(log.bots):
+        return log.bots
+    return [f"{bot} (seat {seat})" for seat, bot in enumerate(log.bots)]
+
+
+def _heading(log: GameLog) -> None:
+    scoring = "one round" if log.scoring == "round" else f"{log.scoring} to {log.target}"
+    output.say(f"Game {log.id}: {log.variant}, {scoring}. Seats: {_seats(log)}.")
+    for seat in log.stand_ins:
+        output.say(f"{log.bots[seat]} had gone, and random finished the game in seat {seat}.")
+
+
+def _tell(log: GameLog, seat: int | None) -> None:
+    from unoarena._narration import events_seen_by, follow, runs
+    from unoarena._terminal import color_wanted, hand_text, painted, sentence
+
+    _heading(log)
+    events, names = log.events if seat is None else events_seen_by(log, seat), _names(log)
+    scenes = follow(events, log.variant, len(names))
+    for run in runs(events):
+        *_, scene = (next(scenes) for _ in run)
+        event, line = run[0], sentence(run, names, log.variant)
+        if event.kind is EventKind.ROUND_START:
+            line = f"\n{line}"
+        elif event.kind is EventKind.PLAY and event.seat is not None:
+            hand = scene.hands[event.seat]
+            shown = "" if None in hand else f": {hand_text(card for card in hand if card)}"
+            gap = " " * max(2, _HAND_COLUMN - len(click.unstyle(line)))
+            line += gap + painted(f"{len(hand)} left{shown}") if hand else ""
+        elif event.kind is EventKind.SCORE and event.seat is not None and log.scoring != "round":
+            line += f" That makes {scene.scores[event.seat]}."
+        click.echo(line, color=color_wanted())
+
+
+def _compare(log: GameLog, seat: int, spec: str, debug: bool) -> None:
+    from unoarena._loading import load_bot, set_up
+    from unoarena._second_opinion import second_opinions
+
+    with local_bots.bot_output_to_stderr():
+        loaded = load_bot(spec)
+        set_up(loaded.bot)
+        on_error = local_bots.post_mortem if debug else None
+        opinions = list(second_opinions(log, seat, loaded.bot, on_error))
+    _heading(log)
+    for number, opinion in enumerate(opinions, 1):
+        _show(number, opinion, log.bots[seat], loaded.name)
+    asked = [opinion for opinion in opinions if opinion.played]
+    same = sum(opinion.answer == opinion.played for opinion in asked)
+    failed = sum(opinion.fault is not None for opinion in opinions)
+    output.say(
+        f"\nOf {len(asked)} decisions in seat {seat}, {loaded.name} makes {same} the same way, "
+        f"differs in {sum(o.answer not in (None, o.played) for o in asked)} and fails in {failed}."
+    )
+    if failed:
+        sys.exit(1)
+
+
+def _show(number: int, opinion: "Opinion", player: str, name: str) -> None:
+    from unoarena._terminal import color_wanted, painted
+
+    if opinion.fault:
+        when = f"Decision {number}" if opinion.played else "After the last decision"
+        output.say(f"\n{when}: {name} would fail.\n{opinion.fault}")
+    elif opinion.answer != opinion.played:
+        text = (
+            f"\nDecision {number}. {opinion.position}\n"
+            f"  {player} chose: {opinion.played}\n  {name} would: {opinion.answer}"
+        )
+        click.echo(painted(text), color=color_wanted())
+
+
+COMMANDS = [replay]
