@@ -103,6 +103,15 @@ def seed_process(seed: int) -> None:
         numpy.random.seed(seed)
 
 
+@dataclass
+class ReportedError(Exception):
+    """A bot in another process says that its code failed."""
+
+    reason: str
+    detail: str
+    place: str
+
+
 @dataclass(frozen=True)
 class Fault:
     """Why an answer earned a strike."""
@@ -119,9 +128,11 @@ class Fault:
     def from_error(cls, error: BaseException, view: View | None) -> Self:
         if isinstance(error, bdb.BdbQuit):
             raise KeyboardInterrupt from None
+        position = describe(view) if view else ""
+        if isinstance(error, ReportedError):
+            return cls(error.reason, error.detail, position, place=error.place)
         report = traceback.TracebackException.from_exception(error)
         own = [frame for frame in report.stack if not frame.filename.startswith(_SDK_FOLDER)]
-        position = describe(view) if view else ""
         if isinstance(error, IllegalActionError) and not own:
             return cls("illegal", str(error), position)
         if own:
@@ -140,7 +151,8 @@ class Fault:
         return self.reason, self.place or self.message.partition(" ")[0]
 
     def __str__(self) -> str:
-        body = self.traceback if self.reason == "exception" else f"{self.message}\n{self.traceback}"
+        told = self.message in self.traceback
+        body = self.traceback if told else f"{self.message}\n{self.traceback}"
         return f"{body.rstrip()}\n{self.position}".rstrip()
 
 

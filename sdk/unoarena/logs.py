@@ -78,7 +78,7 @@ def decisions(game: GameLog, seat: int | None = None) -> Iterator[Decision]:
 def from_dict(record: dict[str, Any]) -> GameLog:
     """The reverse of `GameLog.to_dict`. Keys that it does not know are ignored."""
     try:
-        variant = get_variant(record.get("definition") or record["variant"])
+        variant = get_variant(record.get("definition") or record["variant"], files=False)
         bots = tuple(map(str, record.get("versions") or record["bots"]))
         if not 2 <= len(bots) <= MAX_SEATS:
             raise ValueError(f"it has {len(bots)} seats.")

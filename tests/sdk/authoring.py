@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from contextlib import contextmanager
 
 COMMAND = [sys.executable, "-P", "-m", "unoarena"]
 
@@ -41,3 +42,16 @@ def write_bot(path, body, header=""):
     methods = textwrap.indent(textwrap.dedent(body).strip(), "    ")
     path.write_text(f"{header}\nfrom unoarena import Bot\nclass Mine(Bot):\n{methods}\n")
     return path
+
+
+@contextmanager
+def listening_check(*options):
+    """A running `check --listen --json`, and its address."""
+    words = [*COMMAND, "check", "--listen", "--port", "0", "--json", *map(str, options)]
+    with subprocess.Popen(
+        words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as check:
+        try:
+            yield check, check.stderr.readline().split()[2]
+        finally:
+            check.kill()

@@ -57,7 +57,7 @@ def test_mistakes_get_one_clear_message(saved, tmp_path):
     assert "ids run from 1 to 4" in refusal("replay", saved, "--game", 9)
     assert "no seat 2" in refusal("replay", saved, "--seat", 2)
     assert "needs a --seat" in refusal("replay", saved, "--bot", "greedy")
-    assert "Cannot read" in refusal("replay", tmp_path / "absent.jsonl")
+    assert "There is no file" in refusal("replay", tmp_path / "absent.jsonl")
     (tmp_path / "empty").touch()
     assert "has no games" in refusal("replay", tmp_path / "empty")
     altered = next(logs.read(saved)).to_dict() | {"seed": "0" * 64}

@@ -33,7 +33,7 @@ class Candidate(Protocol):
 
     def start(self, game: Game, seat: int) -> None: ...
     def decide(self, time_allowed: float) -> Action: ...
-    def struck(self, fault: Fault) -> None: ...
+    def struck(self, fault: Fault, forfeit: bool) -> None: ...
     def finish(self, time_allowed: float) -> None: ...
 
 
@@ -49,7 +49,7 @@ class LocalCandidate:
     def decide(self, time_allowed: float) -> Action:
         return on_the_clock(time_allowed, partial(self._seat.decide, time_allowed))
 
-    def struck(self, fault: Fault) -> None:
+    def struck(self, fault: Fault, forfeit: bool) -> None:
         """A Bot has no way to be told."""
 
     def finish(self, time_allowed: float) -> None:
@@ -79,6 +79,7 @@ class Findings:
     problems: dict[tuple[str, str], Problem] = field(default_factory=dict)
     slowest: list[Timing] = field(default_factory=list)
     seconds: float = 0.0
+    warnings: list[str] = field(default_factory=list)
     stopped: str | None = None
     """Why the course was not finished."""
 
@@ -130,9 +131,9 @@ class Examiner:
             moves += 1
             if exercise.leaver is not None and moves == _LEAVES_AT_MOVE:
                 game.leave(exercise.leaver)
-            elif game.seat != seat or strikes == MAX_STRIKES:
+            elif game.seat != seat:
                 game.apply(course.spar(game, rng))
-            elif action := self._ask(game):
+            elif action := self._ask(game, strikes):
                 game.apply(action)
             else:
                 strikes += 1
@@ -148,7 +149,7 @@ class Examiner:
         if self.on_game:
             self.on_game(game.variant)
 
-    def _ask(self, game: Game) -> Action | None:
+    def _ask(self, game: Game, strikes: int) -> Action | None:
         findings, kind = self.findings, course.kind_of_decision(game)
         findings.decisions[game.variant.name][kind] += 1
         action = failure = None
@@ -159,7 +160,7 @@ class Examiner:
             failure = error
         self._time(time.perf_counter() - start, game, kind)
         if failure:
-            self._candidate.struck(self._note(failure, game, kind))
+            self._candidate.struck(self._note(failure, game, kind), strikes + 1 == MAX_STRIKES)
         if self._late == MAX_STRIKES:
             raise CandidateGoneError(f"The check stopped after {MAX_STRIKES} late answers.")
         if self._bank < 0:

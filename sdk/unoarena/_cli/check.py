@@ -1,7 +1,7 @@
 """`unoarena check`."""
 
 import sys
-from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -17,29 +17,31 @@ if TYPE_CHECKING:
 _MOST_PROBLEMS_SHOWN = 10
 _HEADINGS = {"exception": "An error", "illegal": "An illegal answer", "late": "A late answer"}
 
-
-def _clock_option(name: str, default: str, help: str) -> Callable[[click.Command], click.Command]:
-    return click.option(
-        name,
-        type=local_bots.duration,
-        default=default,
-        show_default=True,
-        metavar="TIME",
-        help=help,
-    )
+_clock_option = partial(click.option, type=local_bots.duration, show_default=True, metavar="TIME")
 
 
-@_clock_option("--mean-time", "100ms", "The most that decisions may take on average.")
-@_clock_option("--move-time", "1s", "The most that one decision may take.")
 @click.command()
 @click.argument("spec", metavar="[BOT]", required=False)
+@click.option("--listen", is_flag=True, help="Wait for a bot in any language on a local port.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=50052,
+    show_default=True,
+    metavar="PORT",
+    help="For --listen; 0 picks a free one.",
+)
 @click.option(
     "--variant", "variants", multiple=True, help="Only this one, by name or file. May be repeated."
 )
+@_clock_option("--move-time", default="1s", help="The most that one decision may take.")
+@_clock_option("--mean-time", default="100ms", help="The most that decisions take on average.")
 @local_bots.pdb_option
 @output.json_option
 def check(
     spec: str | None,
+    listen: bool,
+    port: int,
     variants: tuple[str, ...],
     move_time: float,
     mean_time: float,
@@ -52,23 +54,42 @@ def check(
     from unoarena._loading import load_bot, set_up
     from unoarena.bots import HOUSE_BOTS
 
-    if spec is None:
-        raise InvalidInputError("Name a bot.")
+    if listen == (spec is not None):
+        raise InvalidInputError("Give either a BOT, or --listen for one that will connect.")
     rules = list(dict.fromkeys(map(get_variant, variants or VARIANTS)))
-    with local_bots.bot_output_to_stderr():
-        loaded = load_bot(spec)
-        set_up(loaded.bot)
-        examiner = Examiner(LocalCandidate(loaded.bot), move_time, mean_time)
-        examiner.on_error = local_bots.post_mortem if debug else None
-        findings = examiner.examine(rules) if debug else _with_progress(examiner, rules)
-        name = loaded.name
-        upload = None if loaded.bot in HOUSE_BOTS.values() else try_upload(loaded.source)
+    upload = None
+    if spec is None:
+        name, findings = _check_remote(port, rules, move_time, mean_time)
+    else:
+        with local_bots.bot_output_to_stderr():
+            loaded = load_bot(spec)
+            set_up(loaded.bot)
+            name, examiner = loaded.name, Examiner(LocalCandidate(loaded.bot), move_time, mean_time)
+            examiner.on_error = local_bots.post_mortem if debug else None
+            findings = examiner.examine(rules) if debug else _with_progress(examiner, rules)
+        if loaded.bot not in HOUSE_BOTS.values():
+            upload = try_upload(loaded.source)
     if as_json:
         output.print_json(_as_json(name, findings, upload))
     else:
         _report(name, findings, move_time, mean_time, upload)
     if not findings.passed:
         sys.exit(1)
+
+
+def _check_remote(
+    port: int, rules: list[Variant], move_time: float, mean_time: float
+) -> tuple[str, "Findings"]:
+    from unoarena._check.examiner import Examiner
+    from unoarena._check.listener import listening
+
+    with listening(port) as candidate:
+        output.note(f"Listening on {candidate.address} for your bot. Any token will do.")
+        candidate.wait_for_bot()
+        findings = _with_progress(Examiner(candidate, move_time, mean_time), rules)
+        if findings.stopped is None:
+            findings.warnings = candidate.try_moving()
+    return candidate.name, findings
 
 
 def _with_progress(examiner: "Examiner", rules: list[Variant]) -> "Findings":
@@ -105,6 +126,8 @@ def _report(
         times = "once" if problem.count == 1 else f"{problem.count:,} times, first"
         output.say(f"\n{_HEADINGS[problem.fault.reason]}, {times} in {problem.where}:")
         output.say(str(problem.fault))
+    for warning in findings.warnings:
+        output.say(f"\nWarning: {warning}")
     if upload:
         _report_upload(upload)
     if findings.passed:
@@ -134,6 +157,7 @@ def _as_json(name: str, findings: "Findings", upload: "Upload | None") -> dict[s
         "bot": name,
         "passed": findings.passed,
         "stopped": findings.stopped,
+        "warnings": findings.warnings,
         "games": findings.games.total(),
         "decisions": findings.decisions,
         "mean_seconds": findings.seconds / max(1, findings.count),

@@ -1,5 +1,7 @@
 """`unoarena replay`."""
 
+import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from unoarena._cli import local_bots, output
+from unoarena._cli import connection, local_bots, output
 from unoarena._game_log import GameLog
 from unoarena.errors import InvalidInputError
 from unoarena.rules import EventKind
@@ -26,8 +28,15 @@ _HAND_COLUMN = 52
     "--bot", "spec", metavar="BOT", help="Show where this bot would differ or fail in that --seat."
 )
 @local_bots.pdb_option
+@connection.server_options
 def replay(
-    source: str, game_id: str | None, seat: int | None, spec: str | None, debug: bool
+    source: str,
+    game_id: str | None,
+    seat: int | None,
+    spec: str | None,
+    debug: bool,
+    server: str | None,
+    token: str | None,
 ) -> None:
     """Show a game, move by move.
 
@@ -38,7 +47,17 @@ def replay(
 
     if spec:
         local_bots.restart_with_fixed_hashes("replay")
-    log = _from_file(Path(source).expanduser(), game_id)
+    if re.fullmatch(r"\d+-\d+", source.strip()) and not os.path.isfile(source):
+        from unoarena import Client
+
+        with Client(server, token) as client:
+            log = client.get_game(source.strip())
+    elif os.path.exists(path := Path(source).expanduser()):
+        log = _from_file(path, game_id)
+    else:
+        raise InvalidInputError(
+            f"There is no file {source}, and that is no id of a game in the arena, such as 17-203."
+        )
     if seat is not None:
         logs._check_seat(log, seat)
     log.verify()
