@@ -97,7 +97,7 @@ def from_dict(record: dict[str, Any]) -> GameLog:
             None if deck is None else tuple(variant.card(name).id for name in deck),
             codes,
         )
-        if game.winner >= len(bots) or record.get("winner", game.winner) != game.winner:
+        if game.winner >= len(bots) or int(record.get("winner", game.winner)) != game.winner:
             raise ValueError("its winner is not the one that its events name.")
     except KeyError as error:
         raise LogError(f"This is not a saved game: it has no {error}.") from None
@@ -107,7 +107,8 @@ def from_dict(record: dict[str, Any]) -> GameLog:
 
 
 def _encode(event: dict[str, Any], variant: Variant, seats: int) -> int:
-    kind, seat = EventKind(event["kind"]), event.get("seat")
+    kind = EventKind(event["kind"])
+    seat = None if event.get("seat") is None else int(event["seat"])
     field, value = VALUE_FIELD.get(kind), 0
     if field == "card":
         value = variant.card(event[field]).id

@@ -1,14 +1,18 @@
 """`unoarena duel`."""
 
+import os
+import signal
 import sys
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Self, TextIO
 
 import click
 
 from unoarena._cli import local_bots, output
+from unoarena._text import printable
 from unoarena.errors import InvalidInputError, LogError
 from unoarena.rules import Scoring, get_variant
 
@@ -192,33 +196,50 @@ def _count(
     with_progress: bool,
 ) -> bool:
     """Take in outcomes until there are enough; False if Ctrl-C came first."""
-    import time
-
     shown: set[object] = set()
-    with ExitStack() as stack:
-        total = None if tally.sprt else plan.games
-        update = stack.enter_context(output.progress("Games", total)) if with_progress else None
-        due = 0.0
-        try:
-            for outcome in outcomes:
-                tally.add(outcome)
-                if file:
-                    file.write(outcome.log)
-                if outcome.strikes:
-                    _show_new_faults(outcome, plan, shown, again)
-                if tally.decided:
-                    break
-                if update and time.monotonic() > due:
-                    due = time.monotonic() + 0.1
-                    update(tally.games, total, _status(plan, tally))
-        except KeyboardInterrupt:
-            output.note(f"\nStopped after {tally.games:,} games.")
-            if not tally.games:
-                sys.exit(_INTERRUPTED)
-            return False
-        if update:
+    total, due = None if tally.sprt else plan.games, 0.0
+    bar = output.progress("Games", total) if with_progress else nullcontext()
+    with bar as update, _CtrlC() as ctrl_c:
+        for outcome in outcomes:
+            ctrl_c.held = True
+            tally.add(outcome)
+            if file:
+                file.write(outcome.log)
+            ctrl_c.held = False
+            if outcome.strikes:
+                _show_new_faults(outcome, plan, shown, again)
+            if update and (time.monotonic() > due or tally.games == total):
+                due = time.monotonic() + 0.1
+                update(tally.games, total, _status(plan, tally))
+            if tally.decided or ctrl_c.pressed:
+                break
+        if update and tally.decided:
             update(tally.games, tally.games, _status(plan, tally))
-    return True
+    if ctrl_c.pressed:
+        output.note(f"Stopped after {tally.games:,} games.")
+        if not tally.games:
+            sys.exit(_INTERRUPTED)
+    return not ctrl_c.pressed
+
+
+class _CtrlC:
+    """Ends a `with` block quietly, but never while a game is only half counted."""
+
+    held = pressed = False
+
+    def __enter__(self) -> Self:
+        self._before = signal.signal(signal.SIGINT, self._handle)
+        return self
+
+    def _handle(self, *_: object) -> None:
+        self.pressed = True
+        if not self.held:
+            raise KeyboardInterrupt
+
+    def __exit__(self, kind: object, *_: object) -> bool:
+        signal.signal(signal.SIGINT, self._before)
+        self.pressed |= kind is KeyboardInterrupt
+        return kind is KeyboardInterrupt
 
 
 def _status(plan: "Plan", tally: "Tally") -> str:
@@ -229,8 +250,6 @@ def _status(plan: "Plan", tally: "Tally") -> str:
 def _show_new_faults(
     outcome: "Outcome", plan: "Plan", shown: set[object], again: list[str]
 ) -> None:
-    from unoarena._text import printable
-
     for entrant, seat, fault, _ in outcome.strikes:
         key = (plan.names[entrant].partition("#")[0], fault.signature)
         if key in shown or len(shown) >= _MOST_FAULTS_SHOWN:
@@ -240,8 +259,9 @@ def _show_new_faults(
         if again:
             command = local_bots.command_line([*again, "--game", str(outcome.number)])
             text += f"\nTo play that game again in one process (add --pdb to debug):\n  {command}"
-        # Unlike `note`, this goes through the progress bar, which moves out of the way.
-        print(printable(text) + "\n", file=sys.stderr)
+        # Past the progress bar, which would break the command over lines, and erasing it first.
+        erase = "\r\x1b[2K" if os.isatty(2) else ""
+        click.echo(f"{erase}{printable(text)}\n", file=sys.__stderr__)
 
 
 def _report(plan: "Plan", tally: "Tally", as_json: bool, brief: bool) -> None:
