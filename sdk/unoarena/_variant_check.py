@@ -15,6 +15,7 @@ _SECRET_KINDS = ("deal", "draw", "take", "show", "receive")
 # Low enough to be quick, and high enough that most such games take several rounds.
 _TARGET = 120
 _ROUNDS_BEFORE_LEAVING = 4
+_LONG_GAME = 300
 
 
 class BrokenPropertyError(UnoArenaError):
@@ -29,7 +30,8 @@ def _require(holds: bool, promise: str) -> None:
 def check_game(variant: Variant, seats: int, scoring: str, seed: int, depth: float = 0.05) -> Game:
     """Play one game with random actions and leavers, checking it all the way.
 
-    The dearer checks are made at a share `depth` of the decisions.
+    The dearer checks are made at a share `depth` of the decisions. They read every event, so
+    they thin out as a game grows long.
     """
     rng = Random(seed)
     game = Game(variant, seats, seed=seed, scoring=scoring, target=_TARGET)
@@ -38,7 +40,7 @@ def check_game(variant: Variant, seats: int, scoring: str, seed: int, depth: flo
     try:
         while not game.over:
             _check_table(game)
-            if rng.random() < depth:
+            if rng.random() < depth * min(1, _LONG_GAME / len(table.events)) ** 2:
                 _check_illegal_action(game, rng)
                 _check_copy(game, rng)
                 _check_secrets(game, rng)
@@ -60,7 +62,7 @@ def check_game(variant: Variant, seats: int, scoring: str, seed: int, depth: flo
 def _any_action(game: Game, rng: Random) -> Action:
     # Drawing as often as playing would make most rounds run to the turn limit.
     legal = game.legal_actions()
-    return rng.choice(legal[:-1] if legal[0].card and rng.random() < 0.8 else legal)
+    return rng.choice(legal[:-1] if legal[0].card and rng.random() < 0.95 else legal)
 
 
 def _state(table: Table) -> object:

@@ -52,6 +52,10 @@ class Action:
     color: Color | None = None
     target: int | None = None
 
+    def __hash__(self) -> int:
+        # Not by address, so that a set of these has the same order in every process.
+        return self.id
+
     def __str__(self) -> str:
         return self.name
 

@@ -40,6 +40,10 @@ class Card:
     def is_wild(self) -> bool:
         return self.color is None
 
+    def __hash__(self) -> int:
+        # Not by address, so that a set of these has the same order in every process.
+        return self.id
+
     def __str__(self) -> str:
         return self.name
 

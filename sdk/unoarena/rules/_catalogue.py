@@ -17,7 +17,7 @@ _MOST_CACHED: Final = 20_000
 class Choices:
     """The legal actions of a decision, in order."""
 
-    __slots__ = ("actions", "count", "ids", "passive", "playable")
+    __slots__ = ("actions", "count", "ids", "passive", "playable", "sensible")
 
     def __init__(self, ids: bytes, actions: tuple[Action, ...]) -> None:
         self.ids = ids
@@ -25,6 +25,16 @@ class Choices:
         self.count = len(ids)
         self.passive = ids[-1] if ids else -1
         self.playable: tuple[Card, ...] = tuple([a.card for a in actions if a.card is not None])
+        self.sensible = _sensible(ids, len(self.playable))
+        """Those that a quick playout picks from."""
+
+
+def _sensible(ids: bytes, plays: int) -> bytes:
+    if plays:
+        return ids[:plays]
+    if _actions.CALL_UNO in ids or _actions.CATCH in ids:
+        return ids[:1]
+    return ids[-1:] if _actions.ACCEPT in ids else ids
 
 
 NO_CHOICES: Final = Choices(b"", ())
@@ -52,15 +62,19 @@ class Catalogue:
         ]
         """The playable cards, by top card and active colour."""
         self._by_ids: dict[bytes, Choices] = {}
-        self._turns: dict[int, Choices] = {}
+        self.turn_choices: dict[int, Choices] = {}
+        """What `plays_or_draw` has returned, for the turn loop to look up first."""
         self._events: dict[int, Event] = {}
+        self.play_or_pass: list[Choices] = [
+            self.plays(1 << card.id, bytes([_actions.PASS])) for card in cards
+        ]
 
     def choices(self, ids: bytes) -> Choices:
         found = self._by_ids.get(ids)
         if found is None:
             if len(self._by_ids) >= _MOST_CACHED:
                 self._by_ids.clear()
-                self._turns.clear()
+                self.turn_choices.clear()
             found = self._by_ids[ids] = Choices(ids, tuple([self.actions[i] for i in ids]))
         return found
 
@@ -74,9 +88,7 @@ class Catalogue:
         return self.choices(bytes(ids) + then)
 
     def plays_or_draw(self, cards: int) -> Choices:
-        found = self._turns.get(cards)
-        if found is None:
-            found = self._turns[cards] = self.plays(cards, bytes([_actions.DRAW]))
+        found = self.turn_choices[cards] = self.plays(cards, bytes([_actions.DRAW]))
         return found
 
     def events(self, codes: list[int]) -> list[Event]:

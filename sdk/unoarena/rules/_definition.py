@@ -28,6 +28,7 @@ _KEYS = ("name", "base", "hand_size", "opening", "wilds_bluff", "house_rules", "
 _CARD_KEYS = ("count", "points", "effects")
 _OPENINGS = ("classic", "number")
 _NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
+_MISPLACED = "It belongs above the first line that starts with [cards."
 _MOST_ENTRIES = 2 * MAX_CARD_KINDS
 
 
@@ -102,6 +103,8 @@ def _with_cards(design: Design, cards: object) -> Design:
     symbols = {rule.card.symbol for rule in design.cards}
     # New cards get their ids in the order of their names; one colour's entry has the last word.
     for name in sorted(entries, key=lambda name: (_has_color(name), name)):
+        if name.replace("-", "_") in _KEYS:
+            raise InvalidInputError(f"{name.replace('-', '_')!r} is no card. {_MISPLACED}")
         entry = entries[name]
         written = entry if isinstance(entry, dict) else {"count": entry}
         fields = _fields(written, f"The card {name[:80]!r}", _CARD_KEYS)
@@ -207,7 +210,7 @@ def _fields(value: object, what: str, keys: tuple[str, ...]) -> dict[str, object
     for key in found:
         if key not in keys:
             where = "" if keys == _KEYS else f"{what}: "
-            hint = " It belongs above the first [cards…] line." if key in _KEYS else ""
+            hint = f" {_MISPLACED}" if key in _KEYS else ""
             raise InvalidInputError(where + unknown("key", key, keys) + hint)
     return found
 

@@ -214,11 +214,20 @@ class Flip(Step):
 
     def __init__(self, by_color: list[list[Step]]) -> None:
         self.by_color = by_color
+        self.naming: list[Step] = [NameColor()]
+
+    def without_card(self, table: Table) -> list[Step]:
+        """The steps that follow when every other card is in a hand."""
+        return self.naming if table.color == NO_COLOR else []
 
     def run(self, table: Table) -> Choices | None:
-        # There is always a card: at worst, the one that was just played on.
-        table.lay(table.next_card(), _codes.FLIP, table.actor)
-        table.steps.extend(self.by_color[table.color])
+        card = table.next_card()
+        if card == NOBODY:
+            table.emit(_codes.NO_CARD, table.actor)
+            table.steps.extend(self.without_card(table))
+        else:
+            table.lay(card, _codes.FLIP, table.actor)
+            table.steps.extend(self.by_color[table.color])
         return None
 
 

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import operator
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from random import Random
-from typing import Final
+from typing import Any, Final
 
-from unoarena.rules import _actions, _rounds, _turns
+from unoarena.rules import _rounds, _turns
 from unoarena.rules._actions import Action
 from unoarena.rules._cards import COLORS, NO_COLOR, Card, Color
 from unoarena.rules._errors import InvalidInputError
 from unoarena.rules._events import Event
 from unoarena.rules._guess import guess_from
 from unoarena.rules._lookup import get_variant
+from unoarena.rules._pickling import restore_table, table_state
 from unoarena.rules._rounds import Scoring
 from unoarena.rules._shuffle import SEED_BYTES, make_seed
 from unoarena.rules._spelling import unknown
@@ -59,13 +61,14 @@ class Game:
         if _table is not None:
             self._table = _table
             return
+        seats, target = _whole(seats, "seats"), _whole(target, "target")
         self._variant.check_seats(seats)
         if scoring not in _SCORINGS:
-            raise InvalidInputError(unknown("scoring", scoring, _SCORINGS))
+            raise InvalidInputError(unknown("scoring", str(scoring), _SCORINGS))
         if not 1 <= target <= MAX_TARGET:
             raise InvalidInputError(f"The target is from 1 to {MAX_TARGET} points, not {target}.")
         table = Table(self._variant._rules, seats, make_seed(seed), str(scoring), target)
-        table.recording = record
+        table.recording = bool(record)
         self._table = table
         if deck is not None:
             self._stacked = _whole_deck(self._variant, deck)
@@ -91,8 +94,8 @@ class Game:
         imposed: dict[int, list[int]] = {}
         if hands:
             for seat, cards in hands.items():
-                imposed[seat] = [variant.card(str(card)).id for card in cards]
-        table = guess_from(view).deal(rng.randbytes(SEED_BYTES), imposed, record)
+                imposed[_whole(seat, "seat")] = [variant.card(str(card)).id for card in cards]
+        table = guess_from(view).deal(rng.randbytes(SEED_BYTES), imposed, bool(record))
         return Game(variant, _table=table)
 
     @property
@@ -163,7 +166,8 @@ class Game:
 
     def view(self, seat: int, time_allowed: float = DEFAULT_MOVE_TIME) -> View:
         """What `seat` may know now."""
-        return view_of(self._table, self._perspective(seat), time_allowed)
+        perspective = self._perspectives.get(seat) or self._perspective(seat)
+        return view_of(self._table, perspective, float(time_allowed))
 
     def legal_actions(self) -> tuple[Action, ...]:
         """What `game.seat` may do, the passive action last. Empty once the game is over."""
@@ -172,7 +176,7 @@ class Game:
     def apply(self, action: Action | str) -> None:
         """Take an action, or its text, for `game.seat`."""
         table = self._table
-        if isinstance(action, Action) and action in table.choices.actions:
+        if type(action) is Action and action in table.choices.actions:
             _turns.apply(table, action.id)
             return
         text = " ".join(str(action).lower().split())
@@ -187,13 +191,14 @@ class Game:
 
     def leave(self, seat: int) -> None:
         """Take a seat out of the game, as a forfeit does."""
-        if self.over or not self._table.present[self._checked(seat)]:
+        seat = self._checked(seat)
+        if self.over or not self._table.present[seat]:
             raise IllegalActionError(f"Seat {seat} is not in a running game.")
         _turns.leave(self._table, seat)
 
     def copy(self, *, record: bool = True) -> Game:
         """An independent game with the same future. `record=False` drops the events."""
-        game = Game(self._variant, _table=self._table.copy(record and self._table.recording))
+        game = Game(self._variant, _table=self._table.copy(bool(record) and self._table.recording))
         game._stacked = self._stacked
         return game
 
@@ -203,24 +208,19 @@ class Game:
         Every seat plays a random playable card if it has one, names a random colour or target,
         calls and catches UNO, and never challenges.
         """
-        table, random = self._table, rng.random
-        while table.winner == NOBODY:
-            choices = table.choices
-            count = len(choices.playable)
-            if count == 1 or choices.passive in (_actions.STAY_SILENT, _actions.LET_GO):
-                action = choices.ids[0]
-            elif count == 0 and choices.passive == _actions.ACCEPT:
-                action = _actions.ACCEPT
-            else:
-                action = choices.ids[int(random() * (count or choices.count))]
-            _turns.apply(table, action)
-        return table.winner
+        return _turns.play_out(self._table, rng.random)
 
     def __copy__(self) -> Game:
         return self.copy()
 
     def __deepcopy__(self, memo: object) -> Game:
         return self.copy()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_table": table_state(self._table), "_perspectives": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _table=restore_table(state["_variant"]._rules, state["_table"]))
 
     def __repr__(self) -> str:
         state = f"won by seat {self.winner}" if self.over else f"seat {self.seat} to decide"
@@ -230,7 +230,7 @@ class Game:
         found = self._perspectives.get(seat)
         if found is None:
             table = self._table
-            self._checked(seat)
+            seat = self._checked(seat)
             found = Perspective(self._variant, seat, table.seats, table.scoring, table.target)
             found.unseen_codes = table.events
             self._perspectives[seat] = found
@@ -241,9 +241,18 @@ class Game:
         return tuple([cards[card] for card in ids])
 
     def _checked(self, seat: int) -> int:
+        seat = _whole(seat, "seat")
         if not 0 <= seat < self._table.seats:
             raise InvalidInputError(f"The seats are 0 to {self._table.seats - 1}, not {seat}.")
         return seat
+
+
+def _whole(number: int, name: str) -> int:
+    """A plain int, from NumPy's too: the compiled modules take no other."""
+    try:
+        return int(operator.index(number))
+    except TypeError:
+        raise InvalidInputError(f"`{name}` is a whole number, not {number!r}.") from None
 
 
 def _whole_deck(variant: Variant, names: Iterable[str | Card]) -> list[int]:

@@ -73,6 +73,7 @@ class Recall:
 
     def _follow_play(self, kind: int, seat: int, value: int) -> None:
         table = self.table
+        last = self.program[0] if self.program else None
         if kind == _codes.ROUND_START:
             table.round = value
             table.dealer = table.actor = table.cursor = seat
@@ -86,8 +87,9 @@ class Recall:
             self._play(seat, value)
         elif kind == _codes.FLIP:
             table.lay(value, kind, seat)
-            flips = [step for step in self.program if isinstance(step, Flip)]
-            self.program = flips[0].by_color[table.color] if flips else []
+            self.program = last.by_color[table.color] if isinstance(last, Flip) else []
+        elif kind == _codes.NO_CARD and isinstance(last, Flip):
+            self.program = last.without_card(table)
         elif kind == _codes.DISCARD:
             table.discards.insert(-1, value)
         elif kind == _codes.COLOR:

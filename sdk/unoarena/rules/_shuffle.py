@@ -1,8 +1,9 @@
 """Seeds, and the shuffle that anyone can redo from one."""
 
 import hashlib
-import secrets
-from typing import Final
+import operator
+import os
+from typing import Final, SupportsIndex, cast
 
 from unoarena.rules._errors import InvalidInputError
 
@@ -12,16 +13,20 @@ SEED_BYTES: Final = 32
 _UNBIASED_BELOW: Final = [256 - 256 % max(count, 1) for count in range(257)]
 
 
-def make_seed(seed: int | bytes | str | None) -> bytes:
+def make_seed(seed: object) -> bytes:
     """A 256-bit seed from a number, 32 bytes or 64 hex digits; a secret one from None."""
     if seed is None:
-        return secrets.token_bytes(SEED_BYTES)
+        return os.urandom(SEED_BYTES)
+    data = b""
     try:
-        if isinstance(seed, int):
-            return seed.to_bytes(SEED_BYTES, "big")
-        data = bytes.fromhex(seed) if isinstance(seed, str) else seed
-    except (OverflowError, ValueError):
-        data = b""
+        if isinstance(seed, (bytes, bytearray)):
+            data = bytes(seed)
+        elif isinstance(seed, str):
+            data = bytes.fromhex(seed)
+        else:
+            data = operator.index(cast(SupportsIndex, seed)).to_bytes(SEED_BYTES, "big")
+    except (OverflowError, TypeError, ValueError):
+        pass
     if len(data) != SEED_BYTES:
         raise InvalidInputError("A seed is a number from 0 to 2**256 - 1, or 64 hex digits.")
     return data
@@ -35,15 +40,15 @@ def seed_hash(seed: bytes) -> bytes:
 def shuffle(cards: list[int], seed: bytes, number: int) -> None:
     """Fisher–Yates, in place, for at most 256 cards. `number` counts a game's shuffles from 0."""
     stream = hashlib.shake_256(seed + number.to_bytes(4, "big"))
-    last = len(cards) - 1
+    left = len(cards)
     used = 0
-    while last > 0:
-        data = stream.digest(used + 2 * last + 16)[used:]
+    while left > 1:
+        data: bytes = stream.digest(used + left + 64)[used:]
         used += len(data)
         for byte in data:
-            if byte < _UNBIASED_BELOW[last + 1]:
-                other = byte % (last + 1)
-                cards[last], cards[other] = cards[other], cards[last]
-                last -= 1
-                if last == 0:
+            if byte < _UNBIASED_BELOW[left]:
+                other = byte % left
+                left -= 1
+                cards[left], cards[other] = cards[other], cards[left]
+                if left == 1:
                     return

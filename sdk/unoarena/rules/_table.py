@@ -61,10 +61,21 @@ class Rulebook:
         """How many cards a seat draws in search of a playable one."""
 
 
-_NOT_ASKING: Final = Step()
+NOT_ASKING: Final = Step()
 
 
 class Table:
+    # Past 30 attributes, CPython reads those of an ordinary object far more slowly.
+    __slots__ = (  # noqa: RUF023
+        "rules", "catalogue", "seats", "seed", "scoring", "target", "shuffles", "recording",
+        "events", "present", "scores", "winner",
+        "round", "dealer", "turns", "hands", "holds", "pile", "discards", "top", "color",
+        "direction", "cursor", "again",
+        "steps", "actor", "victim", "chosen", "catcher", "color_before", "held", "carried",
+        "penalty",
+        "seat", "asking", "choices",
+    )  # fmt: skip
+
     def __init__(self, rules: Rulebook, seats: int, seed: bytes, scoring: str, target: int) -> None:
         self.rules = rules
         self.catalogue = rules.catalogue
@@ -112,7 +123,7 @@ class Table:
 
         # The decision.
         self.seat = NOBODY
-        self.asking = _NOT_ASKING
+        self.asking = NOT_ASKING
         self.choices = NO_CHOICES
 
     def copy(self, recording: bool) -> Table:
@@ -163,8 +174,12 @@ class Table:
 
     def order_after(self, seat: int, direction: int) -> list[int]:
         """Every seat that has not left, going round from `seat`, which comes last."""
-        order = [(seat + direction * i) % self.seats for i in range(1, self.seats + 1)]
-        return [other for other in order if self.present[other]]
+        order = []
+        for _ in range(self.seats):
+            seat = (seat + direction) % self.seats
+            if self.present[seat]:
+                order.append(seat)
+        return order
 
     def shuffle_pile(self) -> None:
         # The documented shuffle is over a list whose first card is the top one.
@@ -185,7 +200,7 @@ class Table:
         return self.pile.pop()
 
     def draw(self, seat: int, kind: int) -> int:
-        card = self.next_card()
+        card = self.pile.pop() if self.pile else self.next_card()
         if card != NOBODY:
             self.hands[seat].append(card)
             self.holds[seat] |= 1 << card

@@ -1,5 +1,6 @@
 """The turn loop. What a card does comes from the variant's rulebook."""
 
+from collections.abc import Callable
 from typing import Final
 
 from unoarena.rules import _actions, _codes
@@ -7,7 +8,6 @@ from unoarena.rules._catalogue import Choices
 from unoarena.rules._rounds import end_at_turn_limit, end_game, end_round
 from unoarena.rules._table import MAX_TURNS, NOBODY, Step, Table
 
-_PASS_ONLY: Final = bytes([_actions.PASS])
 _CALL_OR_NOT: Final = bytes([_actions.CALL_UNO, _actions.STAY_SILENT])
 _CATCH_OR_NOT: Final = bytes([_actions.CATCH, _actions.LET_GO])
 
@@ -28,6 +28,16 @@ def advance(table: Table) -> None:
                 table.choices = choices
                 return
             step.answer(table, choices.passive)
+
+
+def play_out(table: Table, random: Callable[[], float]) -> int:
+    """Finish the game as `Game.play_out` describes, and return the winner."""
+    while table.winner == NOBODY:
+        sensible = table.choices.sensible
+        count = len(sensible)
+        table.asking.answer(table, sensible[int(random() * count) if count > 1 else 0])
+        advance(table)
+    return table.winner
 
 
 def leave(table: Table, seat: int) -> None:
@@ -83,17 +93,21 @@ class Turn(Step):
             return None
         table.turns += 1
         seat = table.cursor
-        if not (table.again and table.present[seat]):
+        if table.again:
+            table.again = False
+        else:
+            seat = (seat + table.direction) % table.seats
+        if not table.present[seat]:
             seat = table.after(seat, table.direction)
-        table.again = False
         table.seat = table.cursor = seat
-        playable = table.holds[seat] & table.catalogue.matching[table.top][table.color]
-        rules = table.rules
+        rules, catalogue = table.rules, table.catalogue
+        playable = table.holds[seat] & catalogue.matching[table.top][table.color]
         if rules.honest_only:
             playable = table.allowed(seat, playable)
         if rules.may_decline or not playable:
-            return table.catalogue.plays_or_draw(playable)
-        return table.catalogue.plays(playable, b"")
+            known = catalogue.turn_choices.get(playable)
+            return catalogue.plays_or_draw(playable) if known is None else known
+        return catalogue.plays(playable, b"")
 
     def ask_again(self, table: Table) -> Choices | None:
         return _turn_goes_on(table)
@@ -104,7 +118,9 @@ class Turn(Step):
             play(table, seat, action - _actions.FIRST_PLAY)
             return
         matching = table.catalogue.matching[table.top][table.color]
-        for _ in range(table.rules.most_drawn):
+        left = table.rules.most_drawn
+        while left:
+            left -= 1
             card = table.draw(seat, _codes.DRAW)
             if card == NOBODY:
                 table.emit(_codes.NO_CARD, seat)
@@ -118,7 +134,7 @@ class Turn(Step):
 
 class AfterDrawing(Step):
     def run(self, table: Table) -> Choices | None:
-        return table.catalogue.plays(1 << table.hands[table.seat][-1], _PASS_ONLY)
+        return table.catalogue.play_or_pass[table.hands[table.seat][-1]]
 
     def ask_again(self, table: Table) -> Choices | None:
         return _turn_goes_on(table)

@@ -1,0 +1,43 @@
+import re
+from pathlib import Path
+from random import Random
+
+from unoarena import Game, GameLog
+from unoarena._describe_variant import _EFFECTS
+from unoarena._variant_files import parse_variant
+from unoarena.rules._events import KINDS, VALUE_FIELD
+from unoarena.rules._house_rules import HOUSE_RULES
+from unoarena.rules._vocabulary import WORDS
+
+
+def page(name):
+    return (Path(__file__).parents[3] / "docs" / name).read_text(encoding="utf-8")
+
+
+def test_the_table_of_events_is_the_engines():
+    rows = re.findall(r"^\| (\d+) \| `(.+?)` \|.+?\|(?: `(\w+)`)?(.*?)\|", page("rules.md"), re.M)
+    assert [(int(code), kind, field, "private" in rest) for code, kind, field, rest in rows] == [
+        (code, kind, VALUE_FIELD.get(kind, ""), code >= 128) for code, kind in sorted(KINDS.items())
+    ]
+
+
+def test_every_effect_and_house_rule_is_described():
+    text = page("variants.md")
+    assert [word for word in [*WORDS, *HOUSE_RULES] if f"`{word}" not in text] == []
+    assert set(_EFFECTS) == set(WORDS)
+
+
+def test_the_variant_files_on_the_page_load():
+    files = re.findall(r"```toml\n(.+?)```", page("variants.md"), re.S)
+    assert [parse_variant(text).name for text in files] == ["dorm", "sampler"]
+
+
+def test_the_documented_reader_reads_a_log():
+    names = {}
+    exec(re.search(r"```python\n(.+?)```", page("game-logs.md"), re.S)[1], names)
+    game = Game(seed=1, scoring="points")
+    game.play_out(Random(1))
+    header, seed, events = names["read_log"](GameLog.from_game(game, ["a", "b"], "g").to_bytes())
+    assert (header, seed) == (["g", "wilderness", "points", 500, ["a", "b"], [], None], game.seed)
+    assert [KINDS[kind] for kind, _, _ in events] == [event.kind for event in game.events]
+    assert sum(v for kind, _, v in events if KINDS[kind] == "score") == sum(game.scores)
