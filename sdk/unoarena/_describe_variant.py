@@ -109,7 +109,7 @@ def rule_sentences(variant: Variant) -> list[str]:
         if rule.count and any(e.startswith("challengeable-penalty") for e in rule.effects)
     ]
     if guarded:
-        held = "a card of the active colour" + ", or any other wild" * design.wilds_bluff
+        held = "a card of the active colour" + ", or any other wild" * variant.wilds_bluff
         found.append(f"A {' or '.join(guarded)} is a bluff if its player holds {held}.")
     if guarded and design.challenges:
         found.append(

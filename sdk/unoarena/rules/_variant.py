@@ -91,6 +91,8 @@ class Variant:
             self.key += "@" + hashlib.sha256(definition.encode()).hexdigest()[:12]
         self.hand_size = design.hand_size
         self.house_rules = design.house_rules
+        self.wilds_bluff = design.wilds_bluff
+        """Whether holding another wild makes a Wild Draw Four a bluff."""
         self.cards: tuple[Card, ...] = tuple(rule.card for rule in design.cards)
         """Every card by its id, including those of which the deck has none."""
         self.deck: tuple[Card, ...] = tuple(r.card for r in design.cards for _ in range(r.count))
