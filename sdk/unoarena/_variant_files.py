@@ -5,15 +5,17 @@ from pathlib import Path
 from unoarena._text import decode, parse_toml, read_bytes
 from unoarena.errors import InvalidInputError
 from unoarena.rules import Variant, get_variant
-from unoarena.rules._definition import define
+from unoarena.rules._definition import define, refuse_taken_name
 
 MAX_VARIANT_BYTES = 128 << 10
 
 
 def parse_variant(text: str) -> Variant:
     """The variant that the text of a variant file describes."""
+    variant = define(parse_toml(text))
+    refuse_taken_name(variant.name)
     # By way of its definition, so that every reader shares one object and its caches.
-    return get_variant(define(parse_toml(text)).definition)
+    return get_variant(variant.definition)
 
 
 def read_variant(path: str | Path) -> Variant:

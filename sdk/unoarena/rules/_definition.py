@@ -26,6 +26,8 @@ MAX_NAME = 32
 
 _KEYS = ("name", "base", "hand_size", "opening", "wilds_bluff", "house_rules", "cards")
 _CARD_KEYS = ("count", "points", "effects")
+# Never add to these: a later edition's name may be in a stored definition already.
+_ALWAYS_TAKEN = ("wilderness", "classic", "zelda", "mario-kart")
 _OPENINGS = ("classic", "number")
 _NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 _MISPLACED = "It belongs above the first line that starts with [cards."
@@ -179,9 +181,13 @@ def _variant_name(value: object) -> str:
     name = hyphenated(value)
     if not (_NAME.fullmatch(name) and len(name) <= MAX_NAME):
         raise InvalidInputError(_bad_name("variant", value))
-    if name in EDITIONS or name in ALIASES:
-        raise InvalidInputError(f"{name!r} is a built-in variant. Give yours another name.")
+    refuse_taken_name(name, _ALWAYS_TAKEN)
     return name
+
+
+def refuse_taken_name(name: str, taken: Iterable[str] = (*EDITIONS, *ALIASES)) -> None:
+    if name in taken:
+        raise InvalidInputError(f"{name!r} is a built-in variant. Give yours another name.")
 
 
 def _bad_name(what: str, name: str) -> str:

@@ -80,7 +80,10 @@ class Recall:
         elif kind == _codes.TURN_UP:
             table.lay(value, kind, seat)
             table.victim = table.after(seat, 1)
-            self.program = table.rules.opening[value] if table.color == NO_COLOR else []
+            self.program = []
+            if table.color == NO_COLOR:
+                # `unoarena.testing` lays wilds even where no round opens on one.
+                self.program = table.rules.opening[value] or table.rules.steps[value][-1:]
         elif kind == _codes.PUT_BACK:
             table.discards.pop()
         elif kind == _codes.PLAY:

@@ -3,9 +3,10 @@ from random import Random
 
 import pytest
 
-from tests.sdk.rules.stacked import act, deal, hand, leave, only
+from tests.sdk.rules.stacked import act, asked, deal, hand, leave, only
 from unoarena.errors import InvalidInputError
 from unoarena.rules import Game
+from unoarena.testing import make_view
 
 B, C = "red-3 blue-3 green-3", "red-4 blue-4 green-4"
 
@@ -82,3 +83,10 @@ def test_a_guessed_game_can_be_guessed_from_by_any_seat():
         game = Game.from_view(game.view(game.seat), rng, record=True)
         game.apply(game.legal_actions()[0])
         assert len(game.draw_pile + game.discards + sum(map(game.hand, range(3)), ())) == 112
+
+
+@pytest.mark.parametrize("name", ["wilderness", "zelda"])
+def test_a_view_made_for_a_test_makes_a_game(name):
+    game = Game.from_view(make_view("red-1 blue-2", "wild", variant=name), Random(0))
+    game.apply("color red")
+    assert asked(game) == "0: play red-1, draw"
