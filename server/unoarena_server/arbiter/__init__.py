@@ -1,0 +1,1 @@
+"""The arbiter: it referees games over bots' streams, and stores nothing."""

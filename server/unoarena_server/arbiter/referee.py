@@ -1,0 +1,313 @@
+"""Who plays on which stream, and whose fault it is when they do not. No I/O; time is passed in."""
+
+from collections.abc import Callable
+from typing import Final
+
+from unoarena.errors import InvalidInputError, LimitError, UnavailableError, UnoArenaError
+from unoarena.v1 import play_pb2
+from unoarena_server.arbiter.games import Games
+from unoarena_server.arbiter.runs import Link, Run, Seat
+from unoarena_server.arbiter.streams import Presence, Stream
+from unoarena_server.internal.v1 import referee_pb2 as pb
+
+GRACE: Final = 30.0
+DEFAULT_GAMES_A_STREAM: Final = 256
+MAX_GAMES_A_STREAM: Final = 4096
+MAX_STREAMS_A_VERSION: Final = 16
+
+# The SDK may hold a finished answer this long.
+_SLACK: Final = 0.01
+# A hosted bot is reached through its worker, so a quiet worker stops its clock.
+_WORKER_QUIET: Final = 0.5
+_RUNS_CHECKED_EVERY: Final = 0.1
+_MOST_UNREAD: Final = 20_000
+
+
+class Referee:
+    def __init__(self, on_timed: Callable[[float, int], None], grace: float = GRACE) -> None:
+        """`on_timed` is told the mean seconds that some number of decisions took."""
+        self.games = Games()
+        self.runs: dict[int, Run] = {}
+        self.presences: dict[tuple[int, int], Presence] = {}
+        self.streams: set[Stream] = set()
+        self._on_timed = on_timed
+        self._grace = grace
+        self._checked_at = 0.0
+        self._starved: dict[int, Run] = {}
+
+    # Bots
+
+    def open(
+        self, version: int, sandbox: int, hello: play_pb2.Hello, wake: Callable[[], None], now: float
+    ) -> Stream:
+        presence = self._presence(version, sandbox, now)
+        open_games = list(hello.open_games[: 4 * MAX_GAMES_A_STREAM])
+        for handle in open_games:
+            seat = self._seat(presence, handle)
+            # The bot knows that its old stream is dead before we do.
+            if seat is not None and seat.stream is not None and seat.streams_had == 1:
+                self.close(seat.stream, UnavailableError("The bot came back on a new stream."), now)
+        for old in [stream for stream in presence.streams if stream.silent]:
+            self.close(old, UnavailableError("The stream was silent, and was replaced."), now)
+        if len(presence.streams) >= MAX_STREAMS_A_VERSION:
+            raise LimitError(
+                f"This version already has {MAX_STREAMS_A_VERSION} streams, the limit. Stop one."
+            )
+        max_games = min(hello.max_games or DEFAULT_GAMES_A_STREAM, MAX_GAMES_A_STREAM)
+        stream = Stream(presence, max_games, wake, now)
+        for handle in open_games:
+            ended, seat = presence.lost_ends.pop(handle, None), self._seat(presence, handle)
+            if ended is not None:
+                ended.heard = 0
+                stream.ends.append(ended)
+            elif seat is None or seat.stream is not None or seat.stand_in is not None:
+                stream.voids.append(handle)
+        presence.streams.append(stream)
+        self.streams.add(stream)
+        self.games.touched.add(stream)
+        self.games.rehome(presence)
+        self.games.shrunk.update(presence.runs)
+        self.settle()
+        return stream
+
+    def close(self, stream: Stream, error: UnoArenaError | None, now: float) -> None:
+        if stream.closed:
+            return
+        stream.closed, stream.error = True, error
+        stream.wake()
+        presence = stream.presence
+        presence.streams.remove(stream)
+        presence.used_at = now
+        self.streams.remove(stream)
+        for number, seat in stream.pending.items():
+            if seat.asked == number:
+                presence.owes_answer = True
+                if not stream.silent:
+                    self._charge(seat, now - stream.on_clock_since)
+                break
+        for seat in stream.ends + [seat for _, _, sent in stream.unconfirmed for seat in sent]:
+            presence.lost_ends[seat.game.handle] = seat
+        while len(presence.lost_ends) > 2 * MAX_GAMES_A_STREAM:
+            del presence.lost_ends[next(iter(presence.lost_ends))]
+        for seat in list(stream.seats):
+            stream.remove(seat)
+            if seat.player.house:
+                self.end(seat.game.run, pb.ENDING_HANDED_BACK)
+            else:
+                presence.orphans.append(seat)
+        self.games.rehome(presence)
+        self.settle()
+
+    def receive(self, stream: Stream, request: play_pb2.PlayRequest, now: float) -> None:
+        if stream.closed:
+            return
+        ids, choices, failures = request.decision_ids, request.choices, request.failures
+        if len(ids) != len(choices) or request.HasField("hello"):
+            problem = "After its one hello, a stream sends a choice for each decision id."
+            self.close(stream, InvalidInputError(problem), now)
+            return
+        if not stream.spend(1 + len(ids) + len(failures), now):
+            problem = "The stream sent far more messages or answers than it was asked for."
+            self.close(stream, LimitError(problem), now)
+            return
+        if stream.silent:
+            stream.silent, stream.on_clock_since = False, now
+            self.games.shrunk.update(stream.presence.runs)
+        pending = stream.pending
+        oldest = next(iter(pending), 0)
+        first = pending.get(oldest)
+        owed = first is not None and first.asked == oldest
+        seconds = now - stream.on_clock_since
+        numbers: list[int] = list(ids)
+        if first is not None and (oldest in numbers or any(f.decision_id == oldest for f in failures)):
+            stream.on_clock_since = now
+            if owed:
+                self._charge(first, seconds)
+
+        answered, latest, asked_at = 0, 0, now
+        for number, choice in zip(numbers, list(choices), strict=True):
+            seat = pending.pop(number, None)
+            if seat is not None and seat.asked == number:
+                answered, latest, asked_at = answered + 1, number, seat.asked_at
+                self.games.answer(seat, choice, seconds)
+        for failure in failures:
+            seat = pending.pop(failure.decision_id, None)
+            if seat is not None and seat.asked == failure.decision_id:
+                reason = "illegal" if failure.illegal else "error"
+                self.games.strike(seat, reason, seconds, failure.detail)
+
+        if numbers or failures:
+            stream.presence.owes_answer = False
+        if answered:
+            self._on_timed(seconds / answered, answered)
+            stream.adapt(answered, now - asked_at)
+            while stream.unconfirmed and stream.unconfirmed[0][0] < latest:
+                stream.unconfirmed.popleft()
+        stream.unheard_since = now if pending else -1.0
+        self.games.touched.add(stream)
+        self.settle()
+
+    def redirect(self, version: int, address: str, now: float) -> None:
+        """Send one of a version's streams to another arbiter, if it is idle."""
+        presence = self.presences.get((version, 0))
+        if presence is None:
+            return
+        live = presence.live()
+        for stream in live:
+            if not (stream.seats or stream.ends) and (not presence.runs or len(live) > 1):
+                stream.redirect = address
+                self.close(stream, None, now)
+                return
+
+    # Matches
+
+    def start(self, order: pb.Order, link: Link, now: float) -> None:
+        earlier = self.runs.get(order.match)
+        if earlier is not None:
+            if earlier.lease >= order.lease:
+                return
+            self.end(earlier, pb.ENDING_HANDED_BACK)
+        presences = [self._presence(p.version, p.sandbox, now) for p in order.players]
+        run = self.runs[order.match] = link.runs[order.match] = Run(order, presences, link, now)
+        for presence in presences:
+            presence.runs.append(run)
+        self.games.shrunk.add(run)
+
+    def drain(self, run: Run) -> None:
+        run.draining = True
+        self.games.shrunk.add(run)
+
+    def end(self, run: Run, ending: int) -> None:
+        """Games still in flight are void."""
+        if run.ending:
+            return
+        run.ending = ending
+        self.games.void(run)
+        del self.runs[run.match]
+        self._starved.pop(run.match, None)
+        for player in run.players:
+            player.presence.runs.remove(run)
+            if not player.presence.runs:
+                player.presence.orphans = []
+                player.presence.owes_answer = False
+
+    def fail(self, presence: Presence) -> None:
+        """After an error of the arbiter's own, trust none of a version's games in flight."""
+        for run in list(presence.runs):
+            self.end(run, pb.ENDING_FAILED)
+
+    def tick(self, now: float) -> None:
+        for stream in [stream for stream in self.streams if stream.pending]:
+            self._check_clock(stream, now)
+        passed = now - self._checked_at
+        if passed >= _RUNS_CHECKED_EVERY:
+            self._checked_at = now
+            for run in list(self.runs.values()):
+                self._check_attendance(run, passed, now)
+            self._tidy(now)
+        self.settle()
+
+    def _check_clock(self, stream: Stream, now: float) -> None:
+        if stream.closed or stream.silent:
+            return
+        number = next(iter(stream.pending))
+        seat = stream.pending[number]
+        run, player = seat.game.run, seat.player
+        seconds = now - stream.on_clock_since
+        if player.house:
+            # A house bot is part of the arena: it gets no strike, and its games are dealt again.
+            if now - stream.unheard_since > self._grace:
+                self.close(stream, UnavailableError("The house bot stopped answering."), now)
+        elif player.hosted and not run.ending and now - run.link.heard_at > _WORKER_QUIET:
+            stream.on_clock_since = stream.unheard_since = now
+        elif now - stream.unheard_since >= 2 * run.move_time:
+            stream.silent = stream.presence.owes_answer = True
+            if stream.presence.live():
+                self.close(stream, UnavailableError("The stream was silent, and was replaced."), now)
+        elif seconds > seat.allowed + _SLACK:
+            del stream.pending[number]
+            stream.on_clock_since = now
+            self.games.touched.add(stream)
+            if seat.asked == number:
+                self._charge(seat, seconds)
+                self._on_timed(seconds, 1)
+                detail = f"No answer came within {seat.allowed * 1000:.0f} ms."
+                if seat.allowed < run.move_time:
+                    detail += " Its time bank for the match had run low."
+                self.games.strike(seat, "late", seconds, detail)
+            if not stream.pending and not stream.seats:
+                stream.unheard_since = -1.0
+
+    def _check_attendance(self, run: Run, passed: float, now: float) -> None:
+        self.games.shrunk.add(run)
+        if not run.gathered:
+            if now > run.gather_until:
+                self.end(run, pb.ENDING_NOT_GATHERED)
+            return
+        for player in run.players:
+            if run.ending or player.gone or not player.presence.away():
+                continue
+            if player.house:
+                self.end(run, pb.ENDING_HANDED_BACK)
+            elif not player.hosted or now - run.link.heard_at <= _WORKER_QUIET:
+                player.away += passed
+                if player.away >= self._grace:
+                    self.games.stand_in(run, player)
+
+    def _tidy(self, now: float) -> None:
+        for stream in list(self.streams):
+            if stream.silent and not stream.seats:
+                self.close(stream, UnavailableError("The bot did not answer for too long."), now)
+            elif len(stream.strikes) + len(stream.ends) + len(stream.starts) > _MOST_UNREAD:
+                self.close(stream, LimitError("The bot has stopped reading its stream."), now)
+            while stream.unconfirmed and now - stream.unconfirmed[0][1] > self._grace:
+                stream.unconfirmed.popleft()
+        for key, presence in list(self.presences.items()):
+            if presence.orphans:
+                self.games.rehome(presence)
+            elif not (presence.streams or presence.runs) and now - presence.used_at > self._grace:
+                del self.presences[key]
+
+    def settle(self) -> None:
+        """Deal new games, end runs that are done, and wake the writers."""
+        games = self.games
+        while games.shrunk:
+            # Runs that have no game at all go first, or a bot's one free place would never move.
+            runs = [*self._starved.values(), *games.shrunk]
+            games.shrunk = set()
+            for run in runs:
+                if not run.ending:
+                    self._top_up(run)
+        touched, games.touched = games.touched, set()
+        for stream in touched:
+            stream.wake()
+
+    def _top_up(self, run: Run) -> None:
+        if not run.gathered:
+            run.gathered = all([bool(player.presence.live()) for player in run.players])
+        self.games.fill(run, len(self.runs))
+        if run.live:
+            self._starved.pop(run.match, None)
+        elif run.deserted() or run.dealt >= run.planned:
+            self.end(run, pb.ENDING_FINISHED)
+        elif run.draining:
+            self.end(run, pb.ENDING_HANDED_BACK)
+        elif run.gathered:
+            self._starved[run.match] = run
+
+    def _presence(self, version: int, sandbox: int, now: float) -> Presence:
+        presence = self.presences.get((version, sandbox))
+        if presence is None:
+            presence = self.presences[version, sandbox] = Presence(version, sandbox)
+        presence.used_at = now
+        return presence
+
+    def _seat(self, presence: Presence, handle: int) -> Seat | None:
+        live = self.games.by_handle.get(handle)
+        seats = [] if live is None else live.seats
+        return next((seat for seat in seats if seat.player.presence is presence), None)
+
+    def _charge(self, seat: Seat, seconds: float) -> None:
+        seat.player.bank -= seconds
+        seat.seconds += seconds
+        seat.slowest = max(seat.slowest, seconds)

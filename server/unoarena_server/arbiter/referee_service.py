@@ -1,0 +1,103 @@
+"""The gRPC edge of a worker's stream: orders in, reports out."""
+
+import asyncio
+from typing import Any
+
+import grpc
+
+from unoarena.errors import PermissionDeniedError, UnoArenaError
+from unoarena_server.api.gate import Gate, refuse
+from unoarena_server.arbiter.clock import Clock
+from unoarena_server.arbiter.referee import Referee
+from unoarena_server.arbiter.runs import Link
+from unoarena_server.internal.v1 import referee_pb2 as pb
+
+_REPORT_EVERY = 0.05
+_PING_EVERY = 0.5
+_WORKER_GONE = 10.0
+
+Context = grpc.aio.ServicerContext[Any, Any]
+
+
+class RefereeService:
+    def __init__(self, referee: Referee, clock: Clock, gate: Gate) -> None:
+        self._referee = referee
+        self._clock = clock
+        self._gate = gate
+        self.links: set[Link] = set()
+        self.stopping = False
+
+    def handler(self) -> grpc.GenericRpcHandler:
+        method = grpc.stream_stream_rpc_method_handler(
+            self._run_matches,
+            pb.RunMatchesRequest.FromString,
+            pb.RunMatchesResponse.SerializeToString,
+        )
+        service = pb.DESCRIPTOR.services_by_name["RefereeService"].full_name
+        return grpc.method_handlers_generic_handler(service, {"RunMatches": method})
+
+    def drop_quiet(self) -> None:
+        """Stop playing for a worker that has frozen. Its leases are running out anyway."""
+        for link in self.links:
+            if self._clock.now() - link.heard_at > _WORKER_GONE:
+                self._call_off(link)
+
+    def call_off_all(self) -> None:
+        for link in self.links:
+            self._call_off(link)
+
+    async def _run_matches(self, _: object, context: Context) -> None:
+        try:
+            if not (await self._gate.admit(context)).is_arena:
+                raise PermissionDeniedError("Only the arena's own workers may run matches.")
+        except UnoArenaError as error:
+            await refuse(context, error)
+        link = Link(self._clock.now())
+        self.links.add(link)
+        reader = asyncio.create_task(self._read(link, context))
+        try:
+            quiet = _PING_EVERY
+            while not reader.done():
+                reports = self._reports(link)
+                if reports or quiet >= _PING_EVERY:
+                    await context.write(pb.RunMatchesResponse(reports=reports))
+                    quiet = 0.0
+                await asyncio.sleep(_REPORT_EVERY)
+                quiet += _REPORT_EVERY
+            reader.result()
+        except grpc.aio.BaseError:
+            pass
+        finally:
+            reader.cancel()
+            self.links.remove(link)
+            self._call_off(link)
+
+    def _reports(self, link: Link) -> list[pb.Report]:
+        reports = []
+        for run in list(link.runs.values()):
+            if report := run.take_report():
+                reports.append(report)
+            if run.ending:
+                del link.runs[run.match]
+        return reports
+
+    async def _read(self, link: Link, context: Context) -> None:
+        referee = self._referee
+        while isinstance(request := await context.read(), pb.RunMatchesRequest):
+            now = link.heard_at = self._clock.now()
+            for match in request.cancel:
+                if run := link.runs.pop(match, None):
+                    referee.end(run, pb.ENDING_HANDED_BACK)
+            for order in request.start:
+                referee.start(order, link, now)
+            for match in link.runs if self.stopping else request.drain:
+                if match in link.runs:
+                    referee.drain(link.runs[match])
+            for version, address in request.redirect.items():
+                referee.redirect(version, address, now)
+            referee.settle()
+
+    def _call_off(self, link: Link) -> None:
+        for run in link.runs.values():
+            self._referee.end(run, pb.ENDING_HANDED_BACK)
+        self._referee.settle()

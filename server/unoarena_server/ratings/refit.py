@@ -1,0 +1,61 @@
+"""Keeping the stored ratings in step with the tallies."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from sqlalchemy import delete, insert, select
+from sqlalchemy.orm import Session
+
+from unoarena_server.store.bots import ANCHOR
+from unoarena_server.store.database import Database
+from unoarena_server.store.models import Bot, Pool, Rating, RatingHistory, Tally, Version
+
+# While games are coming in, the history gains a point when a version has this many times more.
+_HISTORY_STEP = 1.25
+
+
+def stale_pools(session: Session) -> list[int]:
+    return list(session.scalars(select(Pool.id).where(Pool.revision != Pool.fitted_revision)))
+
+
+def refit(database: Database, pools: Collection[int], *, settled: bool) -> None:
+    """Fit each pool. `settled` marks a moment for the history, such as a tournament's end."""
+    for pool in pools:
+        _refit(database, pool, settled)
+
+
+def _refit(database: Database, pool_id: int, settled: bool) -> None:
+    # NumPy is loaded only by a process that fits.
+    from unoarena_server.ratings.fit import fit
+
+    with database.read() as session:
+        revision = session.get_one(Pool, pool_id).revision
+        anchor = session.scalar(select(Version.id).join(Bot).where(Bot.name == ANCHOR))
+        query = select(Tally.lineup, Tally.version_id, Tally.wins)
+        tallies = session.connection().execute(query.where(Tally.pool_id == pool_id, Tally.wins > 0))
+        tables: dict[str, dict[int, int]] = defaultdict(dict)
+        for lineup, version, wins in tallies:
+            tables[lineup][version] = wins
+    lineups = ((tuple(map(int, lineup.split())), wins) for lineup, wins in tables.items())
+    fitted = fit(((ids, tuple(wins.get(v, 0) for v in ids)) for ids, wins in lineups), anchor)
+
+    with database.write() as session:
+        pool = session.get_one(Pool, pool_id)
+        if pool.fitted_revision > revision:
+            return
+        pool.fitted_revision = revision
+        before = select(Rating.version_id, Rating.recorded_games).where(Rating.pool_id == pool_id)
+        recorded = {version: games for version, games in session.execute(before)}
+        current, history = [], []
+        for version, rating in fitted.items():
+            row = {"pool_id": pool_id, "version_id": version, "games": rating.games}
+            point = {**row, "elo": rating.elo, "low": rating.low, "high": rating.high}
+            last = recorded.get(version, 0)
+            if rating.games != last and (settled or rating.games >= last * _HISTORY_STEP):
+                history.append(point)
+                last = rating.games
+            current.append({**point, "recorded_games": last})
+        session.execute(delete(Rating).where(Rating.pool_id == pool_id))
+        for table, rows in ((Rating, current), (RatingHistory, history)):
+            if rows:
+                session.connection().execute(insert(table), rows)

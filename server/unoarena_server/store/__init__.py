@@ -1,0 +1,1 @@
+"""SQL: the schema, and the queries on it. Functions take a session and do not commit."""

@@ -1,0 +1,197 @@
+"""Bots and their versions: finding them, adding them, and which one is current."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from unoarena._text import printable
+from unoarena.bots import HOUSE_BOTS
+from unoarena.errors import (
+    ConflictError,
+    InvalidInputError,
+    LimitError,
+    NotFoundError,
+    PermissionDeniedError,
+)
+from unoarena.rules._spelling import unknown
+from unoarena.v1 import play_pb2
+from unoarena_server.names import check_name
+from unoarena_server.store.database import Database, utc_now
+from unoarena_server.store.models import Account, Bot, Output, Selection, Version
+from unoarena_server.store.tokens import Caller
+
+MAX_FINGERPRINT = 128
+MAX_VERSIONS = 10_000
+MAX_OUTPUT = 256 << 10
+"""Characters of each version's output that are kept: its first quarter, and its latest."""
+
+# Raise a house bot's number here when its play changes, and it is rated afresh. The anchor of all
+# ratings is `random`, which never changes.
+HOUSE_EDITIONS = dict.fromkeys(HOUSE_BOTS, "1")
+ANCHOR = "random"
+
+
+@dataclass(frozen=True)
+class Identified:
+    id: int
+    bot: str
+    number: int
+
+
+def split_version(text: str) -> tuple[str, int | None]:
+    """`ada/sly@3` as a checked name and a number."""
+    name, at, number = text.strip().partition("@")
+    if at and not re.fullmatch("[0-9]{1,9}", number):
+        raise InvalidInputError(f"{text[:80]!r} is not a version. Write it like ada/sly@3.")
+    name = "/".join(check_name(part, "bot") for part in name.split("/", 1))
+    return name, int(number) if at else None
+
+
+def lookup(session: Session, name: str) -> Bot | None:
+    return session.scalar(select(Bot).where(Bot.name == name))
+
+
+def find(session: Session, name: str, owner: str = "") -> Bot:
+    """A bot by its checked name. One without an owner's is first looked for among `owner`'s."""
+    bot = (lookup(session, f"{owner}/{name}") if owner else None) or lookup(session, name)
+    if bot is None:
+        raise NotFoundError(unknown("bot", name, session.scalars(select(Bot.name).limit(5000))))
+    return bot
+
+
+def find_version(session: Session, bot: Bot, number: int | None) -> Version:
+    """The current one if no number is given."""
+    wanted = bot.current if number is None else number
+    version = session.scalar(select(Version).filter_by(bot_id=bot.id, number=wanted))
+    if version is None:
+        which = "that has passed its trial" if number is None else str(number)
+        raise NotFoundError(f"{bot.name} has no version {which}. See: unoarena bot show {bot.name}")
+    return version
+
+
+def check_ready(bot: Bot, version: Version) -> None:
+    if version.state != "ready":
+        why = "is still on trial" if version.state == "trial" else "failed its trial"
+        raise ConflictError(f"{bot.name}@{version.number} {why}. Choose another version.")
+
+
+def own_bot(session: Session, caller: Caller, name: str) -> Bot:
+    """The caller's bot of this name, made if it is new."""
+    owner, slash, short = name.rpartition("/")
+    if slash and check_name(owner, "account") != caller.name:
+        raise PermissionDeniedError(f"You are {caller.name}, and cannot enter a bot of {owner}'s.")
+    full_name = f"{caller.name}/{check_name(short, 'bot')}"
+    bot = lookup(session, full_name)
+    if bot is None:
+        quota = session.get_one(Account, caller.account).max_bots
+        if (session.scalar(select(func.count()).where(Bot.owner_id == caller.account)) or 0) >= quota:
+            raise LimitError(
+                f"You have reached your quota of {quota} bots. Use the name of one of them, "
+                "or ask an organiser to raise it."
+            )
+        bot = Bot(name=full_name, owner_id=caller.account)
+        session.add(bot)
+        session.flush()
+    return bot
+
+
+def lookup_version(session: Session, bot: Bot, fingerprint: str, hosted: bool) -> Version | None:
+    return session.scalar(
+        select(Version).filter_by(bot_id=bot.id, fingerprint=fingerprint, hosted=hosted)
+    )
+
+
+def add_version(session: Session, bot: Bot, fingerprint: str, hosted: bool) -> Version:
+    last = session.scalar(select(func.max(Version.number)).where(Version.bot_id == bot.id)) or 0
+    if last >= MAX_VERSIONS:
+        raise LimitError(f"{bot.name} has {MAX_VERSIONS:,} versions, the limit. Use a new name.")
+    state = "trial" if hosted else "ready"
+    version = Version(
+        bot_id=bot.id, number=last + 1, fingerprint=fingerprint, hosted=hosted, state=state
+    )
+    session.add(version)
+    session.flush()
+    return version
+
+
+def choose(session: Session, bot: Bot, version: Version, time: datetime | None = None) -> None:
+    """Make a version current: at once, or when it passes its trial."""
+    session.add(Selection(version_id=version.id, time=time or utc_now()))
+    update_current(session, bot)
+
+
+def update_current(session: Session, bot: Bot) -> None:
+    chosen = chosen_by(session, [bot.id], None, states=("ready",)).get(bot.id)
+    bot.current = chosen[0].number if chosen else 0
+
+
+def chosen_by(
+    session: Session,
+    bots: Collection[int],
+    deadline: datetime | None,
+    *,
+    states: Collection[str],
+    hosted_only: bool = False,
+) -> dict[int, tuple[Version, datetime]]:
+    """For each bot, the version in one of `states` that was chosen last by a deadline, and when."""
+    latest = func.max(Selection.time)
+    query = select(Version, latest).join(Selection).group_by(Version.id).order_by(latest)
+    query = query.where(Version.bot_id.in_(bots), Version.state.in_(states))
+    if deadline:
+        query = query.where(Selection.time <= deadline)
+    if hosted_only:
+        query = query.where(Version.hosted)
+    return {version.bot_id: (version, time) for version, time in session.execute(query)}
+
+
+def register_house_bots(session: Session) -> None:
+    for name in HOUSE_BOTS:
+        bot = lookup(session, name) or Bot(name=name)
+        session.add(bot)
+        session.flush()
+        if not lookup_version(session, bot, HOUSE_EDITIONS[name], hosted=False):
+            choose(session, bot, add_version(session, bot, HOUSE_EDITIONS[name], hosted=False))
+
+
+def identify(database: Database, caller: Caller, hello: play_pb2.Hello) -> Identified:
+    """The version that a stream plays as."""
+    if caller.version is None and not 0 < len(hello.fingerprint) <= MAX_FINGERPRINT:
+        raise InvalidInputError(
+            f"A hello needs a fingerprint, or --version, of 1 to {MAX_FINGERPRINT} characters."
+        )
+    fingerprint = printable(hello.fingerprint)
+    if caller.account is None:
+        with database.read() as session:
+            if caller.version:
+                version = session.get_one(Version, caller.version)
+                return Identified(version.id, session.get_one(Bot, version.bot_id).name, version.number)
+            bot = find(session, hello.bot)
+            house = None if bot.owner_id else lookup_version(session, bot, fingerprint, False)
+            if house is None:
+                raise PermissionDeniedError(f"{bot.name} is not a house bot of this release.")
+            return Identified(house.id, bot.name, house.number)
+    with database.write() as session:
+        bot = own_bot(session, caller, hello.bot)
+        known = lookup_version(session, bot, fingerprint, hosted=False)
+        version = known or add_version(session, bot, fingerprint, hosted=False)
+        if not known or not (hello.reconnecting or bot.current == version.number):
+            choose(session, bot, version)
+        return Identified(version.id, bot.name, version.number)
+
+
+def add_output(session: Session, version: int, text: str) -> None:
+    session.add(Output(version_id=version, text=printable(text, MAX_OUTPUT // 2)))
+    query = select(Output.id, func.length(Output.text)).where(Output.version_id == version)
+    pieces = list(session.execute(query.order_by(Output.id)))
+    total, start, dropped = sum(size for _, size in pieces), 0, []
+    for key, size in pieces[:-1]:
+        if start >= MAX_OUTPUT // 4 and total > MAX_OUTPUT:
+            dropped.append(key)
+            total -= size
+        start += size
+    if dropped:
+        session.execute(delete(Output).where(Output.id.in_(dropped)))

@@ -1,0 +1,117 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
+from sqlalchemy.orm import Session
+
+from unoarena.errors import InvalidInputError, UnavailableError
+
+_WRITERS_LOCK = 0x554E4F
+_PATIENCE_SECONDS = 20
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+def parse_url(text: str) -> URL:
+    try:
+        url = make_url(text)
+    except (exc.ArgumentError, ValueError):
+        url = None
+    if url and url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url and url.get_backend_name() == "sqlite" and url.database:
+        return url
+    raise InvalidInputError(
+        "The database URL should read postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE."
+    )
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = parse_url(url)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        arguments: dict[str, Any] = {"timeout": _PATIENCE_SECONDS}
+        if not self.is_sqlite:
+            arguments = {"connect_timeout": 5, "tcp_user_timeout": 1000 * _PATIENCE_SECONDS}
+        self.engine = create_engine(
+            self.url,
+            connect_args=arguments,
+            pool_size=4,
+            max_overflow=12,
+            pool_pre_ping=not self.is_sqlite,
+            hide_parameters=True,
+        )
+        if self.is_sqlite:
+            event.listen(self.engine, "connect", _set_up_sqlite)
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """A session that sees one state of the database throughout."""
+        with self.explaining(), self.engine.connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            with Session(connection) as session:
+                yield session
+
+    @contextmanager
+    def write(self, *, shared: bool = False) -> Iterator[Session]:
+        """A transaction that commits at its end.
+
+        Writers take turns, as SQLite makes them, so what one reads stays true until it commits.
+        On PostgreSQL `shared` writers run beside each other: they must only update rows
+        conditionally or by adding to them, and in order of their keys.
+        """
+        with self.explaining(), self.engine.connect() as connection:
+            self.begin_writing(connection, shared=shared)
+            with Session(connection, expire_on_commit=False) as session:
+                yield session
+                session.flush()
+                session.expunge_all()
+                connection.commit()
+
+    def begin_writing(self, connection: Connection, *, shared: bool = False) -> None:
+        if self.is_sqlite:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            return
+        lock = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
+        # The timeout ends the turn of a writer that has frozen.
+        connection.exec_driver_sql(
+            "SELECT set_config('idle_in_transaction_session_timeout', '5s', true),"
+            f" {lock}({_WRITERS_LOCK})"
+        )
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except (exc.DBAPIError, exc.TimeoutError, sqlite3.DatabaseError) as error:
+            cause = getattr(error, "orig", error)
+            lost = getattr(error, "connection_invalidated", False)
+            outage = exc.OperationalError | exc.TimeoutError | sqlite3.OperationalError
+            if not (lost or isinstance(error, outage) or type(cause) is sqlite3.DatabaseError):
+                raise
+            reason = str(cause).strip().partition("\n")[0].rstrip(".")
+            way_out = "Check that it is running and that its URL is right."
+            if self.is_sqlite or "space" in reason:
+                way_out = "Check the disk's free space, and the file's path and permissions."
+            raise UnavailableError(
+                f"The database cannot be used, so work is paused: {reason}. {way_out}"
+            ) from None
+
+
+def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    # Transactions are begun by hand, so that a writer can ask for the lock first.
+    connection.isolation_level = None
+    connection.execute("PRAGMA foreign_keys = ON")
+    # With WAL, a power cut may then lose the last commits, whole. Their games are played again.
+    connection.execute("PRAGMA synchronous = NORMAL")
+    connection.execute("PRAGMA journal_size_limit = 67108864")

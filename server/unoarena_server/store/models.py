@@ -1,0 +1,398 @@
+"""The schema. A change here needs a migration beside it; a test compares the two."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+from unoarena_server.store.database import utc_now
+
+
+class UtcTime(TypeDecorator[datetime]):
+    """SQLite drops time zones, so both databases hold UTC without one."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+# Only an INTEGER key counts up on SQLite, where it has 64 bits anyway.
+BIG = BigInteger().with_variant(Integer, "sqlite")
+
+Key = Annotated[int, mapped_column(BIG, primary_key=True)]
+Count = Annotated[int, mapped_column(BIG, default=0)]
+Seconds = Annotated[float, mapped_column(Double, default=0.0)]
+Flag = Annotated[bool, mapped_column(default=False)]
+Words = Annotated[str, mapped_column(Text, default="")]
+Now = Annotated[datetime, mapped_column(UtcTime, default=utc_now)]
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+    type_annotation_map = {  # noqa: RUF012
+        int: BIG,
+        float: Double,
+        str: Text,
+        bytes: LargeBinary,
+        datetime: UtcTime,
+        list[Any]: JSON,
+    }
+
+
+# People
+
+
+class Account(Base):
+    __tablename__ = "accounts"
+    id: Mapped[Key]
+    name: Mapped[str] = mapped_column(unique=True)
+    role: Mapped[str]
+    group_name: Mapped[Words]
+    full_name: Mapped[Words]
+    details: Mapped[list[Any]] = mapped_column(default=list)
+    """The roster's other cells, as pairs of column and value."""
+    max_bots: Mapped[int]
+    max_uploads: Mapped[int]
+    request_id: Mapped[Words]
+    created_at: Mapped[Now]
+
+
+class Token(Base):
+    """An account's, a sandbox's (it has a version), or one of the arena's own processes'."""
+
+    __tablename__ = "tokens"
+    # An id is never used twice, or a new token would keep a revoked one's streams open.
+    __table_args__ = {"sqlite_autoincrement": True}  # noqa: RUF012
+    id: Mapped[Key]
+    digest: Mapped[str] = mapped_column(unique=True)
+    account_id: Mapped[int | None] = mapped_column(ForeignKey("accounts.id"), index=True)
+    version_id: Mapped[int | None] = mapped_column(ForeignKey("versions.id"))
+    expires_at: Mapped[datetime | None]
+
+
+class AuditEntry(Base):
+    __tablename__ = "audit_entries"
+    id: Mapped[Key]
+    time: Mapped[Now]
+    account: Mapped[str]
+    action: Mapped[str]
+    subject: Mapped[str] = mapped_column(index=True)
+    detail: Mapped[Words]
+
+
+# Bots
+
+
+class Bot(Base):
+    __tablename__ = "bots"
+    id: Mapped[Key]
+    name: Mapped[str] = mapped_column(unique=True)
+    """With its owner's: `ada/sly`."""
+    owner_id: Mapped[int | None] = mapped_column(ForeignKey("accounts.id"), index=True)
+    current: Mapped[Count]
+    """The current version's number, or 0."""
+
+
+class Version(Base):
+    __tablename__ = "versions"
+    __table_args__ = (UniqueConstraint("bot_id", "number"),)
+    id: Mapped[Key]
+    bot_id: Mapped[int] = mapped_column(ForeignKey("bots.id"))
+    number: Mapped[int]
+    fingerprint: Mapped[str]
+    hosted: Mapped[Flag]
+    state: Mapped[str]
+    """`trial`, `ready` or `failed`."""
+    verdict: Mapped[Words]
+    received_at: Mapped[Now]
+    decisions: Mapped[Count]
+    seconds: Mapped[Seconds]
+    strikes: Mapped[Count]
+
+
+class Selection(Base):
+    """An author's wish that a version be current. Deadlines are judged by these."""
+
+    __tablename__ = "selections"
+    id: Mapped[Key]
+    version_id: Mapped[int] = mapped_column(ForeignKey("versions.id"), index=True)
+    time: Mapped[Now]
+
+
+class Upload(Base):
+    __tablename__ = "uploads"
+    version_id: Mapped[int] = mapped_column(ForeignKey("versions.id"), primary_key=True)
+    archive: Mapped[bytes]
+
+
+class Output(Base):
+    __tablename__ = "output"
+    id: Mapped[Key]
+    version_id: Mapped[int] = mapped_column(ForeignKey("versions.id"), index=True)
+    time: Mapped[Now]
+    text: Mapped[str]
+
+
+# Tournaments
+
+
+class StoredVariant(Base):
+    __tablename__ = "variants"
+    key: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    definition: Mapped[str]
+    created_at: Mapped[Now]
+
+
+class Tournament(Base):
+    __tablename__ = "tournaments"
+    id: Mapped[Key]
+    name: Mapped[str] = mapped_column(unique=True)
+    kind: Mapped[str]
+    """`tournament`, `series`, or an upload's `trial`."""
+    state: Mapped[str] = mapped_column(index=True)
+    """`scheduled`, `running`, `paused`, `finished` or `cancelled`."""
+    spec: Mapped[str]
+    """`TournamentSpec.to_json()`, with the variants' keys."""
+    request_id: Mapped[Words]
+    series_id: Mapped[int | None] = mapped_column(ForeignKey("tournaments.id"), index=True)
+    runs: Mapped[Count]
+    due_at: Mapped[datetime | None]
+    created_at: Mapped[Now]
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+    progressed_at: Mapped[datetime | None]
+    attended_at: Mapped[datetime | None]
+    """When absences were last counted."""
+    stage: Mapped[Count]
+    seeds: Mapped[list[Any]] = mapped_column(default=list)
+    """For each stage so far, its entrants' ids in seed order."""
+    planned_games: Mapped[Count]
+    games: Mapped[Count]
+    decisions: Mapped[Count]
+    walkovers: Mapped[Count]
+    revision: Mapped[Count]
+    """Rises with every change to its results or its course."""
+    waiting_for: Mapped[Words]
+    note: Mapped[Words]
+
+
+class Standings(Base):
+    """A tournament's standings as last worked out from its matches."""
+
+    __tablename__ = "standings"
+    tournament_id: Mapped[int] = mapped_column(ForeignKey("tournaments.id"), primary_key=True)
+    revision: Mapped[int]
+    rows: Mapped[list[Any]]
+
+
+class Entrant(Base):
+    __tablename__ = "entrants"
+    __table_args__ = (UniqueConstraint("tournament_id", "bot_id"),)
+    id: Mapped[Key]
+    tournament_id: Mapped[int] = mapped_column(ForeignKey("tournaments.id"))
+    bot_id: Mapped[int] = mapped_column(ForeignKey("bots.id"))
+    version_id: Mapped[int] = mapped_column(ForeignKey("versions.id"), index=True)
+    yardstick: Mapped[Flag]
+    disqualified: Mapped[Flag]
+    absent_seconds: Mapped[Seconds]
+
+
+class Leg(Base):
+    """One pairing step of a stage."""
+
+    __tablename__ = "legs"
+    __table_args__ = (UniqueConstraint("tournament_id", "stage", "number"),)
+    id: Mapped[Key]
+    tournament_id: Mapped[int] = mapped_column(ForeignKey("tournaments.id"))
+    stage: Mapped[int]
+    number: Mapped[int]
+    tables: Mapped[list[Any]] = mapped_column(deferred=True)
+    """Each is its group and then its entrants' ids. One with a single entrant is a bye."""
+    unqueued: Mapped[int]
+    """How many tables, from the end, have no matches yet. A large leg is queued in parts."""
+
+
+class Match(Base):
+    __tablename__ = "matches"
+    __table_args__ = (
+        Index(None, "state", "tournament_id", "id"),
+        Index(None, "tournament_id", "id"),
+    )
+    id: Mapped[Key]
+    tournament_id: Mapped[int] = mapped_column(ForeignKey("tournaments.id"))
+    leg_id: Mapped[int] = mapped_column(ForeignKey("legs.id"))
+    table_index: Mapped[int]
+    pool_id: Mapped[int] = mapped_column(ForeignKey("pools.id"))
+    state: Mapped[str]
+    """`queued`, `running`, `finished`, `cancelled` or `void`."""
+    counted: Mapped[bool] = mapped_column(default=True)
+    rated: Mapped[bool]
+    """Whether its wins are in the tallies."""
+    planned: Mapped[int]
+    played: Mapped[Count]
+    walkovers: Mapped[Count]
+    lease: Mapped[Count]
+    leased_until: Mapped[datetime | None]
+    arbiter: Mapped[str | None]
+    failures: Mapped[Count]
+    """Leases in a row that ended in an error or ran out, with no game committed."""
+    queued_at: Mapped[Now]
+
+
+class Player(Base):
+    """A version in a match. Its seat changes from game to game."""
+
+    __tablename__ = "players"
+    __table_args__ = (Index(None, "version_id", "match_id"), Index(None, "entrant_id", "match_id"))
+    match_id: Mapped[int] = mapped_column(ForeignKey("matches.id"), primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    entrant_id: Mapped[int] = mapped_column(ForeignKey("entrants.id"))
+    version_id: Mapped[int] = mapped_column(ForeignKey("versions.id"))
+    wins: Mapped[Count]
+    strikes: Mapped[Count]
+    forfeits: Mapped[Count]
+    absent: Mapped[Flag]
+    decisions: Mapped[Count]
+    seconds: Mapped[Seconds]
+    slowest: Mapped[Seconds]
+
+
+class Game(Base):
+    """Its key is its place in its match, so it cannot be stored twice."""
+
+    __tablename__ = "games"
+    match_id: Mapped[int] = mapped_column(ForeignKey("matches.id"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    winner: Mapped[int]
+    """A player's position."""
+    log: Mapped[bytes | None]
+    """None once pruned."""
+
+
+class Strike(Base):
+    __tablename__ = "strikes"
+    __table_args__ = (Index(None, "version_id", "id"), Index(None, "match_id", "game"))
+    id: Mapped[Key]
+    match_id: Mapped[int] = mapped_column(ForeignKey("matches.id"))
+    game: Mapped[int]
+    version_id: Mapped[int] = mapped_column(ForeignKey("versions.id"))
+    seat: Mapped[int]
+    move: Mapped[int]
+    reason: Mapped[str]
+    seconds: Mapped[float]
+    detail: Mapped[str]
+    forfeit: Mapped[bool]
+
+
+# Ratings
+
+
+class Pool(Base):
+    __tablename__ = "pools"
+    __table_args__ = (UniqueConstraint("variant", "seats", "scoring", "target"),)
+    id: Mapped[Key]
+    variant: Mapped[str] = mapped_column(ForeignKey("variants.key"))
+    seats: Mapped[int]
+    scoring: Mapped[str]
+    target: Mapped[int]
+    """0 for single rounds."""
+    revision: Mapped[Count]
+    fitted_revision: Mapped[Count]
+
+
+class Tally(Base):
+    """A version's rated wins at one lineup, so that a fit's cost does not grow with the games."""
+
+    __tablename__ = "tallies"
+    pool_id: Mapped[int] = mapped_column(ForeignKey("pools.id"), primary_key=True)
+    lineup: Mapped[str] = mapped_column(primary_key=True)
+    """The table's version ids, ascending, with spaces between."""
+    version_id: Mapped[int] = mapped_column(ForeignKey("versions.id"), primary_key=True)
+    wins: Mapped[int]
+
+
+class _Fit:
+    elo: Mapped[float]
+    low: Mapped[float]
+    high: Mapped[float]
+    games: Mapped[int]
+
+
+class Rating(_Fit, Base):
+    __tablename__ = "ratings"
+    pool_id: Mapped[int] = mapped_column(ForeignKey("pools.id"), primary_key=True)
+    version_id: Mapped[int] = mapped_column(ForeignKey("versions.id"), primary_key=True, index=True)
+    recorded_games: Mapped[int]
+    """The games at its latest entry in the history."""
+
+
+class RatingHistory(_Fit, Base):
+    __tablename__ = "rating_history"
+    __table_args__ = (Index(None, "version_id", "pool_id", "id"),)
+    id: Mapped[Key]
+    pool_id: Mapped[int] = mapped_column(ForeignKey("pools.id"))
+    version_id: Mapped[int] = mapped_column(ForeignKey("versions.id"))
+    time: Mapped[Now]
+
+
+# The arena itself
+
+
+class Process(Base):
+    __tablename__ = "processes"
+    id: Mapped[str] = mapped_column(primary_key=True)
+    role: Mapped[str]
+    host: Mapped[str]
+    pid: Mapped[int]
+    metrics: Mapped[str]
+    """`host:port`."""
+    address: Mapped[Words]
+    """An arbiter's."""
+    sandbox_problem: Mapped[Words]
+    """Why a worker cannot run uploads."""
+    stopping: Mapped[Flag]
+    started_at: Mapped[Now]
+    seen_at: Mapped[Now]
+
+
+class Presence(Base):
+    __tablename__ = "presences"
+    process_id: Mapped[str] = mapped_column(
+        ForeignKey("processes.id", ondelete="CASCADE"), primary_key=True
+    )
+    version_id: Mapped[int] = mapped_column(ForeignKey("versions.id"), primary_key=True)
+    streams: Mapped[int]
+
+
+class Secret(Base):
+    __tablename__ = "secrets"
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[bytes]

@@ -1,0 +1,96 @@
+"""Which processes are running, and which bots are connected to them."""
+
+from collections import defaultdict
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, and_, delete, exists, insert, or_, select, update
+from sqlalchemy.orm import Session
+
+from unoarena._address import Address
+from unoarena_server.store.database import utc_now
+from unoarena_server.store.models import Presence, Process
+
+BEAT_SECONDS = 2.0
+
+_LATE = timedelta(seconds=2 * BEAT_SECONDS)
+_DEAD = timedelta(seconds=5 * BEAT_SECONDS)
+# Time enough for a bot to notice that its arbiter has gone, and to find another.
+_SETTLING = timedelta(seconds=30)
+_RECONNECTING = timedelta(seconds=6)
+# A process that died without a word stays listed this long, so that an alert can fire.
+_REMEMBERED = timedelta(minutes=15)
+
+
+def is_alive() -> ColumnElement[bool]:
+    return and_(Process.seen_at > utc_now() - _DEAD, ~Process.stopping)
+
+
+def register(session: Session, process: Process) -> None:
+    """Add a process, in place of any that had its ports before."""
+    session.execute(delete(Process).where(Process.metrics == process.metrics))
+    if process.address:
+        session.execute(delete(Process).where(Process.address == process.address))
+    session.add(process)
+
+
+def beat(session: Session, process: str, stopping: bool) -> bool:
+    """False if the process is not registered."""
+    beating = update(Process).where(Process.id == process)
+    values = beating.values(seen_at=utc_now(), stopping=stopping)
+    return session.connection().execute(values).rowcount == 1
+
+
+def sign_off(session: Session, process: str) -> None:
+    """The row stays a little, marked as stopping, while its bots move."""
+    session.execute(delete(Presence).where(Presence.process_id == process))
+    beat(session, process, stopping=True)
+
+
+def forget_old(session: Session) -> None:
+    now = utc_now()
+    stopped = and_(Process.stopping, Process.seen_at < now - _SETTLING)
+    session.execute(delete(Process).where(or_(stopped, Process.seen_at < now - _REMEMBERED)))
+
+
+def alive(session: Session, role: str) -> list[Process]:
+    return list(session.scalars(select(Process).where(Process.role == role, is_alive())))
+
+
+def arbiters(session: Session) -> dict[str, Address]:
+    """Those that take matches, by process id."""
+    query = select(Process.id, Process.address).where(Process.role == "arbiter", is_alive())
+    return {key: Address.parse(text) for key, text in session.execute(query.order_by(Process.id))}
+
+
+def arbiters_are_steady(session: Session) -> bool:
+    """Whether a bot that is not connected has only itself to blame."""
+    now = utc_now()
+    recent = select(Process).where(Process.role == "arbiter", Process.seen_at > now - _SETTLING)
+    rows = list(session.scalars(recent))
+    return bool(rows) and all(
+        row.seen_at > now - _LATE and row.started_at < now - _RECONNECTING and not row.stopping
+        for row in rows
+    )
+
+
+def set_presence(session: Session, process: str, streams: dict[int, int]) -> None:
+    """Replace an arbiter's count of streams for each version."""
+    session.execute(delete(Presence).where(Presence.process_id == process))
+    rows = [{"process_id": process, "version_id": v, "streams": n} for v, n in streams.items()]
+    if rows and session.scalar(select(exists().where(Process.id == process))):
+        session.execute(insert(Presence), rows)
+
+
+def presence(session: Session) -> dict[int, dict[str, int]]:
+    """For each connected version, its streams at each arbiter."""
+    query = select(Presence.version_id, Presence.process_id, Presence.streams).join(Process)
+    found: dict[int, dict[str, int]] = defaultdict(dict)
+    for version, process, streams in session.execute(query.where(is_alive())):
+        found[version][process] = streams
+    return dict(found)
+
+
+def sandbox_problem(session: Session) -> str:
+    """Why no running worker can host bots; empty if one can, or none is running."""
+    problems = [worker.sandbox_problem for worker in alive(session, "worker")]
+    return problems[0] if problems and all(problems) else ""

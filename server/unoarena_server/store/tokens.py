@@ -1,0 +1,102 @@
+"""Tokens. Only their hashes are stored."""
+
+import hashlib
+import secrets
+import threading
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, delete, or_, select, update
+from sqlalchemy.orm import Session
+
+from unoarena_server.store.database import Database, utc_now
+from unoarena_server.store.models import Account, Token
+
+ROLES = ("author", "organiser", "admin")
+SHORT_LIFE = timedelta(minutes=10)
+"""How long a process's or a sandbox's token lasts unless it is extended."""
+
+
+@dataclass(frozen=True)
+class Caller:
+    token: int
+    account: int | None = None
+    name: str = ""
+    role: str = ""
+    version: int | None = None
+    """For a sandbox, the only version that it may play as."""
+
+    @property
+    def is_arena(self) -> bool:
+        return self.account is None and self.version is None
+
+    def at_least(self, role: str) -> bool:
+        return self.role in ROLES[ROLES.index(role) :]
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def _valid() -> ColumnElement[bool]:
+    return or_(Token.expires_at.is_(None), Token.expires_at > utc_now())
+
+
+def issue(session: Session, account: int | None = None, version: int | None = None) -> tuple[int, str]:
+    """A new token's id and text. With neither an account nor a version, it is the arena's own."""
+    text = f"uno_{secrets.token_hex(24)}"
+    expiry = None if account else utc_now() + SHORT_LIFE
+    row = Token(digest=_digest(text), account_id=account, version_id=version, expires_at=expiry)
+    session.add(row)
+    session.flush()
+    return row.id, text
+
+
+def extend(session: Session, tokens: list[int]) -> int:
+    """Return how many were still there to extend."""
+    extension = update(Token).where(Token.id.in_(tokens)).values(expires_at=utc_now() + SHORT_LIFE)
+    return session.connection().execute(extension).rowcount
+
+
+def revoke_all(session: Session, account: int) -> None:
+    session.execute(delete(Token).where(Token.account_id == account))
+
+
+def revoke(session: Session, token: int) -> None:
+    session.execute(delete(Token).where(Token.id == token))
+
+
+def forget_expired(session: Session) -> None:
+    session.execute(delete(Token).where(Token.expires_at < utc_now()))
+
+
+def find(session: Session, token: str) -> Caller | None:
+    query = select(Token.id, Account.id, Account.name, Account.role, Token.version_id)
+    query = query.select_from(Token).outerjoin(Account)
+    row = session.execute(query.where(Token.digest == _digest(token), _valid())).first()
+    return row and Caller(row[0], row[1], row[2] or "", row[3] or "", row[4])
+
+
+def ended(session: Session, tokens: set[int]) -> set[int]:
+    """Those of these tokens that have been revoked."""
+    return tokens - set(session.scalars(select(Token.id).where(Token.id.in_(tokens))))
+
+
+class OwnToken:
+    """A token for one of the arena's processes, whose right to it is its access to SQL."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._id, self._text = 0, ""
+        self._extended_at = utc_now() - SHORT_LIFE
+        self._lock = threading.Lock()
+
+    def get(self) -> str:
+        """Call this often enough, and the token never ends."""
+        with self._lock:
+            if utc_now() - self._extended_at > SHORT_LIFE / 4:
+                with self._database.write() as session:
+                    kept = extend(session, [self._id])
+                    token = (self._id, self._text) if kept else issue(session)
+                (self._id, self._text), self._extended_at = token, utc_now()
+            return self._text
