@@ -35,7 +35,7 @@ def catalogue_of(variant: Variant) -> pb.Catalogue:
 def variant_of(catalogue: pb.Catalogue) -> Variant:
     """The variant; if it is newer than this SDK, its cards alone, which is enough to play."""
     try:
-        return get_variant(catalogue.definition)
+        return get_variant(catalogue.definition, files=False)
     except InvalidInputError:
         rules = tuple(
             CardRule(make_card(i, Color(c.color) if c.color else None, c.symbol, c.points), c.count)

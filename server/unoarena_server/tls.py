@@ -88,7 +88,10 @@ def _load(key: bytes, chain: bytes) -> Identity:
         if serialization.load_pem_private_key(key, None).public_key() != leaf.public_key():
             raise ValueError("the key is not the certificate's")
         names = leaf.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
-        hosts = [*names.get_values_for_type(x509.DNSName), *names.get_values_for_type(x509.IPAddress)]
+        hosts = [
+            *names.get_values_for_type(x509.DNSName),
+            *names.get_values_for_type(x509.IPAddress),
+        ]
         name = str(hosts[0]).replace("*", PINNED_NAME)
     except (ValueError, TypeError, IndexError, x509.ExtensionNotFound) as error:
         raise InvalidInputError(
@@ -119,5 +122,7 @@ def _make(host: str) -> bytes:
         .sign(key, hashes.SHA256())
     )
     pem = serialization.Encoding.PEM
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    private = key.private_bytes(
+        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
     return private + certificate.public_bytes(pem)

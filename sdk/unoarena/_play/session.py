@@ -78,8 +78,12 @@ class Session:
         self._failures = 0
         self.welcomed = threading.Event()
 
-    def stop(self) -> None:
+    def retire(self) -> None:
+        """Play on while the stream lasts, and open no other."""
         self._stopped.set()
+
+    def stop(self) -> None:
+        self.retire()
         if self._call is not None:
             self._call.cancel()
 

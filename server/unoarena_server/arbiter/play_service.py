@@ -49,7 +49,7 @@ class PlayService:
 
     def handler(self) -> grpc.GenericRpcHandler:
         # Messages arrive as bytes, so that a malformed one gets our own refusal.
-        play = grpc.stream_stream_rpc_method_handler(
+        play: grpc.RpcMethodHandler[Any, Any] = grpc.stream_stream_rpc_method_handler(
             self._play, response_serializer=pb.PlayResponse.SerializeToString
         )
         return grpc.method_handlers_generic_handler("unoarena.v1.PlayService", {"Play": play})

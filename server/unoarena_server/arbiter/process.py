@@ -109,7 +109,9 @@ class _Arbiter:
                 pair = (self._identity.key, self._identity.chain)
                 server.add_secure_port(address, grpc.ssl_server_credentials([pair]))
         except RuntimeError:
-            raise ConflictError(f"Cannot listen on {address}. Choose another with --grpc.") from None
+            raise ConflictError(
+                f"Cannot listen on {address}. Choose another with --grpc."
+            ) from None
         return server
 
     async def _keep_time(self) -> None:

@@ -38,7 +38,12 @@ class Referee:
     # Bots
 
     def open(
-        self, version: int, sandbox: int, hello: play_pb2.Hello, wake: Callable[[], None], now: float
+        self,
+        version: int,
+        sandbox: int,
+        hello: play_pb2.Hello,
+        wake: Callable[[], None],
+        now: float,
     ) -> Stream:
         presence = self._presence(version, sandbox, now)
         open_games = list(hello.open_games[: 4 * MAX_GAMES_A_STREAM])
@@ -119,7 +124,9 @@ class Referee:
         owed = first is not None and first.asked == oldest
         seconds = now - stream.on_clock_since
         numbers: list[int] = list(ids)
-        if first is not None and (oldest in numbers or any(f.decision_id == oldest for f in failures)):
+        if first is not None and (
+            oldest in numbers or any(f.decision_id == oldest for f in failures)
+        ):
             stream.on_clock_since = now
             if owed:
                 self._charge(first, seconds)
@@ -223,7 +230,9 @@ class Referee:
         elif now - stream.unheard_since >= 2 * run.move_time:
             stream.silent = stream.presence.owes_answer = True
             if stream.presence.live():
-                self.close(stream, UnavailableError("The stream was silent, and was replaced."), now)
+                self.close(
+                    stream, UnavailableError("The stream was silent, and was replaced."), now
+                )
         elif seconds > seat.allowed + _SLACK:
             del stream.pending[number]
             stream.on_clock_since = now
@@ -284,7 +293,7 @@ class Referee:
 
     def _top_up(self, run: Run) -> None:
         if not run.gathered:
-            run.gathered = all([bool(player.presence.live()) for player in run.players])
+            run.gathered = all(bool(player.presence.live()) for player in run.players)
         self.games.fill(run, len(self.runs))
         if run.live:
             self._starved.pop(run.match, None)

@@ -106,7 +106,7 @@ class Run:
         self.match: int = order.match
         self.lease: int = order.lease
         self.link = link
-        self.variant = get_variant(order.variant)
+        self.variant = get_variant(order.variant, files=False)
         self.scoring: str = order.scoring
         self.target: int = order.target
         self.planned: int = order.planned
@@ -122,11 +122,12 @@ class Run:
         self.gathered = False
         self.draining = False
         self.ending: int = pb.ENDING_UNSPECIFIED
+        self._told_gathered = False
         self._reported: int = order.played
         self._results: dict[int, _Result] = {}
 
     def deserted(self) -> bool:
-        return any([player.gone for player in self.players])
+        return any(player.gone for player in self.players)
 
     def may_deal(self) -> bool:
         if self.draining or self.ending or self.dealt >= self.planned:
@@ -152,9 +153,12 @@ class Run:
             missing = [player.position for player in self.players if player.gone]
         else:
             missing = [player.position for player in self.players if not player.presence.live()]
-        if not (self.ending or missing or self._reported + 1 in self._results):
+        just_gathered = self.gathered and not self._told_gathered
+        if not (self.ending or missing or just_gathered or self._reported + 1 in self._results):
             return None
+        self._told_gathered = self.gathered
         report = pb.Report(match=self.match, lease=self.lease, first=self._reported + 1)
+        report.gathered = self.gathered
         count = len(self.players)
         decisions, seconds, slowest = [0] * count, [0.0] * count, [0.0] * count
         while self._reported + 1 in self._results:

@@ -103,7 +103,9 @@ class Stream:
             if variant.key not in self._catalogues:
                 self._catalogues.add(variant.key)
                 batch.catalogues.append(_wire.catalogue_of(variant))
-            start = _wire.game_start(live.table, variant, live.handle, live.id, seat.index, live.bots)
+            start = _wire.game_start(
+                live.table, variant, live.handle, live.id, seat.index, live.bots
+            )
             batch.starts.append(start)
         self.starts = []
 
@@ -176,7 +178,7 @@ class Presence:
 
     def away(self) -> bool:
         live = self.live()
-        return not live or (self.owes_answer and any([bool(stream.pending) for stream in live]))
+        return not live or (self.owes_answer and any(bool(stream.pending) for stream in live))
 
     def share(self) -> int:
         """How many games each of its matches should have in flight."""

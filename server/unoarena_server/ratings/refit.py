@@ -32,7 +32,9 @@ def _refit(database: Database, pool_id: int, settled: bool) -> None:
         revision = session.get_one(Pool, pool_id).revision
         anchor = session.scalar(select(Version.id).join(Bot).where(Bot.name == ANCHOR))
         query = select(Tally.lineup, Tally.version_id, Tally.wins)
-        tallies = session.connection().execute(query.where(Tally.pool_id == pool_id, Tally.wins > 0))
+        tallies = session.connection().execute(
+            query.where(Tally.pool_id == pool_id, Tally.wins > 0)
+        )
         tables: dict[str, dict[int, int]] = defaultdict(dict)
         for lineup, version, wins in tallies:
             tables[lineup][version] = wins
@@ -45,7 +47,7 @@ def _refit(database: Database, pool_id: int, settled: bool) -> None:
             return
         pool.fitted_revision = revision
         before = select(Rating.version_id, Rating.recorded_games).where(Rating.pool_id == pool_id)
-        recorded = {version: games for version, games in session.execute(before)}
+        recorded = dict(session.execute(before).all())
         current, history = [], []
         for version, rating in fitted.items():
             row = {"pool_id": pool_id, "version_id": version, "games": rating.games}

@@ -76,7 +76,7 @@ def renew(session: Session, account: Account) -> str:
 
 
 def admin_token(session: Session, known: str) -> str:
-    """`known` if it still is an admin's token; otherwise a new one, for whoever can write to SQL."""
+    """`known` if it still is an admin's token; otherwise a new one."""
     caller = tokens.find(session, known)
     if caller and caller.role == "admin":
         return known

@@ -88,7 +88,9 @@ def own_bot(session: Session, caller: Caller, name: str) -> Bot:
     bot = lookup(session, full_name)
     if bot is None:
         quota = session.get_one(Account, caller.account).max_bots
-        if (session.scalar(select(func.count()).where(Bot.owner_id == caller.account)) or 0) >= quota:
+        if (
+            session.scalar(select(func.count()).where(Bot.owner_id == caller.account)) or 0
+        ) >= quota:
             raise LimitError(
                 f"You have reached your quota of {quota} bots. Use the name of one of them, "
                 "or ask an organiser to raise it."
@@ -168,7 +170,9 @@ def identify(database: Database, caller: Caller, hello: play_pb2.Hello) -> Ident
         with database.read() as session:
             if caller.version:
                 version = session.get_one(Version, caller.version)
-                return Identified(version.id, session.get_one(Bot, version.bot_id).name, version.number)
+                return Identified(
+                    version.id, session.get_one(Bot, version.bot_id).name, version.number
+                )
             bot = find(session, hello.bot)
             house = None if bot.owner_id else lookup_version(session, bot, fingerprint, False)
             if house is None:

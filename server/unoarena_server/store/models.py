@@ -215,9 +215,8 @@ class Standings(Base):
 
 class Entrant(Base):
     __tablename__ = "entrants"
-    __table_args__ = (UniqueConstraint("tournament_id", "bot_id"),)
     id: Mapped[Key]
-    tournament_id: Mapped[int] = mapped_column(ForeignKey("tournaments.id"))
+    tournament_id: Mapped[int] = mapped_column(ForeignKey("tournaments.id"), index=True)
     bot_id: Mapped[int] = mapped_column(ForeignKey("bots.id"))
     version_id: Mapped[int] = mapped_column(ForeignKey("versions.id"), index=True)
     yardstick: Mapped[Flag]

@@ -30,7 +30,9 @@ def find_variant(session: Session, text: str) -> Variant:
 def store_variant(session: Session, variant: Variant) -> None:
     stored = session.get(StoredVariant, variant.key)
     if stored is None:
-        session.add(StoredVariant(key=variant.key, name=variant.name, definition=variant.definition))
+        session.add(
+            StoredVariant(key=variant.key, name=variant.name, definition=variant.definition)
+        )
         session.flush()
     elif stored.definition != variant.definition:
         raise ConflictError(f"Another variant has the key {variant.key}. Give this one a new name.")

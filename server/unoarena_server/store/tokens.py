@@ -42,7 +42,9 @@ def _valid() -> ColumnElement[bool]:
     return or_(Token.expires_at.is_(None), Token.expires_at > utc_now())
 
 
-def issue(session: Session, account: int | None = None, version: int | None = None) -> tuple[int, str]:
+def issue(
+    session: Session, account: int | None = None, version: int | None = None
+) -> tuple[int, str]:
     """A new token's id and text. With neither an account nor a version, it is the arena's own."""
     text = f"uno_{secrets.token_hex(24)}"
     expiry = None if account else utc_now() + SHORT_LIFE

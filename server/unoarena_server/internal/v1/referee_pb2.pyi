@@ -252,6 +252,7 @@ class Report(_message.Message):
     STRIKES_FIELD_NUMBER: _builtins.int
     MISSING_FIELD_NUMBER: _builtins.int
     ENDING_FIELD_NUMBER: _builtins.int
+    GATHERED_FIELD_NUMBER: _builtins.int
     match: _builtins.int
     """The match's id."""
     lease: _builtins.int
@@ -260,6 +261,8 @@ class Report(_message.Message):
     """The number, from 1, of the first of these games. They follow on in the order dealt."""
     ending: Global___Ending.ValueType
     """Set in a run's last report."""
+    gathered: _builtins.bool
+    """Whether every bot has come, so that play has begun."""
     @_builtins.property
     def logs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
         """The games' logs."""
@@ -302,10 +305,11 @@ class Report(_message.Message):
         strikes: _abc.Iterable[Global___Strike] | None = ...,
         missing: _abc.Iterable[_builtins.int] | None = ...,
         ending: Global___Ending.ValueType = ...,
+        gathered: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["decisions", b"decisions", "ending", b"ending", "first", b"first", "lease", b"lease", "logs", b"logs", "match", b"match", "missing", b"missing", "seconds", b"seconds", "slowest", b"slowest", "strikes", b"strikes", "winners", b"winners"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decisions", b"decisions", "ending", b"ending", "first", b"first", "gathered", b"gathered", "lease", b"lease", "logs", b"logs", "match", b"match", "missing", b"missing", "seconds", b"seconds", "slowest", b"slowest", "strikes", b"strikes", "winners", b"winners"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

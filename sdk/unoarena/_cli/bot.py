@@ -1,0 +1,159 @@
+"""Entering a bot in an arena, and looking after it: `connect`, `submit` and `bot`."""
+
+import contextlib
+import logging
+import signal
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from unoarena._cli.connection import with_client
+from unoarena._cli.output import json_option, note, print_json, print_table, progress, say
+from unoarena._cli.results import local_time, pool_name
+from unoarena.errors import InvalidInputError, UnoArenaError
+
+if TYPE_CHECKING:
+    from unoarena import Client
+    from unoarena.records import Version
+
+_name = click.option("--name", default="", help="The bot's name. [default: its file's or folder's]")
+_MOST_LINES_SHOWN = 30
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+@click.command()
+@click.argument("bot")
+@_name
+@click.option("--version", default="", help="A fingerprint. [default: a hash of the source]")
+@click.option("--max-games", type=click.IntRange(1, 4096), help="Games at once. [default: 2048]")
+@with_client
+def connect(client: "Client", bot: str, name: str, version: str, max_games: int | None) -> None:
+    """Play BOT from this machine until Ctrl-C.
+
+    BOT is file.py, a folder, module:Class or a house bot's name.
+    """
+    log = logging.getLogger("unoarena")
+    log.addHandler(_Notes())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with contextlib.suppress(KeyboardInterrupt):
+        client.connect(bot, name, version=version, max_games=max_games)
+
+
+@click.command()
+@click.argument("bot", type=click.Path(path_type=Path))
+@_name
+@click.option("--no-wait", is_flag=True, help="Do not wait for the trial's verdict.")
+@json_option
+@with_client
+def submit(client: "Client", bot: Path, name: str, no_wait: bool, as_json: bool) -> None:
+    """Upload BOT, a file or a folder, for the arena to run."""
+    if not bot.exists():
+        raise InvalidInputError(f"There is no file or folder {bot}. An upload is one or the other.")
+    path = bot.resolve()
+    receipt = client.submit(bot, name or (path.parent.name if path.name == "bot.py" else path.stem))
+    version = receipt.version
+    (note if as_json else say)(
+        f"Received {version.name} at {local_time(receipt.received_at)}\nSHA-256 {version.fingerprint}"
+    )
+    if version.state == "trial" and not no_wait:
+        with progress("Trial against random", version.trial_planned_games) as update:
+            version = client.wait_for_trial(version.name, lambda now: update(now.trial_games))
+    if as_json:
+        print_json(version)
+    if version.state == "failed":
+        output = "".join(piece.text for piece in client.bot_logs(version.name)).splitlines()
+        trace = [line for s in version.recent_strikes[-1:] for line in s.detail.splitlines()]
+        if shown := (trace if len(trace) > 1 else output)[-_MOST_LINES_SHOWN:]:
+            note("\n".join(f"  | {line}" for line in shown))
+        raise UnoArenaError(
+            f"{version.name} failed its trial. {version.verdict}\nAn earlier version stays in "
+            f"play. To find the fault, run: unoarena check {bot}"
+        )
+    if version.state == "ready" and not as_json:
+        say(f"{version.name} passed{' and is current' * version.current}. {version.verdict}")
+        _print_ratings(version)
+
+
+def _print_ratings(version: "Version") -> None:
+    for rating in version.ratings:
+        interval = f"{rating.low:.0f}–{rating.high:.0f}, {rating.games:,} games"
+        say(f"  Elo {rating.elo:.0f} ({interval}) in {pool_name(rating)}")
+
+
+@click.group()
+def bot() -> None:
+    """List bots, and look after your own."""
+
+
+@bot.command("list")
+@json_option
+@with_client
+def list_(client: "Client", as_json: bool) -> None:
+    """List every bot, and whether it can play now."""
+    bots = client.list_bots()
+    if as_json:
+        print_json(bots)
+        return
+    rows = [
+        (b.bot, b.version or "none", "yes" if b.online else "no", "upload" if b.hosted else "")
+        for b in bots
+    ]
+    print_table(["bot", ">version", "online", ""], rows)
+
+
+@bot.command()
+@click.argument("name")
+@json_option
+@with_client
+def show(client: "Client", name: str, as_json: bool) -> None:
+    """Show each version's ratings, strikes and recent losses. NAME@3 shows one."""
+    versions = client.list_versions(name)
+    if as_json:
+        print_json(versions)
+        return
+    for version in versions:
+        marks = {"current": version.current, "online": version.online, "upload": version.hosted}
+        marks |= {"on trial": version.state == "trial", "failed": version.state == "failed"}
+        say(f"{version.name}  {', '.join(word for word, holds in marks.items() if holds)}".strip())
+        say(f"  Received {local_time(version.received_at)}, {version.fingerprint[:12]}")
+        if version.verdict:
+            say(f"  Trial: {version.verdict}")
+        _print_ratings(version)
+        say(f"  {version.strikes:,} strikes, {version.mean_seconds * 1000:.3g} ms a decision")
+        for index, strike in enumerate(version.recent_strikes):
+            say(f"  Strike in game {strike.game}, seat {strike.seat}, move {strike.move}: {strike.reason}")
+            lines = strike.detail.strip().splitlines()
+            say("\n".join(f"    {line}" for line in (lines[-1:] if index else lines)))
+        if version.recent_losses:
+            say(f"  Recent losses, for `unoarena replay`: {' '.join(version.recent_losses)}")
+        say()
+
+
+@bot.command()
+@click.argument("name")
+@with_client
+def logs(client: "Client", name: str) -> None:
+    """Print what an uploaded bot wrote: its newest version, or NAME@3."""
+    text = "".join(piece.text for piece in client.bot_logs(name))
+    if text:
+        say(text.rstrip("\n"))
+    else:
+        note("It has printed nothing.")
+
+
+@bot.command()
+@click.argument("version")
+@with_client
+def use(client: "Client", version: str) -> None:
+    """Make a VERSION, such as sly@2, the current one."""
+    say(f"{client.use_version(version).name} is current.")
+
+
+COMMANDS = [connect, submit, bot]

@@ -1,0 +1,153 @@
+"""`unoarena export`."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+import click
+
+from unoarena._cli.connection import F, with_client
+from unoarena._cli.output import note, progress, say
+
+if TYPE_CHECKING:
+    from unoarena import Client
+
+_tournament: Callable[[F], F] = click.option("--tournament", required=True, metavar="NAME")
+_output: Callable[[F], F] = click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="[default: the screen]"
+)
+
+
+def _table_options(command: F) -> F:
+    as_json = click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
+    kind = click.Choice(["csv", "json"], case_sensitive=False)
+    form = click.option("--format", "form", type=kind, help="[default: csv, or the file's ending]")
+    return _output(form(as_json(command)))
+
+
+@contextmanager
+def _opened(output: Path | None) -> Iterator[IO[bytes]]:
+    """An export that fails leaves an earlier file as it was."""
+    if output is None or str(output) == "-":
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    if output.exists() and not output.is_file():
+        with output.open("wb") as device:
+            yield device
+        return
+    partial = output.with_name(f"{output.name}.part")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        os.replace(partial, output)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _write(
+    header: list[str], rows: list[dict[str, Any]], output: Path | None, form: str | None, as_json: bool
+) -> None:
+    from unoarena._spreadsheet import write_csv
+
+    by_ending = "json" if output and output.suffix.lower() == ".json" else "csv"
+    with _opened(output) as file:
+        if as_json or (form or by_ending) == "json":
+            file.write(json.dumps(rows, indent=2).encode() + b"\n")
+        else:
+            write_csv(file, header, ([_cell(row[column]) for column in header] for row in rows))
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return round(value, 4) if isinstance(value, float) else value
+
+
+@click.group()
+def export() -> None:
+    """Write results to files."""
+
+
+@export.command()
+@_tournament
+@_output
+@click.option("--include-void", is_flag=True, help="Also matches that were played again.")
+@click.option("--json", is_flag=True, hidden=True, expose_value=False)
+@with_client
+def games(client: "Client", tournament: str, output: Path | None, include_void: bool) -> None:
+    """Write every game, with all its events, as JSON Lines."""
+    from unoarena import exports
+
+    total, count = client.get_tournament(tournament).games, 0
+    encode = json.JSONEncoder(separators=(",", ":")).encode
+    with _opened(output) as file, progress("Exporting", total) as update:
+        for count, game in enumerate(exports.games(client, tournament, include_void=include_void), 1):
+            file.write(encode(game).encode() + b"\n")
+            update(count)
+    if count < total:
+        note(f"The logs of {total - count:,} games have been pruned, and are left out.")
+
+
+@export.command()
+@_tournament
+@click.option(
+    "--by",
+    type=click.Choice(["bot", "author"], case_sensitive=False),
+    default="bot",
+    help="By author gives each one's best entry. [default: bot]",
+)
+@click.option("--by-variant", is_flag=True, help="Add a row for each variant.")
+@_table_options
+@with_client
+def standings(client: "Client", tournament: str, by: str, by_variant: bool, **how: Any) -> None:
+    """Write standings, with the roster's columns."""
+    from unoarena import exports
+
+    rows = exports.standings(client, tournament, by_author=by == "author", by_variant=by_variant)
+    if not rows:
+        note(f"{tournament} has no such standings yet.")
+    _write(list(rows[0]) if rows else ["author", "place", "bot"], rows, **how)
+
+
+@export.command()
+@click.option("--variant", default="", help="[default: every variant]")
+@click.option("--all", "all_versions", is_flag=True, help="Every version, not only current ones.")
+@_table_options
+@with_client
+def ratings(client: "Client", variant: str, all_versions: bool, **how: Any) -> None:
+    """Write Elo ratings."""
+    from unoarena.records import Rating
+
+    rows = [asdict(rating) for rating in client.leaderboard(variant, all_versions=all_versions)]
+    _write([field.name for field in fields(Rating)], rows, **how)
+
+
+@export.command()
+@_tournament
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="submissions",
+    show_default=True,
+    help="A new folder.",
+)
+@with_client
+def submissions(client: "Client", tournament: str, output: Path) -> None:
+    """Write the code of each uploaded bot that played."""
+    from unoarena import exports
+
+    written = exports.submissions(client, tournament, output)
+    say(f"Wrote {len(written):,} uploads to {output}.")
+    entries = client.get_tournament(tournament).standings
+    if remote := [entry.bot for entry in entries if "/" in entry.bot and not entry.hosted]:
+        note(f"These played from their authors' machines, so there is no code: {', '.join(remote)}")
+
+
+COMMANDS = [export]

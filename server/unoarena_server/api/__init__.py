@@ -1,0 +1,1 @@
+"""The API for people. Each module holds the calls on one subject."""

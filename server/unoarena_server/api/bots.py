@@ -1,0 +1,123 @@
+"""Calls on bots and their versions."""
+
+from datetime import timedelta
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from unoarena import _archive, records
+from unoarena.errors import ConflictError, LimitError, NotFoundError, PermissionDeniedError
+from unoarena.v1 import arena_pb2 as pb
+from unoarena_server.api.calls import Call, Reply, handles, page, page_size, page_start
+from unoarena_server.store import audit, bots, processes, versions
+from unoarena_server.store.database import utc_now
+from unoarena_server.store.models import Account, Bot, Output, Upload, Version
+from unoarena_server.store.tokens import Caller
+from unoarena_server.tournaments import trials
+
+_MOST_VERSIONS_A_PAGE = 50
+
+
+def _find(session: Session, caller: Caller, text: str, others: str) -> tuple[Bot, int | None]:
+    """A bot of the caller's own, or anybody's if the caller has the role `others`."""
+    name, number = bots.split_version(text)
+    bot = bots.find(session, name, caller.name)
+    if bot.owner_id != caller.account and not caller.at_least(others):
+        raise PermissionDeniedError(
+            f"{bot.name} is not your bot. Only its author or an {others} may."
+        )
+    return bot, number
+
+
+@handles("ListBots", "author")
+def list_bots(call: Call, request: pb.ListBotsRequest) -> Reply:
+    size, (start,) = page_size(request), page_start(request)
+    with call.database.read() as session:
+        return page("bots", versions.summaries(session, start, size), size, start + size)
+
+
+@handles("ListVersions", "author")
+def list_versions(call: Call, request: pb.ListVersionsRequest) -> Reply:
+    size, (start,) = min(page_size(request), _MOST_VERSIONS_A_PAGE), page_start(request)
+    with call.database.read() as session:
+        bot, number = _find(session, call.caller, request.bot, "organiser")
+        query = select(Version).filter_by(bot_id=bot.id).order_by(Version.number.desc())
+        if number is not None:
+            query = query.filter_by(id=bots.find_version(session, bot, number).id)
+        online = versions.Online(session)
+        rows = session.scalars(query.offset(start).limit(size)).all()
+        described = [versions.describe(session, bot, row, online) for row in rows]
+        return page("versions", described, size, start + size)
+
+
+@handles("SubmitBot", "author")
+def submit_bot(call: Call, request: pb.SubmitBotRequest) -> Reply:
+    digest = _archive.inspect(request.archive, call.settings.upload_limit).digest
+    with call.database.write() as session:
+        if problem := processes.sandbox_problem(session):
+            raise ConflictError(
+                f"This arena cannot run uploads. {problem} `unoarena connect` still works."
+            )
+        # Taken in turn with the start of tournaments, so the receipt and the entry agree.
+        now = utc_now()
+        bot = bots.own_bot(session, call.caller, request.bot)
+        version = bots.lookup_version(session, bot, digest, hosted=True)
+        if version is None:
+            _check_upload_quota(session, call.caller)
+            version = bots.add_version(session, bot, digest, hosted=True)
+            version.received_at = now
+            session.add(Upload(version_id=version.id, archive=request.archive))
+            trials.create(session, bot, version)
+        bots.choose(session, bot, version, now)
+        described = versions.describe(session, bot, version, versions.Online(session))
+        return {"version": described, "received_at": now}
+
+
+def _check_upload_quota(session: Session, caller: Caller) -> None:
+    quota = session.get_one(Account, caller.account).max_uploads
+    own = select(func.count()).select_from(Version).join(Bot).where(Bot.owner_id == caller.account)
+    lately = own.where(Version.hosted, Version.received_at > utc_now() - timedelta(days=1))
+    if (session.scalar(lately) or 0) >= quota:
+        raise LimitError(
+            f"You have reached your quota of {quota} uploads in 24 hours. "
+            "Wait, or ask an organiser to raise it."
+        )
+
+
+@handles("UseVersion", "author")
+def use_version(call: Call, request: pb.UseVersionRequest) -> Reply:
+    with call.database.write() as session:
+        bot, number = _find(session, call.caller, request.version, "admin")
+        version = bots.find_version(session, bot, number)
+        bots.check_ready(bot, version)
+        bots.choose(session, bot, version)
+        audit.record(session, call.caller, "use", bot.name, f"version {version.number}")
+        return {"version": versions.describe(session, bot, version, versions.Online(session))}
+
+
+@handles("ListOutput", "author")
+def list_output(call: Call, request: pb.ListOutputRequest) -> Reply:
+    size, (after,) = page_size(request), page_start(request)
+    with call.database.read() as session:
+        bot, number = _find(session, call.caller, request.bot, "organiser")
+        newest = select(func.max(Version.number)).filter_by(bot_id=bot.id, hosted=True)
+        number = number or session.scalar(newest)
+        if number is None:
+            raise NotFoundError(f"{bot.name} has no upload. A connected bot prints where it runs.")
+        version = bots.find_version(session, bot, number)
+        query = select(Output).where(Output.version_id == version.id, Output.id > after)
+        rows = list(session.scalars(query.order_by(Output.id).limit(size)))
+    output = [records.Output(version=number, time=row.time, text=row.text) for row in rows]
+    return page("output", output, size, rows[-1].id if rows else 0)
+
+
+@handles("GetSource", "author")
+def get_source(call: Call, request: pb.GetSourceRequest) -> Reply:
+    with call.database.read() as session:
+        bot, number = _find(session, call.caller, request.version, "organiser")
+        upload = session.get(Upload, bots.find_version(session, bot, number).id)
+        if upload is None:
+            raise NotFoundError(
+                f"{request.version} played from its author's machine, not as an upload."
+            )
+        return {"archive": upload.archive}

@@ -1,0 +1,61 @@
+"""Calls that read ratings and games."""
+
+from sqlalchemy import ColumnElement, select
+
+from unoarena import Scoring, records
+from unoarena.errors import InvalidInputError
+from unoarena.rules._spelling import unknown
+from unoarena.v1 import arena_pb2 as pb
+from unoarena_server.api.calls import Call, Reply, handles, page, page_size, page_start
+from unoarena_server.ratings import leaderboard
+from unoarena_server.store import games, pools
+from unoarena_server.store.models import Match, Pool
+from unoarena_server.tournaments import lookup
+
+_PAGE_BYTES = 2 << 20
+
+
+@handles("ListRatings", "author")
+def list_ratings(call: Call, request: pb.ListRatingsRequest) -> Reply:
+    size, (start,) = page_size(request), page_start(request)
+    conditions: list[ColumnElement[bool]] = [] if request.all_versions else [leaderboard.IS_CURRENT]
+    if scoring := request.scoring.lower():
+        if scoring not in list(Scoring):
+            raise InvalidInputError(unknown("scoring", scoring, Scoring))
+        conditions.append(Pool.scoring == scoring)
+    if request.seats:
+        conditions.append(Pool.seats == request.seats)
+    if request.target and scoring != "round":
+        conditions.append(Pool.target == request.target)
+    with call.database.read() as session:
+        if request.variant:
+            conditions.append(Pool.variant == pools.find_variant(session, request.variant).key)
+        rows = leaderboard.ratings(session, *conditions, offset=start, limit=size)
+    return page("ratings", rows, size, start + size)
+
+
+@handles("GetGame", "author")
+def get_game(call: Call, request: pb.GetGameRequest) -> Reply:
+    with call.database.read() as session:
+        return {"game": games.find(session, request.id)}
+
+
+@handles("ListGames", "author")
+def list_games(call: Call, request: pb.ListGamesRequest) -> Reply:
+    size, (first_match, after) = page_size(request), page_start(request, 2)
+    found: list[records.StoredGame] = []
+    room = _PAGE_BYTES
+    with call.database.read() as session:
+        tournament = lookup.find_played(session, request.tournament)
+        query = select(Match).where(Match.tournament_id == tournament.id, Match.id >= first_match)
+        if not request.include_void:
+            query = query.where(Match.state != "void")
+        matches = session.scalars(query.where(Match.played > 0).order_by(Match.id).limit(size + 1))
+        for match in matches.all():
+            start = after if match.id == first_match else 0
+            for game in games.of_match(session, match, start, size - len(found)):
+                found.append(game)
+                room -= len(game.log)
+                if len(found) == size or room <= 0:
+                    return {"games": found, "next_page_token": game.id}
+    return {"games": found}

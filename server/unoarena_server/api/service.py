@@ -1,0 +1,68 @@
+"""ArenaService over gRPC: every call passes the same gate, and fails in the same way."""
+
+import logging
+from typing import Any
+
+import grpc
+from google.protobuf.message import Message
+
+from unoarena._convert import to_fields
+from unoarena._text import MAX_FILE_BYTES
+from unoarena.errors import InvalidInputError, LimitError, PermissionDeniedError, UnoArenaError
+from unoarena.v1 import arena_pb2 as pb
+from unoarena_server.api import accounts, bots, results, tournaments  # noqa: F401 (they register)
+from unoarena_server.api.calls import HANDLERS, Call
+from unoarena_server.api.gate import Context, Gate, refuse
+from unoarena_server.settings import Settings
+
+log = logging.getLogger(__name__)
+
+MAX_TEXT = 1000
+"""Characters in any text of a request but a tournament file."""
+
+_SERVICE = pb.DESCRIPTOR.services_by_name["ArenaService"]
+
+
+def handler(gate: Gate, settings: Settings, server: str) -> grpc.GenericRpcHandler:
+    def method(name: str) -> grpc.RpcMethodHandler[Any, Any]:
+        role, handle = HANDLERS[name]
+        request_type, response_type = (getattr(pb, name + end) for end in ("Request", "Response"))
+
+        def respond(call: Call, request: Message) -> bytes:
+            _check_texts(request)
+            fields = {key: to_fields(value) for key, value in handle(call, request).items()}
+            return bytes(response_type(**fields).SerializeToString())
+
+        async def serve(request: Message, context: Context) -> bytes:
+            try:
+                caller = await gate.admit(context)
+                if not caller.at_least(role):
+                    who = (
+                        f"{caller.name} is an {caller.role}" if caller.name else "it can only play"
+                    )
+                    raise PermissionDeniedError(f"This needs an {role}'s token, and {who}.")
+                return await gate.run(
+                    respond, Call(caller, gate.database, settings, server), request
+                )
+            except UnoArenaError as error:
+                await refuse(context, error)
+            except Exception:
+                log.exception("%s failed", name)
+                await refuse(context, UnoArenaError("The arena failed. Its log has the details."))
+
+        return grpc.unary_unary_rpc_method_handler(serve, request_type.FromString)
+
+    methods = {each.name: method(each.name) for each in _SERVICE.methods}
+    return grpc.method_handlers_generic_handler(_SERVICE.full_name, methods)
+
+
+def _check_texts(request: Message) -> None:
+    for field, value in request.ListFields():
+        if isinstance(value, str):
+            limit = MAX_FILE_BYTES if field.name == "file" else MAX_TEXT
+            if len(value) > limit:
+                raise LimitError(
+                    f"The {field.name} has {len(value):,} characters; the limit is {limit:,}."
+                )
+            if "\0" in value:
+                raise InvalidInputError(f"The {field.name} holds a NUL character. Remove it.")

@@ -1,0 +1,130 @@
+"""Finding tournaments, and describing them and their matches."""
+
+from collections import defaultdict
+from functools import lru_cache
+
+from sqlalchemy import Select, func, select
+from sqlalchemy.orm import Session
+
+from unoarena import records
+from unoarena._text import printable
+from unoarena.errors import NotFoundError
+from unoarena.rules._spelling import unknown
+from unoarena_server.store import processes
+from unoarena_server.store.models import Bot, Leg, Match, Player, Pool, Tournament, Version
+from unoarena_server.tournaments.model import TournamentSpec
+
+UNFINISHED = ("scheduled", "running", "paused")
+OPEN_MATCHES = ("queued", "running")
+
+_parse = lru_cache(256)(TournamentSpec.from_json)
+
+
+def spec_of(tournament: Tournament) -> TournamentSpec:
+    return _parse(tournament.spec)
+
+
+def lookup(session: Session, name: str) -> Tournament | None:
+    name = printable(name.strip())
+    exact = session.scalar(select(Tournament).where(Tournament.name == name))
+    folded = select(Tournament).where(func.lower(Tournament.name) == func.lower(name))
+    return exact or session.scalar(folded)
+
+
+def find(session: Session, name: str) -> Tournament:
+    found = lookup(session, name)
+    if found is None:
+        listed = select(Tournament.name).where(Tournament.kind != "trial")
+        names = session.scalars(listed.order_by(Tournament.id.desc()).limit(2000))
+        raise NotFoundError(unknown("tournament", name, names))
+    return found
+
+
+def find_played(session: Session, name: str) -> Tournament:
+    """A tournament that can have results. A series' name stands for its latest run."""
+    found = find(session, name)
+    if found.kind != "series":
+        return found
+    if not found.runs:
+        raise NotFoundError(f"The series {found.name} has had no run yet.")
+    return find(session, f"{found.name}/{found.runs}")
+
+
+def to_record(
+    session: Session, tournament: Tournament, standings: tuple[records.Standing, ...] = ()
+) -> records.Tournament:
+    spec = spec_of(tournament)
+    return records.Tournament(
+        name=tournament.name,
+        state=tournament.state,
+        games=tournament.games,
+        decisions=tournament.decisions,
+        walkovers=tournament.walkovers,
+        planned_games=tournament.planned_games,
+        variants=spec.variants,
+        seats=spec.seats,
+        scoring=spec.scoring,
+        target=spec.target,
+        stage=spec.stages[tournament.stage].name if tournament.started_at else "",
+        waiting_for=_waiting_for(session, tournament),
+        note=tournament.note,
+        schedule=f"{spec.schedule} {spec.timezone}" if tournament.kind == "series" else "",
+        next_run=tournament.due_at if tournament.state == "scheduled" else None,
+        started_at=tournament.started_at,
+        finished_at=tournament.finished_at,
+        standings=tuple(row for row in standings if not row.variant),
+        variant_standings=tuple(row for row in standings if row.variant),
+    )
+
+
+def _waiting_for(session: Session, tournament: Tournament) -> str:
+    if tournament.state == "paused":
+        return "an organiser to resume it"
+    if tournament.state not in UNFINISHED:
+        return ""
+    for role in ("arbiter", "worker", "scheduler"):
+        if not processes.alive(session, role):
+            return f"the operator: no {role} is running"
+    return tournament.waiting_for
+
+
+def describe_matches(
+    session: Session, tournament: Tournament, query: Select[Match]
+) -> list[records.Match]:
+    matches: list[Match] = list(session.scalars(query))
+    legs = {
+        leg.id: leg for leg in session.scalars(select(Leg).filter_by(tournament_id=tournament.id))
+    }
+    variants = pool_variants(session)
+    players = defaultdict(list)
+    seated = select(Player.match_id, Bot.name, Version.number, Player.wins)
+    seated = seated.select_from(Player).join(Version).join(Bot).order_by(Player.position)
+    for match_id, *player in session.execute(
+        seated.where(Player.match_id.in_([m.id for m in matches]))
+    ):
+        players[match_id].append(player)
+    stages = spec_of(tournament).stages
+    return [
+        records.Match(
+            id=match.id,
+            state=match.state,
+            stage=stages[legs[match.leg_id].stage].name,
+            leg=legs[match.leg_id].number,
+            variant=variants[match.pool_id],
+            bots=tuple(f"{bot}@{number}" for bot, number, _ in players[match.id]),
+            wins=tuple(wins for _, _, wins in players[match.id]),
+            games=match.played,
+            walkovers=match.walkovers,
+            planned_games=match.planned,
+            counted=match.counted,
+        )
+        for match in matches
+    ]
+
+
+def pool_variants(session: Session) -> dict[int, str]:
+    return dict(session.execute(select(Pool.id, Pool.variant)).all())
+
+
+def latest_leg(session: Session, tournament: int) -> Leg | None:
+    return session.scalar(select(Leg).filter_by(tournament_id=tournament).order_by(Leg.id.desc()))

@@ -1,0 +1,73 @@
+"""An upload's trial: a small rated tournament against `random`, and its verdict."""
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from unoarena.rules import VARIANTS, get_variant
+from unoarena_server.store import bots, pools
+from unoarena_server.store.database import utc_now
+from unoarena_server.store.models import Bot, Entrant, Match, Player, Strike, Tournament, Version
+from unoarena_server.tournaments.control import call_off
+from unoarena_server.tournaments.lookup import UNFINISHED
+from unoarena_server.tournaments.model import Stage, TournamentSpec
+
+GAMES_AN_EDITION = 100
+STRIKES_FORGIVEN = 3
+"""For a pause of the machine's. A bug shows far more often."""
+
+
+def name_of(bot: Bot, version: Version) -> str:
+    return f"trial/{bot.name}@{version.number}"
+
+
+def create(session: Session, bot: Bot, version: Version) -> None:
+    for name in VARIANTS:
+        pools.store_variant(session, get_variant(name))
+    stage = Stage("trial", "round-robin", GAMES_AN_EDITION, seeding="listed")
+    entrants = (f"{bot.name}@{version.number}", bots.ANCHOR)
+    spec = TournamentSpec(name_of(bot, version), VARIANTS, (stage,), stage.games, bots=entrants)
+    session.add(
+        Tournament(
+            name=spec.name,
+            kind="trial",
+            state="scheduled",
+            spec=spec.to_json(),
+            due_at=utc_now(),
+            planned_games=stage.games * len(VARIANTS),
+        )
+    )
+
+
+def _candidate(session: Session, trial: Tournament) -> Version:
+    entered = select(Version).join(Entrant).where(Entrant.tournament_id == trial.id)
+    return session.scalars(entered.where(Version.hosted)).one()
+
+
+def fault(session: Session, trial: Tournament) -> str | None:
+    """Why the trial is lost, as soon as it is."""
+    version = _candidate(session, trial)
+    in_trial = select(Match.id).where(Match.tournament_id == trial.id)
+    own = select(Strike).where(Strike.version_id == version.id, Strike.match_id.in_(in_trial))
+    strikes = list(session.scalars(own.order_by(Strike.id).limit(STRIKES_FORGIVEN + 1)))
+    if len(strikes) > STRIKES_FORGIVEN or any(strike.forfeit for strike in strikes):
+        first = strikes[0]
+        cause = first.detail.strip().rpartition("\n")[2][:300]
+        return f"It got too many strikes. The first, in game {first.match_id}-{first.game}: {cause}"
+    left = select(Player).where(Player.match_id.in_(in_trial), Player.absent).limit(1)
+    return "It stopped answering, and did not come back." if session.scalar(left) else None
+
+
+def fail(session: Session, trial: Tournament, reason: str) -> None:
+    if trial.state in UNFINISHED:
+        version = _candidate(session, trial)
+        version.state, version.verdict = "failed", reason
+        call_off(session, trial, reason)
+
+
+def pass_(session: Session, trial: Tournament) -> None:
+    version = _candidate(session, trial)
+    own = select(func.sum(Player.wins)).join(Match).where(Player.version_id == version.id)
+    wins = int(session.scalar(own.where(Match.tournament_id == trial.id)) or 0)
+    version.state = "ready"
+    version.verdict = f"It won {wins} of {trial.games} games against {bots.ANCHOR}."
+    bots.update_current(session, session.get_one(Bot, version.bot_id))

@@ -1,0 +1,70 @@
+"""Keeps house bots connected to every arbiter, over the same stream as any other bot."""
+
+import contextlib
+import logging
+import threading
+from collections.abc import Callable, Sequence
+
+from unoarena._address import Address
+from unoarena._login import Login
+from unoarena._play.session import Session, tune_interpreter
+from unoarena.bots import HOUSE_BOTS
+from unoarena.errors import UnavailableError, UnoArenaError
+from unoarena_server.heartbeat import Heartbeat
+from unoarena_server.settings import Settings
+from unoarena_server.store import processes
+from unoarena_server.store.bots import HOUSE_EDITIONS
+from unoarena_server.store.database import Database
+from unoarena_server.store.tokens import OwnToken
+
+log = logging.getLogger(__name__)
+
+_LOOK_EVERY = 2.0
+_LOOK_EAGERLY = 0.1
+
+
+def run(
+    settings: Settings, names: Sequence[str], on_ready: Callable[[], None], stop: threading.Event
+) -> None:
+    database = Database(settings.database_url)
+    heartbeat = Heartbeat(database, settings, "house-bots")
+    token = OwnToken(database)
+    for name in names:
+        HOUSE_BOTS[name].setup()
+    tune_interpreter()
+    heartbeat.start()
+    sessions: dict[tuple[str, Address], tuple[Session, threading.Thread]] = {}
+    ready = False
+    while True:
+        with contextlib.suppress(UnavailableError):
+            token.get()
+            with database.read() as sql:
+                wanted = {(n, a) for n in names for a in processes.arbiters(sql).values()}
+            for key in [k for k, (_, t) in sessions.items() if k not in wanted or not t.is_alive()]:
+                sessions.pop(key)[0].retire()
+            for name, address in wanted - sessions.keys():
+                sessions[name, address] = _connect(name, address, token)
+        if not ready and sessions and all(s.welcomed.is_set() for s, _ in sessions.values()):
+            ready = True
+            on_ready()
+        if stop.wait(_LOOK_EVERY if ready else _LOOK_EAGERLY):
+            break
+    for session, _ in sessions.values():
+        session.stop()
+    heartbeat.stop()
+
+
+def _connect(name: str, address: Address, token: OwnToken) -> tuple[Session, threading.Thread]:
+    def login() -> Login:
+        return Login(address, token.get())
+
+    def play() -> None:
+        try:
+            session.run()
+        except UnoArenaError as error:
+            log.warning("%s", error, extra={"bot": name})
+
+    session = Session(HOUSE_BOTS[name], name, HOUSE_EDITIONS[name], login, fixed=True)
+    thread = threading.Thread(target=play, name=name, daemon=True)
+    thread.start()
+    return session, thread

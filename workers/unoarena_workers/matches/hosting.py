@@ -1,0 +1,160 @@
+"""The uploaded bots that one worker runs: their sandboxes, tokens and output."""
+
+import math
+import os
+import time
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from unoarena._address import Address
+from unoarena._play.hosted import CANNOT_LOAD
+from unoarena._text import printable
+from unoarena_server.metrics import WorkerMetrics
+from unoarena_server.settings import Settings
+from unoarena_server.store import bots, tokens
+from unoarena_server.store.database import Database
+from unoarena_server.store.models import Upload
+from unoarena_workers.sandbox import ARBITER_SOCKET, BOT_FOLDER, Limits, Sandbox, SandboxPool, probe
+
+START_SECONDS = 30.0
+"""For an uploaded bot to import, set up and connect."""
+
+_UPLOAD_CEILING = 1 << 30
+_STORE_OUTPUT_EVERY = 1.0
+
+
+@dataclass
+class _Hosted:
+    sandbox: Sandbox
+    token: tuple[int, str]
+    """Its id and its text."""
+    address: Address
+    last_line: str = ""
+
+
+class Hosting:
+    """Used from one thread at a time."""
+
+    def __init__(self, database: Database, settings: Settings, metrics: WorkerMetrics) -> None:
+        self._database = database
+        self._metrics = metrics
+        self._python = Path(settings.sandbox_python) if settings.sandbox_python else None
+        self.problem = probe(self._python) or ""
+        """Why no sandbox works here."""
+        self._cores = 1 if self.problem else len(os.sched_getaffinity(0))
+        self._pool = SandboxPool(max(16, 2 * self._cores))
+        self._hosted: dict[int, _Hosted] = {}
+        self._users: Counter[int] = Counter()
+        self._stored_at = self._extended_at = 0.0
+
+    def fits(self, busy: Collection[int], wanted: Collection[int]) -> bool:
+        """Each bot needs a core. A table too large for that must have the worker to itself."""
+        together = {*busy, *wanted}
+        return len(together) <= self._cores or not busy or together == set(busy) == set(wanted)
+
+    def stretch(self, hosted_bots: int) -> int:
+        """How many times longer a table's clocks run, because its bots share cores."""
+        return max(1, math.ceil(hosted_bots / self._cores))
+
+    def acquire(self, version: int, arbiter: Address) -> int:
+        """Have the version running and led to an arbiter; return its token's id."""
+        known = self._hosted.get(version)
+        if known and not self._users[version] and known.address.fingerprint != arbiter.fingerprint:
+            self.stop(version)
+        sandbox = self._pool.acquire(version, lambda core: self._start(version, arbiter, core))
+        self._users[version] += 1
+        sandbox.redirect(arbiter.target)
+        self._metrics.sandboxes.set(len(+self._users))
+        return self._hosted[version].token[0]
+
+    def release(self, version: int) -> None:
+        self._users[version] -= 1
+        self._pool.release(version)
+        self._metrics.sandboxes.set(len(+self._users))
+
+    def restart(self, version: int, arbiter: Address) -> None:
+        """Start a bot again that died in a match. It keeps its token, and so its seats."""
+        self.acquire(version, arbiter)
+        self.release(version)
+
+    def stop(self, version: int) -> None:
+        if hosted := self._hosted.get(version):
+            hosted.sandbox.stop()
+
+    def death(self, version: int) -> str | None:
+        """A sentence on why the bot's process has ended, or None while it runs."""
+        hosted = self._hosted[version]
+        reason = hosted.sandbox.exit_reason()
+        if reason is None:
+            return None
+        self._store_output(version, hosted)
+        if reason.endswith(f"code {CANNOT_LOAD}") and hosted.last_line:
+            return hosted.last_line
+        return f"The bot {reason}."
+
+    def report(self, version: int, sentence: str) -> None:
+        """Tell the author what became of their bot."""
+        self._metrics.sandbox_failures.inc()
+        with self._database.write() as session:
+            bots.add_output(session, version, f"[arena] {sentence}\n")
+
+    def tend(self, *, now: bool = False) -> None:
+        """Store new output, keep tokens alive, and end those of sandboxes that have gone."""
+        moment = time.monotonic()
+        if not now and moment - self._stored_at < _STORE_OUTPUT_EVERY:
+            return
+        self._stored_at = moment
+        for version, hosted in list(self._hosted.items()):
+            self._store_output(version, hosted)
+            if not hosted.sandbox.alive and not self._users[version]:
+                with self._database.write() as session:
+                    tokens.revoke(session, hosted.token[0])
+                del self._hosted[version]
+        if self._hosted and moment - self._extended_at > tokens.SHORT_LIFE.total_seconds() / 4:
+            with self._database.write() as session:
+                tokens.extend(session, [hosted.token[0] for hosted in self._hosted.values()])
+            self._extended_at = moment
+
+    def clear(self) -> None:
+        """Stop every sandbox, once there is nothing more to play."""
+        for version in self._hosted:
+            self.stop(version)
+        self.tend(now=True)
+
+    def _start(self, version: int, arbiter: Address, core: int | None) -> Sandbox:
+        earlier = self._hosted.get(version)
+        if earlier:
+            self._store_output(version, earlier)
+        with self._database.read() as session:
+            archive = session.get_one(Upload, version).archive
+        if earlier and self._users[version]:
+            token = earlier.token
+        else:
+            with self._database.write() as session:
+                if earlier:
+                    tokens.revoke(session, earlier.token[0])
+                token = tokens.issue(session, version=version)
+        sandbox = Sandbox(
+            archive,
+            ["-m", "unoarena._play.hosted", str(BOT_FOLDER)],
+            arbiter=arbiter.target,
+            env={
+                "UNOARENA_SERVER": str(arbiter.at(f"unix:{ARBITER_SOCKET}")),
+                "UNOARENA_TOKEN": token[1],
+                "GRPC_VERBOSITY": "NONE",
+            },
+            python=self._python,
+            # The API has already held the upload to the operator's limit.
+            limits=Limits(upload=_UPLOAD_CEILING),
+            core=core,
+        )
+        self._hosted[version] = _Hosted(sandbox, token, arbiter)
+        return sandbox
+
+    def _store_output(self, version: int, hosted: _Hosted) -> None:
+        if text := hosted.sandbox.drain_output():
+            hosted.last_line = printable(text.strip().rpartition("\n")[2], 500) or hosted.last_line
+            with self._database.write() as session:
+                bots.add_output(session, version, text)

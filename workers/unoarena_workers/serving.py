@@ -1,0 +1,199 @@
+"""`unoarena serve`: every role as a child process, or one role in this process."""
+
+import contextlib
+import fcntl
+import json
+import os
+import signal
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from unoarena._address import Address, is_loopback, join_host_port, split_host_port
+from unoarena._login import write_private
+from unoarena.bots import HOUSE_BOTS
+from unoarena.errors import ConflictError, InvalidInputError
+from unoarena_server import logs
+from unoarena_server.settings import Settings
+from unoarena_workers import roles
+from unoarena_workers.supervisor import Child, Supervisor
+
+Endpoints = dict[str, object]
+
+_SLOW_HOUSE_BOTS = ("searcher",)
+_CORES_AN_ARBITER = 4
+_MOST_ARBITERS = 8
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _Ports:
+    """Settles each address now, so that a child keeps it when it is started again."""
+
+    def __init__(self) -> None:
+        self._held: list[socket.socket] = []
+
+    def claim(self, address: str, flag: str) -> str:
+        host, port = split_host_port(address)
+        try:
+            family = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][0]
+            held = socket.create_server((host, port), family=family)
+        except OSError as error:
+            reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
+            raise ConflictError(
+                f"Cannot listen on {address}: {reason.lower()}. Stop what uses it, or choose "
+                f"another address with {flag}; port 0 picks a free one."
+            ) from None
+        self._held.append(held)
+        return join_host_port(host, held.getsockname()[1])
+
+    def any_beside(self, address: str, flag: str) -> str:
+        return self.claim(join_host_port(split_host_port(address)[0], 0), flag)
+
+    def release(self) -> None:
+        for held in self._held:
+            held.close()
+
+
+def _check_exposure(settings: Settings) -> None:
+    if bool(settings.tls_certificate) != bool(settings.tls_key):
+        raise InvalidInputError("--tls-cert and --tls-key go together.")
+    secured = settings.tls_certificate or settings.public_host or settings.insecure
+    if not secured and not is_loopback(settings.grpc_address[0]):
+        raise InvalidInputError(
+            f"On {settings.grpc}, tokens would cross the network unencrypted. Add --public-host "
+            "NAME to make a certificate, or --tls-cert and --tls-key, or else --insecure."
+        )
+
+
+def _house_groups() -> list[list[str]]:
+    """A bot that searches always has a process of its own; with cores to spare, each has."""
+    quick = [name for name in HOUSE_BOTS if name not in _SLOW_HOUSE_BOTS]
+    groups = [[name] for name in quick] if _cores() >= 4 else [quick]
+    return groups + [[name] for name in HOUSE_BOTS if name in _SLOW_HOUSE_BOTS]
+
+
+def _children(settings: Settings, ports: _Ports) -> list[Child]:
+    # Bots are redirected to further arbiters, whose ports a firewall would not know of.
+    reachable = is_loopback(settings.grpc_address[0]) and not settings.public_host
+    arbiters = min(max(1, _cores() // _CORES_AN_ARBITER), _MOST_ARBITERS) if reachable else 1
+    plan = [Child("arbiter", settings)]
+    for _ in range(arbiters - 1):
+        plan.append(
+            Child("arbiter", replace(settings, grpc=ports.any_beside(settings.grpc, "--grpc")))
+        )
+    plan += [Child(role, settings) for role in ("worker", "scheduler", "web")]
+    plan += [Child("house-bots", settings, names) for names in _house_groups()]
+    host, port = split_host_port(settings.metrics)
+    for number, child in enumerate(plan):
+        metrics = ports.claim(join_host_port(host, port and port + number), "--metrics")
+        child.settings = replace(child.settings, metrics=metrics)
+    return plan
+
+
+@contextlib.contextmanager
+def _sole_use_of(data_dir: Path) -> Iterator[None]:
+    with (data_dir / "serve.lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ConflictError(
+                f"An arena is already serving from {data_dir}. Stop it, or give another --data-dir."
+            ) from None
+        yield
+
+
+def _url(address: str, path: str = "") -> str:
+    host, port = split_host_port(address)
+    return (
+        f"http://{join_host_port('127.0.0.1' if host in ('0.0.0.0', '::') else host, port)}{path}"
+    )
+
+
+def _publish(data_dir: Path, role: str | None, settings: Settings, metrics: list[str]) -> Endpoints:
+    endpoints: Endpoints = {}
+    if role in (None, "arbiter"):
+        handed_over = data_dir / "server.address"
+        server = handed_over.read_text()
+        handed_over.unlink()
+        endpoints |= {"grpc": Address.parse(server).target, "server": server}
+    if role in (None, "web"):
+        endpoints["http"] = _url(settings.http)
+    endpoints["metrics"] = [_url(address, "/metrics") for address in metrics]
+    write_private(data_dir / "endpoints.json", json.dumps(endpoints, indent=2) + "\n")
+    return endpoints
+
+
+def serve_all(settings: Settings, data_dir: Path, on_ready: Callable[[Endpoints], None]) -> None:
+    _check_exposure(settings)
+    logs.configure("serve", settings.log_format)
+    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:
+            signal.signal(number, lambda *_: stop.set())
+    with _sole_use_of(data_dir), contextlib.ExitStack() as cleanup:
+        ports = _Ports()
+        cleanup.callback(ports.release)
+        (data_dir / "endpoints.json").unlink(missing_ok=True)
+        grpc, http = ports.claim(settings.grpc, "--grpc"), ports.claim(settings.http, "--http")
+        settings = replace(settings, grpc=grpc, http=http)
+        children = _children(settings, ports)
+        # In a child too, so that this process stays small.
+        preparing = Child("prepare", settings, [str(data_dir)])
+        preparing.start()
+        try:
+            preparing.wait_until_ready(stop, None)
+        finally:
+            preparing.reap(0 if stop.is_set() else 5)
+        ports.release()
+        supervisor = Supervisor(children, stop)
+        cleanup.callback(supervisor.stop)
+        if not stop.is_set():
+            supervisor.start()
+        if not stop.is_set():
+            on_ready(
+                _publish(data_dir, None, settings, [child.settings.metrics for child in children])
+            )
+            supervisor.watch()
+
+
+def serve_role(
+    role: str, settings: Settings, data_dir: Path, on_ready: Callable[[Endpoints], None]
+) -> None:
+    from unoarena_workers.prepare import prepare
+
+    ports = _Ports()
+    if role == "arbiter":
+        _check_exposure(settings)
+        settings = replace(settings, grpc=ports.claim(settings.grpc, "--grpc"))
+    if role == "web":
+        settings = replace(settings, http=ports.claim(settings.http, "--http"))
+    settings = replace(settings, metrics=ports.claim(settings.metrics, "--metrics"))
+    own, *others = _house_groups() if role == "house-bots" else [[]]
+    beside = [
+        replace(settings, metrics=ports.any_beside(settings.metrics, "--metrics")) for _ in others
+    ]
+    children = [Child(role, each, names) for each, names in zip(beside, others, strict=True)]
+    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (data_dir / "endpoints.json").unlink(missing_ok=True)
+    prepare(settings, data_dir, admin=role == "arbiter")
+    ports.release()
+
+    metrics = [each.metrics for each in (settings, *beside)]
+    stop = threading.Event()
+    supervisor = Supervisor(children, stop)
+    watcher = threading.Thread(target=supervisor.watch, name="supervisor")
+    watcher.start()
+    try:
+        roles.run(
+            role, own, settings, lambda: on_ready(_publish(data_dir, role, settings, metrics))
+        )
+    finally:
+        stop.set()
+        watcher.join()
+        supervisor.stop()

@@ -1,0 +1,121 @@
+"""Keeps child processes running, and leaves none behind."""
+
+import contextlib
+import logging
+import os
+import select
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from unoarena.errors import UnavailableError
+from unoarena_server.settings import Settings
+from unoarena_workers.roles import READY_FD
+
+log = logging.getLogger(__name__)
+
+STOP_SECONDS = 12.0
+"""What a child gets between SIGTERM and SIGKILL."""
+
+_START_SECONDS = 120.0
+_STEADY_SECONDS = 10.0
+_LONGEST_PAUSE = 5.0
+
+
+@dataclass
+class Child:
+    role: str
+    settings: Settings
+    arguments: Sequence[str] = ()
+    _process: subprocess.Popen[bytes] | None = field(default=None, init=False)
+    _pipe: int = field(default=-1, init=False)
+    _started_at: float = field(default=0.0, init=False)
+    _pause: float = field(default=0.0, init=False)
+
+    def start(self) -> None:
+        self._pipe, ready = os.pipe()
+        environment = {"GRPC_VERBOSITY": "NONE", "OPENBLAS_NUM_THREADS": "1", **os.environ}
+        # A session of its own keeps Ctrl-C from the child, so that children stop in order.
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "unoarena_workers.roles", self.role, *self.arguments],
+            env={**environment, **self.settings.to_environment(), READY_FD: str(ready)},
+            stdin=subprocess.PIPE,
+            stdout=sys.stderr.fileno(),
+            pass_fds=[ready],
+            start_new_session=True,
+        )
+        os.close(ready)
+        self._started_at = time.monotonic()
+
+    def wait_until_ready(
+        self, stop: threading.Event, seconds: float | None = _START_SECONDS
+    ) -> None:
+        while not select.select([self._pipe], [], [], 0.1)[0]:
+            if stop.is_set():
+                return
+            if seconds and time.monotonic() - self._started_at > seconds:
+                raise UnavailableError(f"The {self.role} did not start within {seconds:.0f} s.")
+        said = os.read(self._pipe, 8192).decode(errors="replace")
+        if not said.startswith("\n"):
+            raise UnavailableError(said.strip() or f"The {self.role} failed to start; see above.")
+
+    def revive(self) -> None:
+        """Start it again if it has died: at once, and with growing pauses if it keeps dying."""
+        if self._process and self._process.poll() is not None:
+            code, lasted = self._process.returncode, time.monotonic() - self._started_at
+            said = os.read(self._pipe, 8192).decode(errors="replace").strip()
+            log.warning(
+                "The %s ended with code %d, and is started again. %s", self.role, code, said
+            )
+            self.reap(0)
+            quick = lasted < _STEADY_SECONDS and code > 0
+            self._pause = min(_LONGEST_PAUSE, 2 * self._pause + 0.25) if quick else 0.0
+            self._started_at = time.monotonic()
+        if self._process is None and time.monotonic() - self._started_at >= self._pause:
+            self.start()
+
+    def ask_to_stop(self) -> None:
+        if self._process:
+            self._process.send_signal(signal.SIGTERM)
+            self._process.send_signal(signal.SIGCONT)
+
+    def reap(self, seconds: float) -> None:
+        if self._process:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(seconds)
+            self._process.kill()
+            self._process.communicate()
+            os.close(self._pipe)
+            self._process = None
+
+
+class Supervisor:
+    def __init__(self, children: Sequence[Child], stop: threading.Event) -> None:
+        self._children = children
+        self._stop = stop
+
+    def start(self) -> None:
+        for child in self._children:
+            child.start()
+        for child in self._children:
+            child.wait_until_ready(self._stop)
+
+    def watch(self) -> None:
+        """Until the stop is set."""
+        while not self._stop.wait(0.25):
+            for child in self._children:
+                child.revive()
+
+    def stop(self) -> None:
+        # Workers go first, so that they can still commit the games that are in flight.
+        first = [child for child in self._children if child.role in ("worker", "scheduler", "web")]
+        for group in (first, [child for child in self._children if child not in first]):
+            for child in group:
+                child.ask_to_stop()
+            deadline = time.monotonic() + STOP_SECONDS
+            for child in group:
+                child.reap(max(0.0, deadline - time.monotonic()))

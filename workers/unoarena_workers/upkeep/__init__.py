@@ -1,0 +1,1 @@
+"""The periodic work that moves tournaments on. Doing any of it twice is harmless."""

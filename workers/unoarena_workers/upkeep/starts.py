@@ -1,0 +1,116 @@
+"""Starting what is due: a series' next run, and a tournament's entrants and seeds."""
+
+import logging
+from dataclasses import replace
+from datetime import datetime
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from unoarena.errors import UnoArenaError
+from unoarena_server.store.models import Entrant, Pool, Rating, Tournament, Version
+from unoarena_server.tournaments import control, lookup, standings
+from unoarena_server.tournaments.entries import Entry, choose_entries
+from unoarena_server.tournaments.lookup import UNFINISHED, spec_of
+from unoarena_server.tournaments.model import TournamentSpec
+from unoarena_server.tournaments.size import plan_size
+from unoarena_server.tournaments.timetable import next_run
+
+log = logging.getLogger(__name__)
+
+_UNRATED = 1000.0
+
+
+def start_if_due(session: Session, tournament_id: int, now: datetime) -> None:
+    """In a writer's turn, so that of several callers only the first finds it due."""
+    tournament = session.get_one(Tournament, tournament_id)
+    if tournament.state != "scheduled" or tournament.due_at is None or tournament.due_at > now:
+        return
+    if tournament.kind == "series":
+        _add_run(session, tournament, now)
+        return
+    try:
+        _enter(session, tournament, now)
+    except UnoArenaError as error:
+        control.call_off(session, tournament, f"It could not start. {error}")
+        log.warning("%s", tournament.note, extra={"tournament": tournament.name})
+
+
+def _add_run(session: Session, series: Tournament, now: datetime) -> None:
+    unfinished = select(Tournament.name).filter_by(series_id=series.id)
+    if earlier := session.scalar(unfinished.where(Tournament.state.in_(UNFINISHED))):
+        series.waiting_for = f"{earlier} to end"
+        return
+    spec = spec_of(series)
+    series.runs += 1
+    series.waiting_for = ""
+    name = f"{series.name}/{series.runs}"
+    run = Tournament(
+        name=name, kind="tournament", state="scheduled", series_id=series.id, due_at=now
+    )
+    run.spec = replace(spec, name=name, schedule=None).to_json()
+    # From now, not from when it was due, so that downtime leaves no backlog.
+    series.due_at = next_run(spec.schedule or "", spec.timezone, now)
+    session.add(run)
+    session.flush()
+    start_if_due(session, run.id, now)
+
+
+def _enter(session: Session, tournament: Tournament, now: datetime) -> None:
+    spec = spec_of(tournament)
+    granted = select(Version).join(Entrant).where(Entrant.tournament_id == tournament.id)
+    grants = {version.bot_id: version for version in session.scalars(granted)}
+    entries = choose_entries(session, spec, spec.entry_deadline or tournament.due_at, grants)
+    on_trial = [entry.name for entry in entries.entered if entry.version.state == "trial"]
+    if on_trial and tournament.kind != "trial":
+        tournament.waiting_for = f"the trials of {some(on_trial)}"
+        return
+    source = spec.stages[0].seeding_tournament
+    earlier = lookup.find_played(session, source) if source else None
+    if earlier and earlier.state in UNFINISHED and earlier.id != tournament.id:
+        tournament.waiting_for = f"{earlier.name} to end, which gives the seeds"
+        return
+    tournament.planned_games = plan_size(spec, entries.competitors, entries.yardsticks).games
+
+    session.execute(delete(Entrant).filter_by(tournament_id=tournament.id))
+    rows = [
+        Entrant(
+            tournament_id=tournament.id,
+            bot_id=e.bot.id,
+            version_id=e.version.id,
+            yardstick=e.yardstick,
+        )
+        for e in _seeded(session, spec, entries.entered, earlier)
+    ]
+    session.add_all(rows)
+    session.flush()
+    tournament.seeds = [[row.id for row in rows]]
+    tournament.state, tournament.waiting_for = "running", ""
+    tournament.started_at = tournament.progressed_at = now
+    tournament.revision += 1
+    if entries.left_out:
+        tournament.note = f"Left out, with no version that may play: {some(entries.left_out, 50)}."
+    if tournament.kind != "trial":
+        log.info("Started with %d bots.", len(rows), extra={"tournament": tournament.name})
+
+
+def _seeded(
+    session: Session, spec: TournamentSpec, entries: list[Entry], earlier: Tournament | None
+) -> list[Entry]:
+    if spec.stages[0].seeding == "listed":
+        return entries
+    rated = select(Rating.version_id, func.avg(Rating.elo)).join(Pool).group_by(Rating.version_id)
+    rated = rated.where(Rating.version_id.in_(entry.version.id for entry in entries))
+    rated = rated.where(Pool.variant.in_(spec.variants), Pool.seats == spec.seats)
+    elo = dict(session.execute(rated.where(Pool.scoring == spec.scoring)).all())
+    rows = standings.read(session, earlier.id) if earlier else ()
+    places = {row.bot: row.place for row in rows if row.place and not row.variant}
+    return sorted(
+        entries,
+        key=lambda e: (places.get(e.bot.name, len(rows) + 1), -elo.get(e.version.id, _UNRATED)),
+    )
+
+
+def some(names: list[str], most: int = 5) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

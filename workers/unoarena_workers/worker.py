@@ -1,0 +1,84 @@
+"""What a Celery worker's tasks share: one shift and one round of upkeep at a time."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from unoarena.errors import UnavailableError
+from unoarena_server.heartbeat import Heartbeat
+from unoarena_server.metrics import WorkerMetrics
+from unoarena_server.settings import Settings
+from unoarena_server.store.database import Database
+from unoarena_server.store.tokens import OwnToken
+from unoarena_workers.matches.hosting import Hosting
+from unoarena_workers.matches.shift import DRAIN_SECONDS, Shift
+from unoarena_workers.upkeep.due import has_queued_matches
+from unoarena_workers.upkeep.tick import Upkeep
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self, settings: Settings) -> None:
+        self.stopping = threading.Event()
+        self._database = Database(settings.database_url)
+        self._heartbeat = Heartbeat(self._database, settings, "worker")
+        self._metrics = WorkerMetrics(self._heartbeat.registry)
+        self._hosting = Hosting(self._database, settings, self._metrics)
+        self._token = OwnToken(self._database)
+        self._upkeep = Upkeep(self._database, self._metrics)
+        self._playing = threading.Lock()
+        self._ticking = threading.Lock()
+        self._tick_wanted = threading.Event()
+        self._outage = ""
+
+    def announce(self) -> None:
+        if self._hosting.problem:
+            log.warning("Uploads cannot run on this worker. %s", self._hosting.problem)
+        self._heartbeat.start(sandbox_problem=self._hosting.problem)
+
+    def stop(self) -> None:
+        self.stopping.set()
+        self._playing.acquire(timeout=2 * DRAIN_SECONDS)
+        self._heartbeat.stop()
+
+    def tick(self) -> None:
+        self._tick_wanted.set()
+        while self._tick_wanted.is_set() and self._alone(self._ticking, self._tick):
+            pass
+
+    def play(self) -> None:
+        self._alone(self._playing, self._play)
+
+    def _tick(self) -> None:
+        self._tick_wanted.clear()
+        if self._upkeep.tick():
+            self._tick_wanted.set()
+        if not self._playing.locked():
+            with self._database.read() as session:
+                # Starting here saves new matches the wait for the next wake-up.
+                if has_queued_matches(session):
+                    _in_background(self.play)
+
+    def _play(self) -> None:
+        parts = (self._database, self._hosting, self._metrics, self._token, self.stopping)
+        Shift(*parts, on_lull=lambda: _in_background(self.tick)).run()
+
+    def _alone(self, lock: threading.Lock, work: Callable[[], None]) -> bool:
+        """Do the work unless it is already being done; return whether it went well."""
+        if self.stopping.is_set() or not lock.acquire(blocking=False):
+            return False
+        try:
+            work()
+        except UnavailableError as error:
+            if str(error) != self._outage:
+                log.error("%s", error)
+            self._outage = str(error)
+            return False
+        finally:
+            lock.release()
+        return True
+
+
+def _in_background(work: Callable[[], None]) -> None:
+    threading.Thread(target=work, name=work.__name__, daemon=True).start()
