@@ -13,7 +13,18 @@ from unoarena.errors import ConflictError, PermissionDeniedError
 from unoarena.records import Account, Standing
 
 _COLUMNS = (
-    *("place", "too_close", "bot", "version", "variant", "games", "wins", "win_rate", "low", "high"),
+    *(
+        "place",
+        "too_close",
+        "bot",
+        "version",
+        "variant",
+        "games",
+        "wins",
+        "win_rate",
+        "low",
+        "high",
+    ),
     *("strikes", "forfeits", "walkovers", "walkover_wins", "yardstick", "disqualified", "hosted"),
 )
 _LARGEST_UPLOAD = 1 << 30
@@ -57,7 +68,11 @@ def _row(
     results["place"] = results["place"] or None
     results["hash"] = fields.get("fingerprint")
     results["received_at"] = entry and entry.received_at.isoformat(timespec="seconds")
-    row = {"author": author, "name": account and account.full_name, "group": account and account.group}
+    row = {
+        "author": author,
+        "name": account and account.full_name,
+        "group": account and account.group,
+    }
     cells = {detail.column: detail.value for detail in (account.details if account else ())}
     for column in columns:
         taken = column.lower() in row or column.lower() in results
@@ -65,7 +80,9 @@ def _row(
     return row | results
 
 
-def games(client: Client, tournament: str, *, include_void: bool = False) -> Iterator[dict[str, Any]]:
+def games(
+    client: Client, tournament: str, *, include_void: bool = False
+) -> Iterator[dict[str, Any]]:
     """Each game that still has its log, as `export games` writes it, in constant memory."""
     for game in client.iter_games(tournament, include_void=include_void):
         if game.log:

@@ -4,16 +4,21 @@ A message is only a wake-up. What to do is in SQL, so a message may be lost or c
 """
 
 import sys
+import warnings
 from functools import cache
 from typing import Any
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 
 from unoarena.errors import UnoArenaError
 from unoarena_server import logs
 from unoarena_server.settings import Settings
 from unoarena_workers.broker import PLAY, TICK, make_app
 from unoarena_workers.worker import Worker
+
+# The warning is about unpickling as root, and these messages are JSON.
+warnings.filterwarnings("ignore", category=SecurityWarning)
 
 _settings = Settings.from_environment()
 app = make_app(_settings.broker_url)

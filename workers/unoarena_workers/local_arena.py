@@ -31,7 +31,9 @@ main()
 
 
 class LocalArena:
-    def __init__(self, data_dir: Path, grpc: str = "127.0.0.1:0", http: str = "127.0.0.1:0") -> None:
+    def __init__(
+        self, data_dir: Path, grpc: str = "127.0.0.1:0", http: str = "127.0.0.1:0"
+    ) -> None:
         self.data_dir = data_dir
         self.bots: list[subprocess.Popen[bytes]] = []
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -39,7 +41,9 @@ class LocalArena:
         self._log.write_text("")
         endpoints = data_dir / "endpoints.json"
         before = _stamp(endpoints)
-        self.serve = self._spawn(["serve", "--data-dir", str(data_dir), "--grpc", grpc, "--http", http])
+        self.serve = self._spawn(
+            ["serve", "--data-dir", str(data_dir), "--grpc", grpc, "--http", http]
+        )
         try:
             self._wait(lambda: _stamp(endpoints) not in (before, None), "The arena")
             self.endpoints = json.loads(endpoints.read_text())
@@ -70,9 +74,13 @@ class LocalArena:
         self.client.close()
         self._stop()
 
-    def _spawn(self, arguments: list[str], more: dict[str, str] | None = None) -> subprocess.Popen[bytes]:
+    def _spawn(
+        self, arguments: list[str], more: dict[str, str] | None = None
+    ) -> subprocess.Popen[bytes]:
         # The user's own settings are for their own arena.
-        clean = {name: value for name, value in os.environ.items() if not name.startswith("UNOARENA_")}
+        clean = {
+            name: value for name, value in os.environ.items() if not name.startswith("UNOARENA_")
+        }
         with self._log.open("ab") as log:
             return subprocess.Popen(
                 [sys.executable, "-P", "-c", _TETHERED, *arguments],

@@ -23,7 +23,9 @@ def run(
     logs.configure(role, settings.log_format)
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
+        # The others set handlers of their own once they have anything to hand back.
+        gentle = role in ("scheduler", "house-bots")
+        signal.signal(number, (lambda *_: stop.set()) if gentle else (lambda *_: sys.exit(0)))
     match role:
         case "arbiter":
             from unoarena_server.arbiter import process

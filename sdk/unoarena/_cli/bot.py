@@ -60,7 +60,8 @@ def submit(client: "Client", bot: Path, name: str, no_wait: bool, as_json: bool)
     receipt = client.submit(bot, name or (path.parent.name if path.name == "bot.py" else path.stem))
     version = receipt.version
     (note if as_json else say)(
-        f"Received {version.name} at {local_time(receipt.received_at)}\nSHA-256 {version.fingerprint}"
+        f"Received {version.name} at {local_time(receipt.received_at)}\n"
+        f"SHA-256 {version.fingerprint}"
     )
     if version.state == "trial" and not no_wait:
         with progress("Trial against random", version.trial_planned_games) as update:
@@ -128,7 +129,10 @@ def show(client: "Client", name: str, as_json: bool) -> None:
         _print_ratings(version)
         say(f"  {version.strikes:,} strikes, {version.mean_seconds * 1000:.3g} ms a decision")
         for index, strike in enumerate(version.recent_strikes):
-            say(f"  Strike in game {strike.game}, seat {strike.seat}, move {strike.move}: {strike.reason}")
+            say(
+                f"  Strike in game {strike.game}, seat {strike.seat}, "
+                f"move {strike.move}: {strike.reason}"
+            )
             lines = strike.detail.strip().splitlines()
             say("\n".join(f"    {line}" for line in (lines[-1:] if index else lines)))
         if version.recent_losses:

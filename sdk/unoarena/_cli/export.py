@@ -51,7 +51,11 @@ def _opened(output: Path | None) -> Iterator[IO[bytes]]:
 
 
 def _write(
-    header: list[str], rows: list[dict[str, Any]], output: Path | None, form: str | None, as_json: bool
+    header: list[str],
+    rows: list[dict[str, Any]],
+    output: Path | None,
+    form: str | None,
+    as_json: bool,
 ) -> None:
     from unoarena._spreadsheet import write_csv
 
@@ -87,7 +91,9 @@ def games(client: "Client", tournament: str, output: Path | None, include_void: 
     total, count = client.get_tournament(tournament).games, 0
     encode = json.JSONEncoder(separators=(",", ":")).encode
     with _opened(output) as file, progress("Exporting", total) as update:
-        for count, game in enumerate(exports.games(client, tournament, include_void=include_void), 1):
+        for count, game in enumerate(
+            exports.games(client, tournament, include_void=include_void), 1
+        ):
             file.write(encode(game).encode() + b"\n")
             update(count)
     if count < total:

@@ -26,7 +26,17 @@ def print_standings(rows: "Sequence[Standing]", title: str) -> None:
         return f"{'~' if row.too_close else ''}{row.place}"
 
     print_table(
-        [">#", "bot", ">games", ">wins", ">rate", "95% interval", ">strikes", ">forfeits", ">walkovers"],
+        [
+            ">#",
+            "bot",
+            ">games",
+            ">wins",
+            ">rate",
+            "95% interval",
+            ">strikes",
+            ">forfeits",
+            ">walkovers",
+        ],
         [
             (
                 *(place(row), f"{row.bot}@{row.version}", row.games, row.wins),
@@ -52,7 +62,13 @@ def print_ratings(ratings: "Sequence[Rating]") -> None:
         print_table(
             [">#", "bot", ">Elo", "95% interval", ">games"],
             [
-                (place, f"{r.bot}@{r.version}", f"{r.elo:.0f}", f"{r.low:.0f}–{r.high:.0f}", r.games)
+                (
+                    place,
+                    f"{r.bot}@{r.version}",
+                    f"{r.elo:.0f}",
+                    f"{r.low:.0f}–{r.high:.0f}",
+                    r.games,
+                )
                 for place, r in enumerate(rows, 1)
             ],
             f"Elo: {pool}",

@@ -46,7 +46,9 @@ def print_tournament(shown: "Tournament", *, by_variant: bool = False) -> None:
     if shown.standings:
         say()
         print_standings(shown.standings, "Latest run" if shown.schedule else "Standings")
-    for variant, rows in groupby(shown.variant_standings if by_variant else (), lambda r: r.variant):
+    for variant, rows in groupby(
+        shown.variant_standings if by_variant else (), lambda r: r.variant
+    ):
         say()
         print_standings(list(rows), variant)
 
@@ -71,7 +73,10 @@ def _duration(seconds: float) -> str:
 
 
 def _print_estimate(estimate: "Estimate") -> None:
-    say(f"{estimate.entrants:,} bots would play {estimate.matches:,} matches and {estimate.games:,} games.")
+    say(
+        f"{estimate.entrants:,} bots would play {estimate.matches:,} matches "
+        f"and {estimate.games:,} games."
+    )
     say(f"That would take about {_duration(estimate.seconds)}.")
     if estimate.slowest:
         pace = f"{estimate.slowest_seconds * 1000:.3g} ms"
@@ -92,7 +97,9 @@ def _report(shown: "Tournament", as_json: bool, *, by_variant: bool = False) -> 
 @tournament.command()
 @_file
 @click.option("--wait", is_flag=True, help="Follow it to the end, and print the standings.")
-@click.option("--dry-run", is_flag=True, help="Only check the file, and say how long it would take.")
+@click.option(
+    "--dry-run", is_flag=True, help="Only check the file, and say how long it would take."
+)
 @json_option
 @with_client
 def create(client: "Client", file: Path, wait: bool, dry_run: bool, as_json: bool) -> None:
@@ -162,7 +169,9 @@ def _steering(word: str, text: str, act: "Callable[[Client, str], Tournament]") 
         _report(act(client, name), as_json)
 
 
-_steering("pause", "Finish the games in flight, and deal no more.", lambda c, n: c.pause_tournament(n))
+_steering(
+    "pause", "Finish the games in flight, and deal no more.", lambda c, n: c.pause_tournament(n)
+)
 _steering("resume", "Go on after a pause.", lambda c, n: c.resume_tournament(n))
 _steering("cancel", "Stop for good, or end a series.", lambda c, n: c.cancel_tournament(n))
 

@@ -105,7 +105,9 @@ def import_(client: "Client", roster: Path, output: Path | None, as_json: bool) 
         try:
             tempfile.TemporaryFile(dir=target.parent).close()
         except OSError as error:
-            raise ConflictError(f"Cannot write {target}: {error.strerror}. Give --output.") from None
+            raise ConflictError(
+                f"Cannot write {target}: {error.strerror}. Give --output."
+            ) from None
     done = client.import_roster(roster)
     if done.created:
         columns = roster_columns([each.account for each in done.created])
@@ -162,7 +164,10 @@ def set_(
 ) -> None:
     """Change an account's role or quotas."""
     now = client.update_user(name, role=role, max_bots=max_bots, max_uploads=max_uploads)
-    say(f"{now.name} is an {now.role}, with {now.max_bots} bots and {now.max_uploads} uploads a day.")
+    say(
+        f"{now.name} is an {now.role}, with {now.max_bots} bots "
+        f"and {now.max_uploads} uploads a day."
+    )
 
 
 @user.command()

@@ -24,7 +24,7 @@ _SERVICE = pb.DESCRIPTOR.services_by_name["ArenaService"]
 
 
 def handler(gate: Gate, settings: Settings, server: str) -> grpc.GenericRpcHandler:
-    def method(name: str) -> grpc.RpcMethodHandler[Any, Any]:
+    def method(name: str) -> "grpc.RpcMethodHandler[Any, Any]":
         role, handle = HANDLERS[name]
         request_type, response_type = (getattr(pb, name + end) for end in ("Request", "Response"))
 

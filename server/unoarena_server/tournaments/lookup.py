@@ -96,13 +96,13 @@ def describe_matches(
         leg.id: leg for leg in session.scalars(select(Leg).filter_by(tournament_id=tournament.id))
     }
     variants = pool_variants(session)
-    players = defaultdict(list)
+    players: dict[int, list[tuple[str, int, int]]] = defaultdict(list)
     seated = select(Player.match_id, Bot.name, Version.number, Player.wins)
     seated = seated.select_from(Player).join(Version).join(Bot).order_by(Player.position)
-    for match_id, *player in session.execute(
+    for match_id, bot, number, wins in session.execute(
         seated.where(Player.match_id.in_([m.id for m in matches]))
     ):
-        players[match_id].append(player)
+        players[match_id].append((bot, number, wins))
     stages = spec_of(tournament).stages
     return [
         records.Match(

@@ -32,7 +32,11 @@ games = {games}
 
 @click.command()
 @click.option(
-    "--games", type=click.IntRange(1, 1_000_000), default=300, show_default=True, help="In each match."
+    "--games",
+    type=click.IntRange(1, 1_000_000),
+    default=300,
+    show_default=True,
+    help="In each match.",
 )
 @click.option(
     "--data-dir",
@@ -49,7 +53,9 @@ def demo(games: int, data_dir: Path | None, grpc: str, http: str) -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     with contextlib.ExitStack() as cleanup:
-        folder = data_dir or Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="unoarena-")))
+        folder = data_dir or Path(
+            cleanup.enter_context(tempfile.TemporaryDirectory(prefix="unoarena-"))
+        )
         note("Starting an arena…")
         arena = cleanup.enter_context(LocalArena(folder.resolve(), grpc, http))
         say(f"Watch it at {arena.endpoints['http']}")
@@ -84,7 +90,9 @@ def _keep_serving(arena: "LocalArena") -> None:
     if shutil.which("unoarena") is None and activate.exists():
         say(f"  source {activate}")
     say(f"  unoarena login {invitation}")
-    say("  unoarena new mybot\n  unoarena submit mybot\n  unoarena leaderboard\n\nStop with Ctrl-C.")
+    say(
+        "  unoarena new mybot\n  unoarena submit mybot\n  unoarena leaderboard\n\nStop with Ctrl-C."
+    )
     with contextlib.suppress(KeyboardInterrupt):
         arena.serve.wait()
 

@@ -1,8 +1,8 @@
 """`unoarena serve`."""
 
 import os
-from pathlib import Path
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint chaos bench generate
+
+## Start an arena and play a rated tournament on it.
+demo: .venv/.server
+	@$(BIN)/unoarena demo
+
+## Run the tests. Those that need a program which is not installed say so, and skip.
+test: .venv/.dev
+	$(BIN)/pytest $(ARGS)
+
+## Style, types, layers, the contract, and whether its generated code is current.
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint proto
+	$(BIN)/python scripts/generate.py --check
+
+## A tournament under a long series of faults. Needs PostgreSQL and Redis installed.
+chaos: .venv/.dev
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+## Measure the pure build and then the compiled one. Needs a C compiler.
+bench: .venv/.dev
+	$(BIN)/unoarena bench $(ARGS)
+	$(PYTHON) -m venv build/compiled
+	UNOARENA_COMPILE=1 $(PIP:$(BIN)/%=build/compiled/bin/%) ".[server]" rlcard
+	build/compiled/bin/unoarena bench $(ARGS)
+
+## Regenerate the contract's Python code.
+generate: .venv/.dev
+	$(BIN)/python scripts/generate.py
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Name one with: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.server .venv/.dev: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv, which takes about a minute the first time."
+	$(PIP) --editable ".[$*]"
+	@touch $@

@@ -1,0 +1,150 @@
+"""Uploads, from `submit` to a sandbox and back."""
+
+import socket
+
+import psutil
+import pytest
+
+from tests.support.waiting import wait_for
+from unoarena import errors
+
+
+@pytest.fixture
+def author(arena):
+    author = arena.author()
+    if "Uploads cannot run" in arena.log.read_text():
+        pytest.skip("no sandbox works here (Debian: bubblewrap)")
+    return author
+
+
+def submit(arena, author, path, ok=True):
+    return arena.run("submit", path, "--name", "mine", token=author.token, ok=ok)
+
+
+def current(arena, author):
+    name = f"{author.account.name}/mine"
+    return next(each.version for each in arena.admin.list_bots() if each.bot == name)
+
+
+def test_a_new_project_is_submitted_rated_and_entered(arena, author):
+    project = f"project-{author.account.name}"
+    arena.run("new", project)
+    said = submit(arena, author, project).stdout
+    name = f"{author.account.name}/mine"
+    assert f"Received {name}@1" in said
+    assert "passed and is current" in said
+    for variant in ("wilderness", "zelda", "mario-kart"):
+        rows = arena.json("leaderboard", "--variant", variant, token=author.token)
+        assert [row["games"] for row in rows if row["bot"] == name] == [100]
+    done = arena.play([name, "greedy"], games=50, hosted_only=True)
+    assert (done.games, done.walkovers) == (50, 0)
+    assert "Recent losses" in arena.run("bot", "show", "mine", token=author.token).stdout
+
+
+def test_the_same_bytes_are_one_version_and_become_current_again(arena, author):
+    first, second = arena.write_bot("x = 1"), arena.write_bot("x = 2")
+    submit(arena, author, first)
+    submit(arena, author, second)
+    assert current(arena, author) == 2
+    assert "mine@1" in submit(arena, author, first).stdout
+    assert current(arena, author) == 1
+    arena.run("bot", "use", "mine@2", token=author.token)
+    assert current(arena, author) == 2
+
+
+def test_a_version_that_fails_is_told_why_and_never_plays(arena, author):
+    submit(arena, author, arena.write_bot())
+    empty = arena.folder / "empty.py"
+    empty.write_text("x = 1\n")
+    for file, cause in [
+        (arena.write_bot(before="import no_such_module"), "No module named 'no_such_module'"),
+        (empty, "has no bot"),
+        (arena.write_bot(before="class Other(Bot): pass"), "several bots: Mine, Other"),
+        (arena.write_bot("def play(self, view): return 1 / 0"), "ZeroDivisionError"),
+        (arena.write_bot("def play(self, view): os._exit(7)"), "code 7"),
+        (arena.write_bot(before="hoard = bytearray(2 << 30)"), "MemoryError"),
+    ]:
+        assert cause in submit(arena, author, file, ok=False).stderr
+        assert current(arena, author) == 1
+    assert "failed its trial" in arena.run("bot", "use", "mine@2", token=author.token, ok=False).stderr
+
+
+def test_a_bot_has_its_data_and_its_output_but_nothing_of_the_host(arena, author):
+    folder = arena.folder / f"folder-{author.account.name}"
+    folder.mkdir()
+    (folder / "weights.txt").write_text("forty-two")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        (folder / "bot.py").write_text(f"""
+import os, socket
+from unoarena import Bot
+print("data", open("weights.txt").read())
+print("secret", os.path.exists({str(arena.data_dir / "admin.token")!r}))
+print("network", socket.socket().connect_ex({listener.getsockname()!r}) == 0)
+class Mine(Bot):
+    def play(self, view):
+        print("x" * 5000)
+        return super().play(view)
+""")
+        submit(arena, author, folder)
+    output = arena.run("bot", "logs", "mine", token=author.token).stdout
+    assert output.startswith("data forty-two\nsecret False\nnetwork False\n")
+    assert len(output) < 400_000
+
+
+def test_a_sandboxs_token_can_only_play(arena, author):
+    probe = """
+    import sys
+    from unoarena import Client, errors
+    login = sys._getframe()
+    while "login" not in login.f_locals:
+        login = login.f_back
+    login = login.f_locals["login"]
+    try:
+        Client(str(login.address), login.token).list_bots()
+    except errors.PermissionDeniedError as error:
+        print("refused:", error)
+    """
+    submit(arena, author, arena.write_bot(before=probe))
+    assert "it can only play" in arena.run("bot", "logs", "mine", token=author.token).stdout
+
+
+def test_a_bot_that_hangs_loses_its_own_games_and_is_not_left_running(arena, author):
+    # It behaves through its trial, which has two seats.
+    body = """
+    def play(self, view):
+        while len(view.hand_sizes) == 3:
+            pass
+        return super().play(view)
+    """
+    submit(arena, author, arena.write_bot(body))
+    name = f"{author.account.name}/mine"
+    stuck = arena.create([name, "random", "greedy"], seats=3, games=100)
+    other = arena.play(["random", "greedy"], games=500)
+    assert [(row.games, row.strikes) for row in other.standings] == [(500, 0)] * 2
+    rows = {row.bot: row for row in arena.finish(stuck).standings}
+    assert rows[name].walkovers > 0
+    assert rows["random"].strikes == rows["greedy"].strikes == 0
+    worker = arena.child("worker")
+    wait_for(lambda: not [c for c in worker.children() if c.status() != psutil.STATUS_ZOMBIE])
+
+
+def test_more_hosted_bots_than_cores_take_turns(arena, author):
+    client = arena.client(author.token)
+    versions = [client.submit(arena.write_bot(), f"b{n}").version for n in range(4)]
+    # The trials are still queued, and pairing waits for them.
+    names = [version.bot for version in versions]
+    pairs, table = arena.create(names, games=30), arena.create(names, games=40, seats=4)
+    for done, games in ((arena.finish(pairs), 180), (arena.finish(table), 40)):
+        assert (done.games, done.walkovers) == (games, 0)
+        assert sum(row.strikes for row in done.standings) == 0
+
+
+def test_an_upload_past_the_limit_or_the_quota_is_refused(arena, author):
+    folder = arena.folder / f"large-{author.account.name}"
+    folder.mkdir()
+    (folder / "bot.py").write_text(arena.write_bot().read_text())
+    (folder / "model.bin").write_bytes(bytes(21 << 20))
+    assert "model.bin" in submit(arena, author, folder, ok=False).stderr
+    arena.admin.update_user(author.account.name, max_uploads=0)
+    with pytest.raises(errors.LimitError, match="quota of 0 uploads"):
+        arena.client(author.token).submit(arena.write_bot(), "mine")
