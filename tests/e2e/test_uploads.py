@@ -66,7 +66,9 @@ def test_a_version_that_fails_is_told_why_and_never_plays(arena, author):
     ]:
         assert cause in submit(arena, author, file, ok=False).stderr
         assert current(arena, author) == 1
-    assert "failed its trial" in arena.run("bot", "use", "mine@2", token=author.token, ok=False).stderr
+    assert (
+        "failed its trial" in arena.run("bot", "use", "mine@2", token=author.token, ok=False).stderr
+    )
 
 
 def test_a_bot_has_its_data_and_its_output_but_nothing_of_the_host(arena, author):

@@ -60,7 +60,9 @@ class Arena:
         file = self.data_dir / "endpoints.json"
         file.unlink(missing_ok=True)
         grpc, http = self.endpoints["grpc"], self.endpoints["http"].removeprefix("http://")
-        self.process = self.spawn("serve", "--grpc", grpc, "--http", http, *self._options, log=self.log)
+        self.process = self.spawn(
+            "serve", "--grpc", grpc, "--http", http, *self._options, log=self.log
+        )
         wait_for(lambda: file.exists() or self.process.poll() is not None, "the arena")
         assert file.exists(), self.log.read_text()
         self.endpoints = json.loads(file.read_text())
@@ -138,7 +140,9 @@ class Arena:
         """A file with one Bot whose class body is `body`."""
         file = self.folder / f"{unique('bot')}.py"
         head = f"import os, time\nfrom unoarena import Bot\n{textwrap.dedent(before)}\n"
-        file.write_text(f"{head}class Mine(Bot):\n{textwrap.indent(textwrap.dedent(body), '    ')}\n")
+        file.write_text(
+            f"{head}class Mine(Bot):\n{textwrap.indent(textwrap.dedent(body), '    ')}\n"
+        )
         return file
 
     def connect(self, bot="random", *options, author=None, name="bot"):

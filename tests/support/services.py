@@ -60,9 +60,18 @@ class Postgres:
     def start(self):
         settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off"]
         options = [f"--{setting}" for setting in [*settings, "max_connections=300"]]
-        command = [postgres_folder() / "postgres", "-D", self.folder, "-p", str(self.port), *options]
+        command = [
+            postgres_folder() / "postgres",
+            "-D",
+            self.folder,
+            "-p",
+            str(self.port),
+            *options,
+        ]
         self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, cwd="/", **self._as)
-        wait_for(lambda: _answers(lambda: psycopg.connect(self.url()).close() or True), "PostgreSQL")
+        wait_for(
+            lambda: _answers(lambda: psycopg.connect(self.url()).close() or True), "PostgreSQL"
+        )
 
     def stop(self):
         """At once, as in a crash."""
@@ -88,7 +97,16 @@ class Redis:
 
     def start(self):
         """It starts empty."""
-        options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", "", "--databases", "999"]
+        options = [
+            "--bind",
+            "127.0.0.1",
+            "--port",
+            str(self.port),
+            "--save",
+            "",
+            "--databases",
+            "999",
+        ]
         self.process = subprocess.Popen(["redis-server", *options], stdout=subprocess.DEVNULL)
         wait_for(lambda: _answers(redis.Redis(port=self.port).ping), "Redis")
 
