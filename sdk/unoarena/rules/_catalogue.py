@@ -19,25 +19,32 @@ class Choices:
 
     __slots__ = ("actions", "count", "ids", "passive", "playable", "sensible")
 
-    def __init__(self, ids: bytes, actions: tuple[Action, ...]) -> None:
+    def __init__(self, ids: bytes, actions: tuple[Action, ...], playable: tuple[Card, ...]) -> None:
         self.ids = ids
         self.actions = actions
+        self.playable = playable
         self.count = len(ids)
         self.passive = ids[-1] if ids else -1
-        self.playable: tuple[Card, ...] = tuple([a.card for a in actions if a.card is not None])
-        self.sensible = _sensible(ids, len(self.playable))
+        self.sensible = ids[: len(playable)] if playable else _sensible(ids)
         """Those that a quick playout picks from."""
 
 
-def _sensible(ids: bytes, plays: int) -> bytes:
-    if plays:
-        return ids[:plays]
+def _sensible(ids: bytes) -> bytes:
     if _actions.CALL_UNO in ids or _actions.CATCH in ids:
         return ids[:1]
     return ids[-1:] if _actions.ACCEPT in ids else ids
 
 
-NO_CHOICES: Final = Choices(b"", ())
+NO_CHOICES: Final = Choices(b"", (), ())
+
+
+def _members(cards: int) -> list[int]:
+    found = []
+    while cards:
+        rest = cards & (cards - 1)
+        found.append((cards - rest).bit_length() - 1)
+        cards = rest
+    return found
 
 
 class Catalogue:
@@ -74,21 +81,27 @@ class Catalogue:
         if found is None:
             if len(self._by_ids) >= _MOST_CACHED:
                 self._by_ids.clear()
-                self.turn_choices.clear()
-            found = self._by_ids[ids] = Choices(ids, tuple([self.actions[i] for i in ids]))
+            actions = tuple([self.actions[i] for i in ids])
+            playable = tuple([action.card for action in actions if action.card is not None])
+            found = self._by_ids[ids] = Choices(ids, actions, playable)
         return found
 
     def plays(self, cards: int, then: bytes) -> Choices:
         """A play for each card in the set, and then some other actions."""
-        ids = []
-        while cards:
-            lowest = cards & -cards
-            ids.append(_actions.FIRST_PLAY + lowest.bit_length() - 1)
-            cards ^= lowest
-        return self.choices(bytes(ids) + then)
+        return self.choices(bytes([_actions.FIRST_PLAY + card for card in _members(cards)]) + then)
 
     def plays_or_draw(self, cards: int) -> Choices:
-        found = self.turn_choices[cards] = self.plays(cards, bytes([_actions.DRAW]))
+        # Sets of playable cards are too many to keep, so one turn in ten comes here.
+        ids, actions, playable = [], [], []
+        for card in _members(cards):
+            ids.append(_actions.FIRST_PLAY + card)
+            actions.append(self.actions[_actions.FIRST_PLAY + card])
+            playable.append(self.cards[card])
+        ids.append(_actions.DRAW)
+        actions.append(self.actions[_actions.DRAW])
+        if len(self.turn_choices) >= _MOST_CACHED:
+            self.turn_choices.clear()
+        found = self.turn_choices[cards] = Choices(bytes(ids), tuple(actions), tuple(playable))
         return found
 
     def events(self, codes: list[int]) -> list[Event]:

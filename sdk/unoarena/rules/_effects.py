@@ -137,9 +137,9 @@ class Penalty(Step):
             return None
         table.seat = victim
         table.penalty = table.carried + self.count
-        answers = 0
-        if self.stack and table.turns < MAX_TURNS:
-            answers = table.holds[victim] & table.catalogue.same_symbol[table.top]
+        if not self.stack or table.turns >= MAX_TURNS:
+            return table.catalogue.choices(self.others)
+        answers = table.holds[victim] & table.catalogue.same_symbol[table.top]
         return table.catalogue.plays(table.allowed(victim, answers), self.others)
 
     def answer(self, table: Table, action: int) -> None:

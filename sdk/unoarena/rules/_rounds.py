@@ -85,7 +85,11 @@ def _turn_up(table: Table) -> None:
 
 def _worth(table: Table) -> list[int]:
     points = table.catalogue.points
-    return [sum([points[card] for card in hand]) for hand in table.hands]
+    worth = [0] * table.seats
+    for seat, hand in enumerate(table.hands):
+        for card in hand:
+            worth[seat] += points[card]
+    return worth
 
 
 def end_at_turn_limit(table: Table) -> None:
@@ -100,18 +104,16 @@ def end_round(table: Table, winner: int) -> None:
     if table.scoring == "low-score":
         for seat in playing:
             _score(table, seat, worth[seat])
-        best = min([table.scores[seat] for seat in playing])
     else:
         _score(table, winner, sum(worth) - worth[winner])
-        best = max([table.scores[seat] for seat in playing])
-
-    leaders = [seat for seat in playing if table.scores[seat] == best]
     if table.scoring == "round":
         end_game(table, winner)
-    elif table.round >= MAX_ROUNDS or (
-        len(leaders) == 1 and max([table.scores[seat] for seat in playing]) >= table.target
-    ):
-        end_game(table, leaders[0])
+        return
+
+    scores = [table.scores[seat] for seat in playing]
+    best = min(scores) if table.scoring == "low-score" else max(scores)
+    if table.round >= MAX_ROUNDS or (scores.count(best) == 1 and max(scores) >= table.target):
+        end_game(table, playing[scores.index(best)])
     else:
         start_round(table, table.after(table.dealer, 1))
 
