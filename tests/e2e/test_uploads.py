@@ -95,12 +95,9 @@ class Mine(Bot):
 
 def test_a_sandboxs_token_can_only_play(arena, author):
     probe = """
-    import sys
+    import inspect
     from unoarena import Client, errors
-    login = sys._getframe()
-    while "login" not in login.f_locals:
-        login = login.f_back
-    login = login.f_locals["login"]
+    login = next(f for f in inspect.stack() if f.function == "main").frame.f_locals["login"]
     try:
         Client(str(login.address), login.token).list_bots()
     except errors.PermissionDeniedError as error:
