@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.sdk.authoring import listening_check
+from tests.support.waiting import wait_for
 from unoarena.rules import VARIANTS
 
 ROOT = Path(__file__).parents[2]
@@ -53,3 +54,20 @@ def test_it_passes_the_check_in_every_variant_and_follows_a_redirect(node_bot):
         result = json.loads(check.communicate()[0])
     assert (result["passed"], result["problems"], result["warnings"]) == (True, [], [])
     assert len(result["decisions"]) == len(variants)
+
+
+def test_it_plays_real_matches_of_every_variant_without_a_strike(arena, node_bot):
+    author = arena.author()
+    name = f"{author.account.name}/node"
+    variants = [*VARIANTS, *(Path(shutil.copy(file, arena.folder)).name for file in VARIANT_FILES)]
+    with node_bot(arena.server, author.token):
+        wait_for(lambda: arena.is_online(name), "the bot to be online")
+        done = arena.play([name, "random", "greedy"], variants=variants, seats=3, games=30)
+    mine = next(row for row in done.standings if row.bot == name)
+    assert (mine.games, mine.strikes, mine.walkovers) == (30 * len(variants), 0, 0)
+    assert mine.wins > 0
+
+
+def test_it_stops_when_its_token_is_refused(arena, node_bot):
+    with node_bot(arena.server, "wrong") as bot:
+        assert bot.wait() == 1
