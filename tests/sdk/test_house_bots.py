@@ -7,15 +7,16 @@ from random import Random as Generator
 import pytest
 
 import unoarena
-from unoarena import Game, bots
+from unoarena import Game, bots, testing
 from unoarena._loading import load_bot
-from unoarena._variant_files import read_variant
+from unoarena._variant_files import parse_variant, read_variant
 from unoarena.bots import Greedy, Random, Searcher, Tactician
 from unoarena.bots._deck import deck_of
 from unoarena.bots._memory import Memory
 from unoarena.bots.samples.bully import Bully
 from unoarena.bots.samples.sly import Sly
 from unoarena.rules import VARIANTS, get_variant
+from unoarena.rules._house_rules import HOUSE_RULES
 
 FOLDER = Path(bots.__file__).parent
 FILES = sorted((Path(__file__).parents[2] / "examples" / "variants").glob("*.toml"))
@@ -90,6 +91,21 @@ def test_every_answer_is_legal(variant, scoring):
         kinds = [Hasty, Tactician, Bully, Sly, Random] * 2
         game = Game(variant, seats, seed=seats, scoring=scoring, target=120)
         assert play(game, kinds[:seats]) in range(seats)
+
+
+@pytest.mark.parametrize("rule", HOUSE_RULES)
+def test_every_answer_is_legal_under_each_house_rule(rule):
+    variant = parse_variant(f'name = "ours"\nbase = "zelda"\nhouse_rules = ["{rule}"]')
+    for seats in (2, 3, 4):
+        kinds = [Hasty, Bully, Tactician, Random][:seats]
+        assert play(Game(variant, seats, seed=seats), kinds) in range(seats)
+
+
+@pytest.mark.parametrize("kind", [Tactician, Searcher])
+@pytest.mark.parametrize("top", ["red-9", "wild"])
+def test_they_answer_a_made_up_view_without_having_observed(kind, top):
+    view = testing.make_view("red-1 red-2 blue-9 blue-3 wild", top)
+    assert kind().decide(view) in view.legal_actions
 
 
 @pytest.mark.parametrize("kind", [Tactician, Hasty])
