@@ -14,7 +14,7 @@ ENDINGS = ["draw", "pass", "challenge", "call-uno", "catch"]
 ENDINGS += ["skip", "reverse", "draw-two", "wild", "draw-four"]
 KINDS = np.array([[name.endswith(end) for end in ENDINGS] for name in ENCODING.actions], float)
 
-# Its last is how much of the hand has the colour that it plays or names.
+# The next is how much of the hand has the colour that it plays or names.
 SAME_COLOR = np.array(
     [
         [card.color is not None and f" {card.color}" in name for name in ENCODING.actions]
@@ -22,12 +22,18 @@ SAME_COLOR = np.array(
     ],
     float,
 )
-FEATURES = len(ENDINGS) + 1
+
+# The last is for playing a wild, and grows as the hand runs out of other cards.
+PLAYS_WILD = np.array([name.startswith("play wild") for name in ENCODING.actions], float)
+COLORED = np.array([not card.is_wild for card in ENCODING.variant.cards], float)
+
+FEATURES = len(ENDINGS) + 2
 
 
 def features(observation):
     """A row of features for each action."""
-    return np.column_stack([KINDS, observation[ENCODING.parts["hand"]] @ SAME_COLOR])
+    hand = observation[ENCODING.parts["hand"]]
+    return np.column_stack([KINDS, hand @ SAME_COLOR, PLAYS_WILD * 4 / (1 + hand @ COLORED) ** 2])
 
 
 class Learner(PolicyBot):

@@ -83,7 +83,7 @@ class Deck:
         self.wilds = self.of_color[None]
         self.fits = {card: self.colored_matches(card, card.color) for card in variant.cards}
         """The coloured cards that a coloured card can be played on."""
-        self.bluff_with = self.wilds if variant.name == "zelda" else 0
+        self.bluff_with = self.wilds if variant.wilds_bluff else 0
         """What makes a play a bluff, besides a card of the active colour."""
 
     def colored_matches(self, top: Card, color: Color | None) -> int:
