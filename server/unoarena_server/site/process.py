@@ -1,33 +1,52 @@
 """The site's process."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+import socket
+from collections.abc import Callable
 
 import uvicorn
 from starlette.applications import Starlette
-from starlette.requests import Request
-from starlette.responses import PlainTextResponse
-from starlette.routing import Route
 
+from unoarena.errors import ConflictError
 from unoarena_server.heartbeat import Heartbeat
 from unoarena_server.settings import Settings
+from unoarena_server.site import probes
 from unoarena_server.store.database import Database
 
 
 def run(settings: Settings, on_ready: Callable[[], None]) -> None:
     """Serve until SIGTERM or SIGINT."""
-    heartbeat = Heartbeat(Database(settings.database_url), settings, "web")
-
-    @asynccontextmanager
-    async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        heartbeat.start()
+    database = Database(settings.database_url)
+    listener = _listen(settings)
+    heartbeat = Heartbeat(database, settings, "web")
+    app = Starlette(routes=probes.routes(database, lambda: heartbeat.problem))
+    config = uvicorn.Config(
+        app,
+        ws="none",
+        log_config=None,
+        log_level="error",
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=1,
+    )
+    config.load()
+    heartbeat.start()
+    try:
         on_ready()
-        yield
+        uvicorn.Server(config).run([listener])
+    finally:
         heartbeat.stop()
 
-    def health(_: Request) -> PlainTextResponse:
-        return PlainTextResponse("ok\n")
 
+def _listen(settings: Settings) -> socket.socket:
     host, port = settings.http_address
-    app = Starlette(routes=[Route("/healthz", health)], lifespan=lifespan)
-    uvicorn.run(app, host=host, port=port, log_config=None, access_log=False)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=512)
+    except OSError as error:
+        raise ConflictError(
+            f"Cannot serve the site on {settings.http}: {error.strerror}. "
+            "Choose another address with --http."
+        ) from None
+    # Connections inherit this. Without it a short answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
