@@ -130,7 +130,9 @@ def requeue_expired(session: Session) -> int:
 
 def _requeue(session: Session, which: ColumnElement[bool], failed: bool) -> int:
     requeue = update(Match).where(which)
-    requeue = requeue.values(state="queued", queued_at=utc_now(), failures=Match.failures + failed)
+    requeue = requeue.values(
+        state="queued", queued_at=utc_now(), failures=Match.failures + int(failed)
+    )
     rows = session.connection().execute(
         requeue.returning(Match.id, Match.tournament_id, Match.failures)
     )
