@@ -31,7 +31,8 @@ class Games:
         if not run.may_deal():
             return
         shares = [player.presence.share() for player in run.players]
-        limit = max(1, min([*shares, MAX_GAMES_IN_FLIGHT // runs]))
+        bearable, useful = min([s[0] for s in shares]), max([s[1] for s in shares])
+        limit = max(1, min(bearable, useful, MAX_GAMES_IN_FLIGHT // runs))
         while len(run.live) < limit and run.dealt < run.planned:
             found = [player.presence.roomiest() for player in run.players]
             streams = [stream for stream in found if stream is not None]

@@ -147,7 +147,7 @@ class Referee:
             stream.presence.owes_answer = False
         if answered:
             self._on_timed(seconds / answered, answered)
-            stream.adapt(answered, now - asked_at)
+            stream.adapt(answered, now - asked_at, now)
             while stream.unconfirmed and stream.unconfirmed[0][0] < latest:
                 stream.unconfirmed.popleft()
         stream.unheard_since = now if pending else -1.0

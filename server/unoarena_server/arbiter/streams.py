@@ -12,7 +12,10 @@ from unoarena_server.arbiter.runs import Run, Seat
 _FIRST_WINDOW: Final = 8
 _QUEUE_DELAY: Final = 0.05
 # Decisions wait for the batch before to be answered, or until they are worth a message anyway.
-_WORTH_SENDING: Final = 256
+_WORTH_SENDING: Final = 128
+# Enough games for full batches each way. More only help to cover the distance to the bot.
+_ENOUGH_GAMES: Final = 512
+_RATE_SECONDS: Final = 0.2
 # With these a message stays well under gRPC's default limit of 4 MiB.
 _MOST_IN_BATCH: Final = 1024
 _MOST_EVENTS_IN_BATCH: Final = 400_000
@@ -30,7 +33,9 @@ class Stream:
         """Tells the writer to call `take_batch`."""
         self.seats: set[Seat] = set()
         self.window = min(_FIRST_WINDOW, max_games)
-        """How many games it is worth giving this stream at once."""
+        """How many games the bot can keep up with."""
+        self.useful = _ENOUGH_GAMES
+        """How many games keep it busy, given its distance."""
         self.held: list[Seat] = []
         self.pending: dict[int, Seat] = {}
         """Decisions sent and not answered, oldest first."""
@@ -50,6 +55,8 @@ class Stream:
         self._last_id = 0
         self._catalogues: set[str] = set()
         self._round_trip = 1e9
+        self._answered = 0
+        self._counted_from = now
         self._credit = _JUNK_BURST
         self._credited_at = now
 
@@ -75,9 +82,14 @@ class Stream:
         self._credit -= cost
         return self._credit >= 0
 
-    def adapt(self, answered: int, waited: float) -> None:
-        """More games raise throughput until decisions start to queue at the bot."""
+    def adapt(self, answered: int, waited: float, now: float) -> None:
+        """More games raise throughput until decisions queue, at the bot or at the arbiter."""
         self._round_trip = min(self._round_trip, waited)
+        self._answered += answered
+        if now - self._counted_from >= _RATE_SECONDS:
+            in_transit = self._round_trip * self._answered / (now - self._counted_from)
+            self.useful = _ENOUGH_GAMES + int(4 * in_transit)
+            self._answered, self._counted_from = 0, now
         tolerable = 2 * self._round_trip + _QUEUE_DELAY
         if waited < tolerable:
             self.window = min(self.max_games, self.window + answered)
@@ -180,9 +192,14 @@ class Presence:
         live = self.live()
         return not live or (self.owes_answer and any(bool(stream.pending) for stream in live))
 
-    def share(self) -> int:
-        """How many games each of its matches should have in flight."""
-        return sum([stream.window for stream in self.live()]) // max(1, len(self.runs))
+    def share(self) -> tuple[int, int]:
+        """For each of its matches, how many games it can keep up with, and how many it can use."""
+        window = useful = 0
+        for stream in self.streams:
+            if not stream.silent:
+                window += stream.window
+                useful += stream.useful
+        return window // len(self.runs), useful // len(self.runs)
 
     def roomiest(self) -> Stream | None:
         best: Stream | None = None
