@@ -15,6 +15,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 # TypeError for what its annotations do not allow. So the modules of Game, Bot, Card and the other
 # classes that users build on are not listed: those check their arguments and call into these.
 COMPILED = [
+    "unoarena._play.player",
+    "unoarena._wire",
     "unoarena.rules._catalogue",
     "unoarena.rules._codes",
     "unoarena.rules._effects",
@@ -25,6 +27,10 @@ COMPILED = [
     "unoarena.rules._table",
     "unoarena.rules._turns",
     "unoarena.rules._view",
+    "unoarena_server.arbiter.games",
+    "unoarena_server.arbiter.referee",
+    "unoarena_server.arbiter.runs",
+    "unoarena_server.arbiter.streams",
 ]
 
 _COMPILER = ["mypy>=1.18", "setuptools>=75"]

@@ -26,12 +26,15 @@ def _commands() -> Iterator[click.Command]:
             yield from getattr(importlib.import_module(f"{name}.{module.name}"), "COMMANDS", ())
 
 
+def build() -> str:
+    from unoarena.rules import _turns
+
+    return "pure Python" if _turns.__file__.endswith(".py") else "compiled"
+
+
 def _print_version(context: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
-        from unoarena.rules import _turns
-
-        build = "pure Python" if _turns.__file__.endswith(".py") else "compiled"
-        click.echo(f"unoarena {metadata.version('unoarena')} ({build})")
+        click.echo(f"unoarena {metadata.version('unoarena')} ({build()})")
         context.exit()
 
 

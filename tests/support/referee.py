@@ -1,0 +1,121 @@
+"""A real referee and real SDK players, joined without gRPC, on a clock that tests turn."""
+
+from unoarena import GameLog
+from unoarena._play.player import Answers, Player
+from unoarena.bots import Random
+from unoarena.v1 import play_pb2
+from unoarena_server.arbiter.referee import Referee
+from unoarena_server.arbiter.runs import Link
+from unoarena_server.internal.v1 import referee_pb2 as pb
+
+STEP = 0.02
+
+
+class Peer:
+    """One stream. With `delay` None it reads and never answers."""
+
+    def __init__(self, hall, version, player, max_games, sandbox):
+        self.hall, self.version, self.player = hall, version, player
+        self.delay = 0.0
+        """Seconds for each decision."""
+        self.reads = True
+        self.batches = []
+        self._owed = []
+        self._free_at = 0.0
+        hello = play_pb2.Hello(max_games=max_games, open_games=player.open_games())
+        self.stream = hall.referee.open(version, sandbox, hello, lambda: None, hall.now)
+
+    def seen(self, field):
+        return [item for batch in self.batches for item in getattr(batch, field)]
+
+    def send(self, **fields):
+        self.hall.referee.receive(self.stream, play_pb2.PlayRequest(**fields), self.hall.now)
+
+    def drop(self):
+        self.hall.referee.close(self.stream, None, self.hall.now)
+
+    def step(self):
+        """Return whether anything happened."""
+        if self.stream.closed or not self.reads:
+            return False
+        batch = self.stream.take_batch(self.hall.now)
+        if batch is not None:
+            self.batches.append(batch)
+            answers = Answers()
+            self.player.handle(batch, answers)
+            request = answers.take() or play_pb2.PlayRequest()
+            if request.failures:
+                self.send(failures=request.failures)
+            for pair in zip(request.decision_ids, request.choices, strict=True):
+                self._free_at = max(self._free_at, self.hall.now) + (self.delay or 0)
+                self._owed.append((self._free_at, *pair))
+        ready = [] if self.delay is None else [a for a in self._owed if a[0] <= self.hall.now]
+        if ready:
+            del self._owed[: len(ready)]
+            self.send(decision_ids=[a[1] for a in ready], choices=[a[2] for a in ready])
+        return batch is not None or bool(ready)
+
+
+class Outcome:
+    def __init__(self):
+        self.logs, self.strikes, self.missing, self.ending = [], [], [], 0
+
+
+class Hall:
+    def __init__(self):
+        self.now = 0.0
+        self.referee = Referee(lambda seconds, count: None)
+        self.link = Link(self.now)
+        self.worker_answers = True
+        self.peers = []
+        self.outcomes = {}
+
+    def join(self, version, bot=Random, *, player=None, max_games=64, sandbox=0):
+        self.peers.append(Peer(self, version, player or Player(bot), max_games, sandbox))
+        return self.peers[-1]
+
+    def start(self, versions, games, *, house=(), sandbox=(), match=None, **fields):
+        match = match or len(self.outcomes) + 1
+        players = [
+            pb.Player(version=v, name=f"bot{v}", house=v in house, sandbox=int(v in sandbox))
+            for v in versions
+        ]
+        usual = {"variant": "wilderness", "scoring": "round", "target": 500, "lease": 1}
+        clocks = {"move_time": 1, "mean_time": 0.1, "gather_time": 5}
+        order = pb.Order(match=match, planned=games, players=players, **usual | clocks | fields)
+        self.referee.start(order, self.link, self.now)
+        self.referee.settle()
+        self.outcomes[match] = Outcome()
+        return self.outcomes[match]
+
+    def exchange(self, times=1):
+        """Let every peer read and answer, with no time passing; return whether any did."""
+        busy = False
+        for _ in range(times):
+            busy = sum(peer.step() for peer in self.peers)
+        for match, run in list(self.link.runs.items()):
+            if report := run.take_report():
+                outcome = self.outcomes[match]
+                outcome.logs += map(GameLog.from_bytes, report.logs)
+                outcome.strikes += report.strikes
+                outcome.missing, outcome.ending = list(report.missing), report.ending
+            if run.ending:
+                del self.link.runs[match]
+        return busy
+
+    def wait(self, seconds, until=lambda: False):
+        end = self.now + seconds
+        while self.now < end and not until():
+            while self.exchange():
+                pass
+            self.now += STEP
+            if self.worker_answers:
+                self.link.heard_at = self.now
+            self.referee.tick(self.now)
+
+    def finish(self, outcome, seconds=600):
+        self.wait(seconds, lambda: outcome.ending)
+        assert outcome.ending
+        for log in outcome.logs:
+            log.verify()
+        return outcome
