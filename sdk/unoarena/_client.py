@@ -3,7 +3,7 @@
 import os
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -26,7 +26,7 @@ _SERVICE = pb.DESCRIPTOR.services_by_name["ArenaService"].full_name
 _CALL_SECONDS = 120.0
 _RETRY_SECONDS = 30.0
 _PAGE_SIZE = 1000
-_MAX_ROSTER_BYTES = 8 << 20
+_MAX_ROSTER_BYTES = 2 << 20
 
 
 class Client:
@@ -67,12 +67,13 @@ class Client:
         return self._credentials(reply.account, reply.token, reply.server)
 
     def import_roster(self, file: str | os.PathLike[str]) -> records.RosterImport:
+        """Keep the result's invitations: the arena cannot show them again."""
         data = _text.read_bytes(Path(file), "roster", _MAX_ROSTER_BYTES)
         reply = self._call("ImportRoster", roster=data, request_id=_new_id())
         pairs = zip(reply.created, reply.tokens, strict=True)
         created = tuple(self._credentials(account, token, reply.server) for account, token in pairs)
         return records.RosterImport(
-            created=created, updated=reply.updated, unchanged=reply.unchanged
+            created=created, updated=tuple(reply.updated), unchanged=reply.unchanged
         )
 
     def list_users(self) -> list[records.Account]:
@@ -83,10 +84,12 @@ class Client:
         name: str,
         *,
         role: str | None = None,
+        group: str | None = None,
         max_bots: int | None = None,
         max_uploads: int | None = None,
     ) -> records.Account:
-        changes = {"role": role, "max_bots": max_bots, "max_uploads": max_uploads}
+        """Change what is given. An empty `group` takes the account out of its group."""
+        changes = {"role": role, "group": group, "max_bots": max_bots, "max_uploads": max_uploads}
         return to_record(records.Account, self._call("UpdateAccount", name=name, **changes).account)
 
     def renew_token(self, name: str = "") -> records.Credentials:
@@ -147,6 +150,7 @@ class Client:
     # Tournaments
 
     def create_tournament(self, file: str | os.PathLike[str]) -> records.Tournament:
+        """Create a tournament or a series from a TOML file, and return without waiting."""
         return self._tournament("CreateTournament", request_id=_new_id(), **_read_file(file))
 
     def estimate_tournament(self, file: str | os.PathLike[str]) -> records.Estimate:
@@ -165,6 +169,7 @@ class Client:
     def wait_for_tournament(
         self, name: str, on_progress: Callable[[records.Tournament], object] | None = None
     ) -> records.Tournament:
+        """Wait until it is finished or cancelled. A series is neither until somebody ends it."""
         return _poll(lambda: self.get_tournament(name), lambda found: found.over, on_progress)
 
     def pause_tournament(self, name: str) -> records.Tournament:
@@ -183,10 +188,13 @@ class Client:
         return self._tournament("GrantVersion", tournament=tournament, version=version)
 
     def list_matches(self, tournament: str, bot: str = "") -> list[records.Match]:
-        return list(self._list(records.Match, "ListMatches", tournament=tournament, bot=bot))
+        name = self._played(tournament)
+        return list(self._list(records.Match, "ListMatches", tournament=name, bot=bot))
 
-    def repeat_match(self, match: int) -> records.Match:
-        return to_record(records.Match, self._call("RepeatMatch", match=match).match)
+    def repeat_matches(self, matches: Iterable[int]) -> list[records.Match]:
+        """Void matches of one tournament, and return those that are played in their place."""
+        reply = self._call("RepeatMatches", matches=list(matches))
+        return [to_record(records.Match, match) for match in reply.matches]
 
     # Results
 
@@ -215,8 +223,9 @@ class Client:
         self, tournament: str, *, include_void: bool = False
     ) -> Iterator[records.StoredGame]:
         """Any number of games, a page at a time."""
+        name = self._played(tournament)
         return self._list(
-            records.StoredGame, "ListGames", tournament=tournament, include_void=include_void
+            records.StoredGame, "ListGames", tournament=name, include_void=include_void
         )
 
     def verify(self, tournament: str, on_progress: Callable[[int], object] | None = None) -> int:
@@ -224,8 +233,13 @@ class Client:
 
         Raises LogError, naming the games that fail.
         """
-        matches = self.list_matches(tournament)
-        return verify_games(matches, self.iter_games(tournament, include_void=True), on_progress)
+        name = self._played(tournament)
+        matches = self.list_matches(name)
+        return verify_games(matches, self.iter_games(name, include_void=True), on_progress)
+
+    def _played(self, tournament: str) -> str:
+        """A series' name stands for its latest run, which must not change between two pages."""
+        return self.get_tournament(tournament).latest_run or tournament
 
     def _credentials(self, account: Any, token: str, server: str) -> records.Credentials:
         login = Login(Address.parse(server) if server else self._login.address, token)
@@ -249,7 +263,7 @@ class Client:
         request_type, response_type = (getattr(pb, method + x) for x in ("Request", "Response"))
         try:
             request = request_type(**fields)
-        except ValueError as problem:
+        except (ValueError, TypeError) as problem:
             raise InvalidInputError(f"That cannot be sent to the arena: {problem}") from None
         call = self._channel.unary_unary(
             f"/{_SERVICE}/{method}", request_type.SerializeToString, response_type.FromString
@@ -290,12 +304,16 @@ def _read_file(file: str | os.PathLike[str]) -> dict[str, object]:
     """A tournament file's text, with the variant files that it names, found beside it."""
     path = Path(file)
     text = _text.decode(_text.read_bytes(path, "tournament file"))
-    try:
-        values = _text.parse_toml(text).values()
-    except InvalidInputError:
-        # The arena's reader forgives more, and explains better.
-        values = {}.values()
-    words = [word for value in values for word in (value if isinstance(value, list) else [value])]
-    names = [w.strip() for w in words if isinstance(w, str) and w.strip().lower().endswith(".toml")]
-    definitions = {name: get_variant(path.parent / name).definition for name in names}
+    definitions = {n: get_variant(path.parent / n).definition for n in _variant_files(text)}
     return {"file": text, "variant_definitions": definitions}
+
+
+def _variant_files(text: str) -> list[str]:
+    try:
+        keys = _text.parse_toml(text) if ".toml" in text.lower() else {}
+    except InvalidInputError:
+        # The arena refuses the file, and says why.
+        return []
+    listed = {key.strip().lower(): value for key, value in keys.items()}.get("variants", [])
+    names = (str(name).strip() for name in (listed if isinstance(listed, list) else [listed]))
+    return [name for name in names if name.lower().endswith(".toml")]

@@ -39,7 +39,8 @@ class Login:
 
 def read_invitation(text: str) -> Login:
     try:
-        packed = "".join(text.split()).removeprefix(INVITATION_PREFIX)
+        # Mail programs break long lines, and people paste the whole line, in quotes.
+        packed = "".join(text.split()).split(INVITATION_PREFIX, 1)[-1].strip("\"'`<>.")
         server, token = base64.urlsafe_b64decode(packed + "==").decode().split()
     except ValueError:
         raise InvalidInputError("The invitation is cut short or garbled. Copy it again.") from None

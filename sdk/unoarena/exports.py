@@ -1,31 +1,22 @@
 """Results as rows and files, for marking and analysis. `unoarena export` is built on these."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from unoarena import _archive
 from unoarena._client import Client
 from unoarena._game_log import GameLog
-from unoarena.errors import ConflictError, PermissionDeniedError
-from unoarena.records import Account, Standing
+from unoarena.errors import ConflictError, NotFoundError, PermissionDeniedError
+from unoarena.records import Account, Credentials, Standing
 
-_COLUMNS = (
-    *(
-        "place",
-        "too_close",
-        "bot",
-        "version",
-        "variant",
-        "games",
-        "wins",
-        "win_rate",
-        "low",
-        "high",
-    ),
-    *("strikes", "forfeits", "walkovers", "walkover_wins", "yardstick", "disqualified", "hosted"),
+__all__ = ["games", "invitations", "standings", "submissions"]
+
+_RESULTS = (
+    *("place", "too_close", "bot", "version", "variant", "games", "wins", "win_rate"),
+    *("low", "high", "strikes", "forfeits", "walkovers", "walkover_wins"),
+    *("yardstick", "disqualified", "hosted"),
 )
 _LARGEST_UPLOAD = 1 << 30
 
@@ -44,40 +35,69 @@ def standings(
     except PermissionDeniedError:
         accounts = {}
     entries = [*shown.standings, *(shown.variant_standings if by_variant else ())]
-    pairs: list[tuple[str, Standing | None]] = [(e.bot.rpartition("/")[0], e) for e in entries]
+    pairs: Sequence[tuple[str, Standing | None]] = [(_author(e), e) for e in entries]
     if by_author:
-        best: dict[tuple[str, str], Standing | None] = {}
-        for author, entry in pairs:
-            if author and entry:
-                best.setdefault((author, entry.variant), entry)
-        groups = {accounts[author].group for author, _ in best if author in accounts} - {""}
-        for account in accounts.values():
-            if account.group in groups:
-                best.setdefault((account.name, ""), None)
-        pairs = [(author, entry) for (author, _), entry in best.items()]
-    people = [accounts[author] for author, _ in pairs if author in accounts]
-    columns = list(dict.fromkeys(detail.column for each in people for detail in each.details))
-    return [_row(author, accounts.get(author), entry, columns) for author, entry in pairs]
+        pairs = _best_of_each(entries, list(accounts.values()))
+    people = [accounts.get(author) for author, _ in pairs]
+    rows = [
+        ({"author": author, **_person(account)}, _results(entry))
+        for (author, entry), account in zip(pairs, people, strict=True)
+    ]
+    return _with_roster(rows, people)
 
 
-def _row(
-    author: str, account: Account | None, entry: Standing | None, columns: list[str]
-) -> dict[str, Any]:
-    fields = asdict(entry) if entry else {}
-    results = {name: fields.get(name) for name in _COLUMNS}
+def invitations(created: Sequence[Credentials]) -> list[dict[str, Any]]:
+    """A row for each new account, for a mail merge."""
+    rows = [
+        (
+            {**_person(each.account), "account": each.account.name},
+            {"invitation": f"unoarena login {each.invitation}"},
+        )
+        for each in created
+    ]
+    return _with_roster(rows, [each.account for each in created])
+
+
+def _author(entry: Standing) -> str:
+    return entry.bot.rpartition("/")[0]
+
+
+def _best_of_each(
+    entries: Sequence[Standing], accounts: Sequence[Account]
+) -> list[tuple[str, Standing | None]]:
+    best: dict[tuple[str, str], Standing | None] = {}
+    for entry in filter(_author, entries):
+        best.setdefault((_author(entry), entry.variant), entry)
+    groups = {each.group for each in accounts if each.group and (each.name, "") in best}
+    for account in accounts:
+        if account.group in groups and account.role == "author":
+            best.setdefault((account.name, ""), None)
+    return [(author, entry) for (author, _), entry in best.items()]
+
+
+def _person(account: Account | None) -> dict[str, Any]:
+    return {"name": account and account.full_name, "group": account and account.group}
+
+
+def _results(entry: Standing | None) -> dict[str, Any]:
+    results = {name: entry and getattr(entry, name) for name in _RESULTS}
     results["place"] = results["place"] or None
-    results["hash"] = fields.get("fingerprint")
+    results["hash"] = entry and entry.fingerprint
     results["received_at"] = entry and entry.received_at.isoformat(timespec="seconds")
-    row = {
-        "author": author,
-        "name": account and account.full_name,
-        "group": account and account.group,
-    }
-    cells = {detail.column: detail.value for detail in (account.details if account else ())}
-    for column in columns:
-        taken = column.lower() in row or column.lower() in results
-        row[f"roster {column}" if taken else column] = cells.get(column, "")
-    return row | results
+    return results
+
+
+def _with_roster(
+    rows: Sequence[tuple[dict[str, Any], dict[str, Any]]], people: Sequence[Account | None]
+) -> list[dict[str, Any]]:
+    """Put the roster's columns between the two halves of each row, renaming any that clash."""
+    cells = [{d.column: d.value for d in each.details} if each else {} for each in people]
+    ours = {column for halves in rows[:1] for half in halves for column in half}
+    titles = {c: f"roster {c}" if c.lower() in ours else c for own in cells for c in own}
+    return [
+        left | {title: own.get(column, "") for column, title in titles.items()} | right
+        for (left, right), own in zip(rows, cells, strict=True)
+    ]
 
 
 def games(
@@ -89,13 +109,25 @@ def games(
             yield {**GameLog.from_bytes(game.log).to_dict(), "counted": game.counted}
 
 
-def submissions(client: Client, tournament: str, folder: str | os.PathLike[str]) -> list[Standing]:
-    """Unpack each uploaded entry into FOLDER/owner/name@3, and return those entries."""
+def submissions(client: Client, tournament: str, folder: str | os.PathLike[str]) -> list[str]:
+    """Unpack each upload that was entered into FOLDER/owner/name@3, and return their names.
+
+    A version that played the early legs, before a later one was granted, is among them.
+    """
     root = Path(folder)
     if root.exists() and any(root.iterdir()):
         raise ConflictError(f"{root} is not empty. Give a new folder.")
-    uploads = [entry for entry in client.get_tournament(tournament).standings if entry.hosted]
-    for entry in uploads:
-        name = f"{entry.bot}@{entry.version}"
-        _archive.unpack(client.get_source(name), root / name, _LARGEST_UPLOAD)
-    return uploads
+    shown = client.get_tournament(tournament)
+    hosted = {f"{entry.bot}@{entry.version}": entry.hosted for entry in shown.standings}
+    matches = client.list_matches(shown.latest_run or tournament)
+    earlier = {bot for match in matches if match.state != "void" for bot in match.bots} - {*hosted}
+    written = []
+    for name in [*filter(hosted.get, hosted), *sorted(earlier)]:
+        try:
+            archive = client.get_source(name)
+        except NotFoundError:
+            # An earlier version that played from its author's machine.
+            continue
+        _archive.unpack(archive, root / name, _LARGEST_UPLOAD)
+        written.append(name)
+    return written

@@ -36,7 +36,8 @@ class Credentials:
 @dataclass(frozen=True, kw_only=True)
 class RosterImport:
     created: tuple[Credentials, ...]
-    updated: int
+    updated: tuple[str, ...]
+    """The accounts whose name, group or columns changed."""
     unchanged: int
 
 
@@ -157,6 +158,8 @@ class Tournament:
     finished_at: datetime | None
     standings: tuple[Standing, ...]
     variant_standings: tuple[Standing, ...]
+    latest_run: str
+    """Of a series, such as `friday/3`."""
 
     @property
     def over(self) -> bool:
@@ -172,6 +175,7 @@ class Estimate:
     slowest: str
     slowest_seconds: float
     unmeasured: tuple[str, ...]
+    left_out: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)

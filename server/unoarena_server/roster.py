@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from unoarena._login import INVITATION_PREFIX
 from unoarena._text import decode, printable
 from unoarena.errors import InvalidInputError, LimitError
 from unoarena_server.mistakes import refuse
@@ -165,6 +166,8 @@ def _person(line: int, cells: list[str] | None, header: _Header, group: int | No
         )
     if max(map(len, cells)) > MAX_CELL_LENGTH:
         raise InvalidInputError(f"A cell is over the limit of {MAX_CELL_LENGTH:,} characters.")
+    if any(f"unoarena login {INVITATION_PREFIX}" in cell for cell in cells):
+        raise InvalidInputError("This is an invitation, which is secret. Import the roster itself.")
     row = dict(enumerate(cells))
     name = " ".join(word for at in header.name for word in row.get(at, "").split())
     if not name:

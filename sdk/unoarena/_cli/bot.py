@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _name = click.option("--name", default="", help="The bot's name. [default: its file's or folder's]")
 _MOST_LINES_SHOWN = 30
+_VERSIONS_SHOWN = 3
 
 
 class _Notes(logging.Handler):
@@ -74,7 +75,7 @@ def submit(client: "Client", bot: Path, name: str, no_wait: bool, as_json: bool)
         if shown := (trace if len(trace) > 1 else output)[-_MOST_LINES_SHOWN:]:
             note("\n".join(f"  | {line}" for line in shown))
         raise UnoArenaError(
-            f"{version.name} failed its trial. {version.verdict}\nAn earlier version stays in "
+            f"{version.name} failed its trial. {version.verdict}\nAny earlier version stays in "
             f"play. To find the fault, run: unoarena check {bot}"
         )
     if version.state == "ready" and not as_json:
@@ -111,33 +112,47 @@ def list_(client: "Client", as_json: bool) -> None:
 
 @bot.command()
 @click.argument("name")
+@click.option("--all", "everything", is_flag=True, help="Every version, not only the latest.")
 @json_option
 @with_client
-def show(client: "Client", name: str, as_json: bool) -> None:
-    """Show each version's ratings, strikes and recent losses. NAME@3 shows one."""
+def show(client: "Client", name: str, everything: bool, as_json: bool) -> None:
+    """Show versions with their ratings, strikes and recent losses. NAME@3 shows one."""
     versions = client.list_versions(name)
     if as_json:
         print_json(versions)
         return
-    for version in versions:
-        marks = {"current": version.current, "online": version.online, "upload": version.hosted}
-        marks |= {"on trial": version.state == "trial", "failed": version.state == "failed"}
-        say(f"{version.name}  {', '.join(word for word, holds in marks.items() if holds)}".strip())
-        say(f"  Received {local_time(version.received_at)}, {version.fingerprint[:12]}")
-        if version.verdict:
-            say(f"  Trial: {version.verdict}")
-        _print_ratings(version)
+    shown = [
+        version
+        for at, version in enumerate(versions)
+        if everything or at < _VERSIONS_SHOWN or version.current or version.needed_by
+    ]
+    for version in shown:
+        _print_version(version)
+    if len(shown) < len(versions):
+        note(f"--all shows {len(versions) - len(shown):,} more.")
+
+
+def _print_version(version: "Version") -> None:
+    marks = {"current": version.current, "online": version.online, "upload": version.hosted}
+    marks |= {"on trial": version.state == "trial", "failed": version.state == "failed"}
+    say(f"{version.name}  {', '.join(word for word, holds in marks.items() if holds)}".strip())
+    say(f"  Received {local_time(version.received_at)}, {version.fingerprint[:12]}")
+    if version.verdict:
+        say(f"  Trial: {version.verdict}")
+    if version.needed_by:
+        say(f"  Entered in {', '.join(version.needed_by)}")
+    _print_ratings(version)
+    if version.mean_seconds:
         say(f"  {version.strikes:,} strikes, {version.mean_seconds * 1000:.3g} ms a decision")
-        for index, strike in enumerate(version.recent_strikes):
-            say(
-                f"  Strike in game {strike.game}, seat {strike.seat}, "
-                f"move {strike.move}: {strike.reason}"
-            )
-            lines = strike.detail.strip().splitlines()
-            say("\n".join(f"    {line}" for line in (lines[-1:] if index else lines)))
-        if version.recent_losses:
-            say(f"  Recent losses, for `unoarena replay`: {' '.join(version.recent_losses)}")
-        say()
+    for index, strike in enumerate(version.recent_strikes):
+        where = f"game {strike.game}, seat {strike.seat}, move {strike.move}"
+        say(f"  Strike in {where}: {strike.reason}")
+        lines = strike.detail.strip().splitlines()
+        # Only the latest traceback is shown whole.
+        say("\n".join(f"    {line}" for line in (lines[-1:] if index else lines)))
+    if version.recent_losses:
+        say(f"  Recent losses, for `unoarena replay`: {' '.join(version.recent_losses)}")
+    say()
 
 
 @bot.command()

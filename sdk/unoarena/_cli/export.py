@@ -1,5 +1,6 @@
 """`unoarena export`."""
 
+import gzip
 import json
 import os
 import sys
@@ -7,12 +8,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, cast
 
 import click
 
 from unoarena._cli.connection import F, with_client
 from unoarena._cli.output import note, progress, say
+from unoarena._cli.results import played, some
+from unoarena.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from unoarena import Client
@@ -41,11 +44,18 @@ def _opened(output: Path | None) -> Iterator[IO[bytes]]:
         with output.open("wb") as device:
             yield device
         return
-    partial = output.with_name(f"{output.name}.part")
+    output = output.resolve()
+    partial = output.with_name(f"{output.name}.{os.getpid()}.partial")
     try:
         with partial.open("wb") as file:
-            yield file
+            if output.suffix.lower() == ".gz":
+                with gzip.GzipFile(output.stem, "wb", 6, file) as packed:
+                    yield cast("IO[bytes]", packed)
+            else:
+                yield file
         os.replace(partial, output)
+    except OSError as error:
+        raise InvalidInputError(f"Cannot write {output}: {error.strerror}.") from None
     finally:
         partial.unlink(missing_ok=True)
 
@@ -59,7 +69,12 @@ def _write(
 ) -> None:
     from unoarena._spreadsheet import write_csv
 
-    by_ending = "json" if output and output.suffix.lower() == ".json" else "csv"
+    ending = output.suffix.lower() if output else ""
+    if ending in (".xlsx", ".xls", ".ods"):
+        raise InvalidInputError(
+            "Exports are CSV or JSON. Name the file .csv: spreadsheets open it."
+        )
+    by_ending = "json" if ending == ".json" else "csv"
     with _opened(output) as file:
         if as_json or (form or by_ending) == "json":
             file.write(json.dumps(rows, indent=2).encode() + b"\n")
@@ -85,19 +100,18 @@ def export() -> None:
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 @with_client
 def games(client: "Client", tournament: str, output: Path | None, include_void: bool) -> None:
-    """Write every game, with all its events, as JSON Lines."""
+    """Write every game, with all its events, as JSON Lines; gzipped for a FILE.gz."""
     from unoarena import exports
 
-    total, count = client.get_tournament(tournament).games, 0
+    shown = played(client, tournament)
+    found, count = exports.games(client, shown.name, include_void=include_void), 0
     encode = json.JSONEncoder(separators=(",", ":")).encode
-    with _opened(output) as file, progress("Exporting", total) as update:
-        for count, game in enumerate(
-            exports.games(client, tournament, include_void=include_void), 1
-        ):
+    with _opened(output) as file, progress("Exporting", shown.games) as update:
+        for count, game in enumerate(found, 1):
             file.write(encode(game).encode() + b"\n")
             update(count)
-    if count < total:
-        note(f"The logs of {total - count:,} games have been pruned, and are left out.")
+    if count < shown.games:
+        note(f"The logs of {shown.games - count:,} games have been pruned, and are left out.")
 
 
 @export.command()
@@ -149,11 +163,11 @@ def submissions(client: "Client", tournament: str, output: Path) -> None:
     """Write the code of each uploaded bot that played."""
     from unoarena import exports
 
-    written = exports.submissions(client, tournament, output)
+    shown = played(client, tournament)
+    written = exports.submissions(client, shown.name, output)
     say(f"Wrote {len(written):,} uploads to {output}.")
-    entries = client.get_tournament(tournament).standings
-    if remote := [entry.bot for entry in entries if "/" in entry.bot and not entry.hosted]:
-        note(f"These played from their authors' machines, so there is no code: {', '.join(remote)}")
+    if remote := [entry.bot for entry in shown.standings if "/" in entry.bot and not entry.hosted]:
+        note(f"These played from their authors' machines, so there is no code: {some(remote)}")
 
 
 COMMANDS = [export]

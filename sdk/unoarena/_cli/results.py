@@ -12,43 +12,51 @@ from unoarena._cli.output import json_option, note, print_json, print_table, pro
 
 if TYPE_CHECKING:
     from unoarena import Client
-    from unoarena.records import Rating, Standing
+    from unoarena.records import Rating, Standing, Tournament
 
 
 def local_time(time: datetime | None) -> str:
     return f"{time.astimezone():%Y-%m-%d %H:%M:%S %Z}" if time else ""
 
 
-def print_standings(rows: "Sequence[Standing]", title: str) -> None:
-    def place(row: "Standing") -> str:
-        if row.disqualified or row.yardstick:
-            return "out" if row.disqualified else "yardstick"
-        return f"{'~' if row.too_close else ''}{row.place}"
+def some(names: Sequence[str], most: int = 10) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
-    print_table(
-        [
-            ">#",
-            "bot",
-            ">games",
-            ">wins",
-            ">rate",
-            "95% interval",
-            ">strikes",
-            ">forfeits",
-            ">walkovers",
-        ],
-        [
-            (
-                *(place(row), f"{row.bot}@{row.version}", row.games, row.wins),
-                *(f"{row.win_rate:.1%}", f"{row.low:.1%}–{row.high:.1%}"),
-                *(row.strikes, row.forfeits, row.walkovers),
-            )
-            for row in rows
-        ],
-        title,
-    )
+
+def played(client: "Client", name: str) -> "Tournament":
+    """A tournament, or the latest run of a series."""
+    shown = client.get_tournament(name)
+    return client.get_tournament(shown.latest_run) if shown.latest_run else shown
+
+
+def place(row: "Standing") -> str:
+    if row.disqualified or row.yardstick:
+        return "out" if row.disqualified else "-"
+    return f"{'~' if row.too_close else ''}{row.place}"
+
+
+def win_rate(row: "Standing") -> tuple[str, str]:
+    """With its interval."""
+    return (f"{row.win_rate:.1%}", f"{row.low:.1%}–{row.high:.1%}") if row.games else ("", "")
+
+
+def print_standings(rows: "Sequence[Standing]", title: str) -> None:
+    # Columns of nothing but zeros are left out, so that the table fits a narrow terminal.
+    faults = [f for f in ("strikes", "forfeits", "walkovers") if any(getattr(r, f) for r in rows)]
+    cells = [
+        (
+            *(place(row), f"{row.bot}@{row.version}", row.games, row.wins, *win_rate(row)),
+            *(getattr(row, fault) for fault in faults),
+        )
+        for row in rows
+    ]
+    header = [">#", "bot", ">games", ">wins", ">rate", "95% interval"]
+    print_table([*header, *(f">{fault}" for fault in faults)], cells, title)
     if any(row.too_close for row in rows):
         say("~ These games cannot tell it from the place above.")
+    if any(row.yardstick for row in rows):
+        say("- A yardstick, which takes no place.")
 
 
 def pool_name(rating: "Rating") -> str:
@@ -59,20 +67,11 @@ def pool_name(rating: "Rating") -> str:
 def print_ratings(ratings: "Sequence[Rating]") -> None:
     for pool, rows in groupby(ratings, pool_name):
         say()
-        print_table(
-            [">#", "bot", ">Elo", "95% interval", ">games"],
-            [
-                (
-                    place,
-                    f"{r.bot}@{r.version}",
-                    f"{r.elo:.0f}",
-                    f"{r.low:.0f}–{r.high:.0f}",
-                    r.games,
-                )
-                for place, r in enumerate(rows, 1)
-            ],
-            f"Elo: {pool}",
-        )
+        cells = [
+            (at, f"{r.bot}@{r.version}", f"{r.elo:.0f}", f"{r.low:.0f}–{r.high:.0f}", r.games)
+            for at, r in enumerate(rows, 1)
+        ]
+        print_table([">#", "bot", ">Elo", "95% interval", ">games"], cells, f"Elo: {pool}")
 
 
 @click.command()
@@ -110,15 +109,18 @@ def leaderboard(
 @with_client
 def verify(client: "Client", tournament: str, as_json: bool) -> None:
     """Redo each deal from its seed and each move by the rules."""
-    games = client.get_tournament(tournament).games
-    with progress("Verifying", games) as update:
-        checked = client.verify(tournament, update)
+    shown = played(client, tournament)
+    with progress("Verifying", shown.games) as update:
+        checked = client.verify(shown.name, update)
     if as_json:
-        print_json({"tournament": tournament, "games": checked})
+        print_json({"tournament": shown.name, "games": checked})
         return
-    say(f"All {checked:,} logs follow from their seeds and the rules, and agree with the results.")
-    if checked < games:
-        say(f"The logs of {games - checked:,} games have been pruned, and were not checked.")
+    if checked:
+        say(f"All {checked:,} logs follow from their seeds and the rules, and match the results.")
+    if checked < shown.games:
+        say(f"The logs of {shown.games - checked:,} games have been pruned, and were not checked.")
+    elif not checked:
+        say(f"{shown.name} has no games to check.")
 
 
 COMMANDS = [leaderboard, verify]

@@ -1,6 +1,7 @@
 """`unoarena tournament`."""
 
 import sys
+import time
 from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
@@ -9,16 +10,19 @@ from typing import TYPE_CHECKING
 import click
 
 from unoarena._cli.connection import with_client
-from unoarena._cli.output import json_option, note, print_json, print_table, progress, say
-from unoarena._cli.results import local_time, print_standings
+from unoarena._cli.output import json_option, note, print_json, print_table, say
+from unoarena._cli.results import local_time, print_standings, some
+from unoarena._cli.watch import follow as follow
+from unoarena._cli.watch import headline, status, watch
 from unoarena.errors import UnoArenaError
 
 if TYPE_CHECKING:
     from unoarena import Client
-    from unoarena.records import Estimate, Tournament
+    from unoarena.records import Estimate, Match, Tournament
 
 _file = click.argument("file", type=click.Path(path_type=Path))
 _name = click.argument("name")
+_MOST_MATCHES_SHOWN = 1000
 
 
 @click.group()
@@ -26,43 +30,17 @@ def tournament() -> None:
     """Create, follow and steer tournaments."""
 
 
-def _status(shown: "Tournament") -> str:
-    if shown.waiting_for:
-        return f"waiting for {shown.waiting_for}"
-    return f"next run {local_time(shown.next_run)}" if shown.next_run else ""
-
-
 def print_tournament(shown: "Tournament", *, by_variant: bool = False) -> None:
-    facts = [shown.state]
-    if shown.schedule:
-        facts.append(f"a series on the schedule {shown.schedule}")
-    elif shown.started_at:
-        facts.append(f"{shown.games:,} of {shown.planned_games:,} games")
-    if shown.walkovers:
-        facts.append(f"{shown.walkovers:,} walkovers")
-    say(f"{shown.name}: {', '.join(filter(None, [*facts, _status(shown)]))}")
+    say(", ".join(filter(None, [headline(shown), status(shown)])))
     if shown.note:
         say(shown.note)
     if shown.standings:
         say()
-        print_standings(shown.standings, "Latest run" if shown.schedule else "Standings")
-    for variant, rows in groupby(
-        shown.variant_standings if by_variant else (), lambda r: r.variant
-    ):
-        say()
-        print_standings(list(rows), variant)
-
-
-def follow(client: "Client", name: str) -> "Tournament":
-    """Show progress, and who leads, until the tournament is over."""
-    with progress(name) as update:
-
-        def show(now: "Tournament") -> None:
-            leaders = [row for row in now.standings if row.place == 1 and row.games]
-            lead = "" if now.over or not leaders else f"{leaders[0].bot} leads"
-            update(now.games + now.walkovers, now.planned_games or None, _status(now) or lead)
-
-        return client.wait_for_tournament(name, show)
+        print_standings(shown.standings, shown.latest_run or "Standings")
+    for variant, rows in groupby(shown.variant_standings, lambda row: row.variant):
+        if by_variant:
+            say()
+            print_standings(list(rows), variant)
 
 
 def _duration(seconds: float) -> str:
@@ -73,17 +51,19 @@ def _duration(seconds: float) -> str:
 
 
 def _print_estimate(estimate: "Estimate") -> None:
-    say(
-        f"{estimate.entrants:,} bots would play {estimate.matches:,} matches "
-        f"and {estimate.games:,} games."
-    )
-    say(f"That would take about {_duration(estimate.seconds)}.")
+    if estimate.matches:
+        size = f"{estimate.matches:,} matches and {estimate.games:,} games"
+        say(f"{estimate.entrants:,} bots would play {size}.")
+        say(f"That would take about {_duration(estimate.seconds)}.")
+    else:
+        say(f"The file is sound, but has too few entrants so far: {estimate.entrants:,}.")
     if estimate.slowest:
         pace = f"{estimate.slowest_seconds * 1000:.3g} ms"
         say(f"The slowest bot is {estimate.slowest}, at {pace} a decision.")
     if estimate.unmeasured:
-        names = ", ".join(estimate.unmeasured[:5]) + (", …" if estimate.unmeasured[5:] else "")
-        say(f"Not measured yet, and taken to be quick: {names}")
+        say(f"Not measured yet, and taken to be quick: {some(estimate.unmeasured)}")
+    if estimate.left_out:
+        say(f"Left out, with no version that may play so far: {some(estimate.left_out)}")
     say("Nothing was created.")
 
 
@@ -111,7 +91,7 @@ def create(client: "Client", file: Path, wait: bool, dry_run: bool, as_json: boo
     if wait and created.schedule:
         note("A series has no end to wait for.")
     elif wait:
-        created = follow(client, created.name)
+        created = watch(client, created.name)
     _report(created, as_json)
     if wait and created.state == "cancelled":
         raise UnoArenaError(f"{created.name} was cancelled.")
@@ -140,7 +120,7 @@ def list_(client: "Client", as_json: bool) -> None:
         note("No tournament yet. Make one with: unoarena tournament create FILE")
     else:
         rows = [
-            (t.name, t.state, "" if t.schedule else t.games, t.schedule, local_time(t.next_run))
+            (t.name, t.state, t.games if t.started_at else "", t.schedule, local_time(t.next_run))
             for t in found
         ]
         print_table(["name", "state", ">games", "schedule", "next run"], rows)
@@ -148,16 +128,28 @@ def list_(client: "Client", as_json: bool) -> None:
 
 @tournament.command()
 @_name
-@click.option("--watch", is_flag=True, help="Follow it live until it ends.")
+@click.option("--watch", "live", is_flag=True, help="Follow it live until it ends.")
 @click.option("--by-variant", is_flag=True, help="Also the standings in each variant.")
 @json_option
 @with_client
-def show(client: "Client", name: str, watch: bool, by_variant: bool, as_json: bool) -> None:
+def show(client: "Client", name: str, live: bool, by_variant: bool, as_json: bool) -> None:
     """Show standings, and what a tournament is waiting for."""
     shown = client.get_tournament(name)
-    if watch and not shown.over:
-        shown = follow(client, name)
+    if live and not shown.over:
+        shown = watch(client, _run_to_watch(client, shown) if shown.schedule else name)
     _report(shown, as_json, by_variant=by_variant)
+
+
+def _run_to_watch(client: "Client", series: "Tournament") -> str:
+    """The run that is under way, or else the next, once it starts."""
+    before = series.latest_run
+    if before and not client.get_tournament(before).over:
+        return before
+    note(", ".join([headline(series), status(series)]))
+    while series.latest_run == before and not series.over:
+        time.sleep(1)
+        series = client.get_tournament(series.name)
+    return series.name if series.latest_run == before else series.latest_run
 
 
 def _steering(word: str, text: str, act: "Callable[[Client, str], Tournament]") -> None:
@@ -208,30 +200,48 @@ def matches(client: "Client", name: str, bot: str, as_json: bool) -> None:
     if as_json:
         print_json(found)
         return
+    rows = [
+        (str(m.id), m.stage, m.leg, m.variant, m.state, _score(m), m.games, m.walkovers)
+        for m in found[:_MOST_MATCHES_SHOWN]
+    ]
     print_table(
-        [">match", "stage", ">leg", "variant", "state", "wins", ">games", ">walkovers"],
-        [
-            (
-                *(str(m.id), m.stage, m.leg, m.variant, m.state),
-                ", ".join(f"{b} {wins:,}" for b, wins in zip(m.bots, m.wins, strict=True)),
-                *(m.games, m.walkovers),
-            )
-            for m in found
-        ],
+        [">match", "stage", ">leg", "variant", "state", "wins", ">games", ">walkovers"], rows
     )
+    if len(found) > len(rows):
+        note(f"That is {len(rows):,} of {len(found):,} matches. Give --bot, or --json for all.")
+
+
+def _score(match: "Match") -> str:
+    return ", ".join(f"{bot} {wins:,}" for bot, wins in zip(match.bots, match.wins, strict=True))
 
 
 @tournament.command("repeat-match")
-@click.argument("match", type=click.IntRange(1))
+@click.argument("ids", metavar="[MATCH]...", type=click.IntRange(1), nargs=-1)
+@click.option("--tournament", "name", metavar="NAME", help="With --bot, in place of ids.")
+@click.option("--bot", help="Every match of this bot's in the latest leg that has a walkover.")
 @json_option
 @with_client
-def repeat_match(client: "Client", match: int, as_json: bool) -> None:
-    """Void a match and play all of it again."""
-    again = client.repeat_match(match)
+def repeat_match(
+    client: "Client", ids: tuple[int, ...], name: str | None, bot: str | None, as_json: bool
+) -> None:
+    """Void matches and play all of each again, as after an author's outage."""
+    if name and bot and not ids:
+        ids = _with_walkovers(client.list_matches(name, bot))
+        if not ids:
+            raise UnoArenaError(f"The latest matches of {bot} in {name} have no walkover.")
+    elif name or bot or not ids:
+        raise click.UsageError("Give the ids of matches, or else --tournament and --bot.")
+    again = client.repeat_matches(ids)
     if as_json:
         print_json(again)
-    else:
-        say(f"Match {match} is void. Match {again.id} takes its place.")
+        return
+    for void, match in zip(ids, again, strict=True):
+        say(f"Match {void} is void. Match {match.id} takes its place.")
+
+
+def _with_walkovers(found: "list[Match]") -> tuple[int, ...]:
+    latest = [m for m in found if (m.stage, m.leg) == (found[-1].stage, found[-1].leg)]
+    return tuple(match.id for match in latest if match.walkovers and match.counted)
 
 
 @click.command()

@@ -1,20 +1,20 @@
 """`unoarena login` and `unoarena user`."""
 
 import io
+import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from unoarena._cli.connection import server_options, with_client
 from unoarena._cli.output import json_option, note, print_json, print_table, say
+from unoarena._cli.results import some
 from unoarena.errors import ConflictError, InvalidInputError
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from unoarena import Client
-    from unoarena.records import Account, Credentials
+    from unoarena.records import Credentials
 
 
 @click.command()
@@ -22,15 +22,11 @@ if TYPE_CHECKING:
 @server_options
 def login(invitation: str | None, server: str | None, token: str | None) -> None:
     """Check and remember an INVITATION, or --server and --token."""
-    import os
-
     from unoarena import Client, _login
 
-    server = server or os.environ.get("UNOARENA_SERVER")
-    token = token or os.environ.get("UNOARENA_TOKEN")
-    if not invitation and not token:
+    if not (invitation or token or os.environ.get("UNOARENA_TOKEN")):
         invitation = click.prompt("Invitation or token", hide_input=True, err=True).strip()
-    if invitation and invitation.startswith(_login.INVITATION_PREFIX):
+    if invitation and _login.INVITATION_PREFIX in invitation:
         client = Client.from_invitation(invitation)
     elif invitation and token:
         client = Client(invitation, token)
@@ -45,6 +41,10 @@ def login(invitation: str | None, server: str | None, token: str | None) -> None
         account = client.whoami()
         _login.save_login(client._login)
     say(f"Logged in to {client._login.address.target} as {account.name}, an {account.role}.")
+    saved = {"UNOARENA_SERVER": str(client._login.address), "UNOARENA_TOKEN": client._login.token}
+    for variable, value in saved.items():
+        if os.environ.get(variable, "").strip() not in ("", value):
+            note(f"{variable} is set, and comes before this login. Unset it.")
 
 
 @click.group()
@@ -60,6 +60,19 @@ def _print_credentials(credentials: "Credentials", as_json: bool) -> None:
         return
     say(f"The token of {account.name}, an {account.role}, is shown only now: {credentials.token}")
     say(f"They log in with:\n  unoarena login {credentials.invitation}")
+    _warn_if_local(credentials)
+
+
+def _warn_if_local(credentials: "Credentials") -> None:
+    from unoarena._address import is_loopback
+    from unoarena._login import read_invitation
+
+    target = read_invitation(credentials.invitation).address.target
+    if is_loopback(target.rpartition(":")[0].strip("[]")):
+        note(
+            f"The invitation's address, {target}, works only on this machine. For people "
+            "elsewhere, the arena needs: unoarena serve --public-host NAME"
+        )
 
 
 @user.command()
@@ -73,17 +86,8 @@ def add(client: "Client", name: str, role: str, group: str, as_json: bool) -> No
     _print_credentials(client.add_user(name, role, group), as_json)
 
 
-def roster_columns(accounts: "Sequence[Account]") -> list[str]:
-    return list(dict.fromkeys(detail.column for each in accounts for detail in each.details))
-
-
-def roster_cells(account: "Account", columns: "Sequence[str]") -> list[str]:
-    cells = {detail.column: detail.value for detail in account.details}
-    return [cells.get(column, "") for column in columns]
-
-
 @user.command("import")
-@click.argument("roster", type=click.Path(path_type=Path))
+@click.argument("roster", type=click.Path(dir_okay=False, path_type=Path))
 @click.option(
     "-o",
     "--output",
@@ -96,6 +100,7 @@ def import_(client: "Client", roster: Path, output: Path | None, as_json: bool) 
     """Add an author for each row of a CSV file, and write their invitations."""
     import tempfile
 
+    from unoarena import exports
     from unoarena._login import write_private
     from unoarena._spreadsheet import write_csv
 
@@ -110,25 +115,23 @@ def import_(client: "Client", roster: Path, output: Path | None, as_json: bool) 
             ) from None
     done = client.import_roster(roster)
     if done.created:
-        columns = roster_columns([each.account for each in done.created])
-        rows = [
-            (
-                *(c.account.full_name, c.account.name, c.account.group),
-                *roster_cells(c.account, columns),
-                f"unoarena login {c.invitation}",
-            )
-            for c in done.created
-        ]
-        table = io.BytesIO()
-        write_csv(table, ["name", "account", "group", *columns, "invitation"], rows)
+        rows, table = exports.invitations(done.created), io.BytesIO()
+        write_csv(table, list(rows[0]), (row.values() for row in rows))
         write_private(target, table.getvalue().decode())
-    counts = {"created": len(done.created), "updated": done.updated, "unchanged": done.unchanged}
+    counts = {
+        "created": len(done.created),
+        "updated": len(done.updated),
+        "unchanged": done.unchanged,
+    }
     if as_json:
         print_json({**counts, "invitations": str(target) if done.created else None})
         return
     say("Accounts: " + ", ".join(f"{count:,} {word}" for word, count in counts.items()) + ".")
+    if done.updated:
+        say(f"Updated: {some(done.updated)}.")
     if done.created:
-        say(f"Their invitations are in {target}. It holds their tokens: keep it private.")
+        say(f"The new invitations are in {target}. It holds tokens: keep it private.")
+        _warn_if_local(done.created[0])
 
 
 def _unused(path: Path) -> Path:
@@ -156,17 +159,16 @@ def list_(client: "Client", as_json: bool) -> None:
 @user.command("set")
 @click.argument("name")
 @click.option("--role", help="author, organiser or admin.")
+@click.option("--group", help='A new group, or "" for none.')
 @click.option("--max-bots", type=click.IntRange(0), help="How many bots it may have.")
 @click.option("--max-uploads", type=click.IntRange(0), help="New versions in 24 hours.")
 @with_client
-def set_(
-    client: "Client", name: str, role: str | None, max_bots: int | None, max_uploads: int | None
-) -> None:
-    """Change an account's role or quotas."""
-    now = client.update_user(name, role=role, max_bots=max_bots, max_uploads=max_uploads)
+def set_(client: "Client", name: str, **changes: Any) -> None:
+    """Change an account's role, group or quotas."""
+    now = client.update_user(name, **changes)
     say(
-        f"{now.name} is an {now.role}, with {now.max_bots} bots "
-        f"and {now.max_uploads} uploads a day."
+        f"{now.name} is an {now.role} in {now.group or 'no group'}, and may have "
+        f"{now.max_bots:,} bots and make {now.max_uploads:,} uploads a day."
     )
 
 

@@ -168,10 +168,8 @@ class ImportRosterResponse(_message.Message):
     UPDATED_FIELD_NUMBER: _builtins.int
     UNCHANGED_FIELD_NUMBER: _builtins.int
     SERVER_FIELD_NUMBER: _builtins.int
-    updated: _builtins.int
-    """Accounts whose group or columns changed."""
     unchanged: _builtins.int
-    """Accounts that were already as the roster says."""
+    """How many accounts were already as the roster says."""
     server: _builtins.str
     """The arena's public address for invitations; empty if the operator gave none."""
     @_builtins.property
@@ -182,12 +180,16 @@ class ImportRosterResponse(_message.Message):
     def tokens(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """A token for each of `created`."""
 
+    @_builtins.property
+    def updated(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The accounts whose name, group or columns changed."""
+
     def __init__(
         self,
         *,
         created: _abc.Iterable[_records_pb2.Account] | None = ...,
         tokens: _abc.Iterable[_builtins.str] | None = ...,
-        updated: _builtins.int = ...,
+        updated: _abc.Iterable[_builtins.str] | None = ...,
         unchanged: _builtins.int = ...,
         server: _builtins.str = ...,
     ) -> None: ...
@@ -263,6 +265,7 @@ class UpdateAccountRequest(_message.Message):
     ROLE_FIELD_NUMBER: _builtins.int
     MAX_BOTS_FIELD_NUMBER: _builtins.int
     MAX_UPLOADS_FIELD_NUMBER: _builtins.int
+    GROUP_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The account's name."""
     role: _builtins.str
@@ -271,6 +274,8 @@ class UpdateAccountRequest(_message.Message):
     """A new quota of bots."""
     max_uploads: _builtins.int
     """A new quota of uploads in 24 hours."""
+    group: _builtins.str
+    """A new group; empty for none."""
     def __init__(
         self,
         *,
@@ -278,17 +283,22 @@ class UpdateAccountRequest(_message.Message):
         role: _builtins.str | None = ...,
         max_bots: _builtins.int | None = ...,
         max_uploads: _builtins.int | None = ...,
+        group: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_bots", b"_max_bots", "_max_uploads", b"_max_uploads", "_role", b"_role", "max_bots", b"max_bots", "max_uploads", b"max_uploads", "role", b"role"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_group", b"_group", "_max_bots", b"_max_bots", "_max_uploads", b"_max_uploads", "_role", b"_role", "group", b"group", "max_bots", b"max_bots", "max_uploads", b"max_uploads", "role", b"role"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_bots", b"_max_bots", "_max_uploads", b"_max_uploads", "_role", b"_role", "max_bots", b"max_bots", "max_uploads", b"max_uploads", "name", b"name", "role", b"role"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_group", b"_group", "_max_bots", b"_max_bots", "_max_uploads", b"_max_uploads", "_role", b"_role", "group", b"group", "max_bots", b"max_bots", "max_uploads", b"max_uploads", "name", b"name", "role", b"role"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__group: _TypeAlias = _typing.Literal["group"]  # noqa: Y015
+    _WhichOneofArgType__group: _TypeAlias = _typing.Literal["_group", b"_group"]  # noqa: Y015
     _WhichOneofReturnType__max_bots: _TypeAlias = _typing.Literal["max_bots"]  # noqa: Y015
     _WhichOneofArgType__max_bots: _TypeAlias = _typing.Literal["_max_bots", b"_max_bots"]  # noqa: Y015
     _WhichOneofReturnType__max_uploads: _TypeAlias = _typing.Literal["max_uploads"]  # noqa: Y015
     _WhichOneofArgType__max_uploads: _TypeAlias = _typing.Literal["_max_uploads", b"_max_uploads"]  # noqa: Y015
     _WhichOneofReturnType__role: _TypeAlias = _typing.Literal["role"]  # noqa: Y015
     _WhichOneofArgType__role: _TypeAlias = _typing.Literal["_role", b"_role"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__group) -> _WhichOneofReturnType__group | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_bots) -> _WhichOneofReturnType__max_bots | None: ...
     @_typing.overload
@@ -1190,50 +1200,52 @@ class CancelTournamentResponse(_message.Message):
 Global___CancelTournamentResponse: _TypeAlias = CancelTournamentResponse  # noqa: Y015
 
 @_typing.final
-class RepeatMatchRequest(_message.Message):
-    """The arguments of `RepeatMatch`."""
+class RepeatMatchesRequest(_message.Message):
+    """The arguments of `RepeatMatches`."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    MATCH_FIELD_NUMBER: _builtins.int
-    match: _builtins.int
-    """The match's id."""
+    MATCHES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def matches(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The ids of up to 5,000 matches of one tournament."""
+
     def __init__(
         self,
         *,
-        match: _builtins.int = ...,
+        matches: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["match", b"match"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["matches", b"matches"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___RepeatMatchRequest: _TypeAlias = RepeatMatchRequest  # noqa: Y015
+Global___RepeatMatchesRequest: _TypeAlias = RepeatMatchesRequest  # noqa: Y015
 
 @_typing.final
-class RepeatMatchResponse(_message.Message):
-    """The result of `RepeatMatch`."""
+class RepeatMatchesResponse(_message.Message):
+    """The result of `RepeatMatches`."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    MATCH_FIELD_NUMBER: _builtins.int
+    MATCHES_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def match(self) -> _records_pb2.Match:
-        """The match that takes its place."""
+    def matches(self) -> _containers.RepeatedCompositeFieldContainer[_records_pb2.Match]:
+        """The matches that take their places, in the same order."""
 
     def __init__(
         self,
         *,
-        match: _records_pb2.Match | None = ...,
+        matches: _abc.Iterable[_records_pb2.Match] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["match", b"match"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["match", b"match"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["matches", b"matches"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___RepeatMatchResponse: _TypeAlias = RepeatMatchResponse  # noqa: Y015
+Global___RepeatMatchesResponse: _TypeAlias = RepeatMatchesResponse  # noqa: Y015
 
 @_typing.final
 class DisqualifyBotRequest(_message.Message):

@@ -141,10 +141,10 @@ class ArenaServiceStub(object):
                 request_serializer=unoarena_dot_v1_dot_arena__pb2.CancelTournamentRequest.SerializeToString,
                 response_deserializer=unoarena_dot_v1_dot_arena__pb2.CancelTournamentResponse.FromString,
                 _registered_method=True)
-        self.RepeatMatch = channel.unary_unary(
-                '/unoarena.v1.ArenaService/RepeatMatch',
-                request_serializer=unoarena_dot_v1_dot_arena__pb2.RepeatMatchRequest.SerializeToString,
-                response_deserializer=unoarena_dot_v1_dot_arena__pb2.RepeatMatchResponse.FromString,
+        self.RepeatMatches = channel.unary_unary(
+                '/unoarena.v1.ArenaService/RepeatMatches',
+                request_serializer=unoarena_dot_v1_dot_arena__pb2.RepeatMatchesRequest.SerializeToString,
+                response_deserializer=unoarena_dot_v1_dot_arena__pb2.RepeatMatchesResponse.FromString,
                 _registered_method=True)
         self.DisqualifyBot = channel.unary_unary(
                 '/unoarena.v1.ArenaService/DisqualifyBot',
@@ -217,7 +217,7 @@ class ArenaServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def UpdateAccount(self, request, context):
-        """Organisers: change an author's quotas. Admins: also roles, and anyone's quotas.
+        """Organisers: change an author's group and quotas. Admins: anyone's, and roles.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -245,7 +245,7 @@ class ArenaServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ListVersions(self, request, context):
-        """A bot's author, and organisers: its versions in detail.
+        """A bot's author, and organisers: its versions in detail, 50 a page at most.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -335,8 +335,8 @@ class ArenaServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def RepeatMatch(self, request, context):
-        """Organisers: void a match of the latest leg and play it again. Safe to retry.
+    def RepeatMatches(self, request, context):
+        """Organisers: void matches of a tournament's latest leg and play them again. Safe to retry.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -499,10 +499,10 @@ def add_ArenaServiceServicer_to_server(servicer, server):
                     request_deserializer=unoarena_dot_v1_dot_arena__pb2.CancelTournamentRequest.FromString,
                     response_serializer=unoarena_dot_v1_dot_arena__pb2.CancelTournamentResponse.SerializeToString,
             ),
-            'RepeatMatch': grpc.unary_unary_rpc_method_handler(
-                    servicer.RepeatMatch,
-                    request_deserializer=unoarena_dot_v1_dot_arena__pb2.RepeatMatchRequest.FromString,
-                    response_serializer=unoarena_dot_v1_dot_arena__pb2.RepeatMatchResponse.SerializeToString,
+            'RepeatMatches': grpc.unary_unary_rpc_method_handler(
+                    servicer.RepeatMatches,
+                    request_deserializer=unoarena_dot_v1_dot_arena__pb2.RepeatMatchesRequest.FromString,
+                    response_serializer=unoarena_dot_v1_dot_arena__pb2.RepeatMatchesResponse.SerializeToString,
             ),
             'DisqualifyBot': grpc.unary_unary_rpc_method_handler(
                     servicer.DisqualifyBot,
@@ -1120,7 +1120,7 @@ class ArenaService(object):
             _registered_method=True)
 
     @staticmethod
-    def RepeatMatch(request,
+    def RepeatMatches(request,
             target,
             options=(),
             channel_credentials=None,
@@ -1133,9 +1133,9 @@ class ArenaService(object):
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/unoarena.v1.ArenaService/RepeatMatch',
-            unoarena_dot_v1_dot_arena__pb2.RepeatMatchRequest.SerializeToString,
-            unoarena_dot_v1_dot_arena__pb2.RepeatMatchResponse.FromString,
+            '/unoarena.v1.ArenaService/RepeatMatches',
+            unoarena_dot_v1_dot_arena__pb2.RepeatMatchesRequest.SerializeToString,
+            unoarena_dot_v1_dot_arena__pb2.RepeatMatchesResponse.FromString,
             options,
             channel_credentials,
             insecure,

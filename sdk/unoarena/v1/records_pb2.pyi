@@ -480,6 +480,7 @@ class Tournament(_message.Message):
     FINISHED_AT_FIELD_NUMBER: _builtins.int
     STANDINGS_FIELD_NUMBER: _builtins.int
     VARIANT_STANDINGS_FIELD_NUMBER: _builtins.int
+    LATEST_RUN_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """`friday/3` is the third run of the series `friday`."""
     state: _builtins.str
@@ -506,6 +507,8 @@ class Tournament(_message.Message):
     """What an organiser should know, such as who was left out."""
     schedule: _builtins.str
     """A series' cron line and time zone; empty for a single tournament."""
+    latest_run: _builtins.str
+    """The name of a series' latest run, whose standings these are; empty if there is none."""
     @_builtins.property
     def variants(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The variants' keys."""
@@ -552,10 +555,11 @@ class Tournament(_message.Message):
         finished_at: _timestamp_pb2.Timestamp | None = ...,
         standings: _abc.Iterable[Global___Standing] | None = ...,
         variant_standings: _abc.Iterable[Global___Standing] | None = ...,
+        latest_run: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["finished_at", b"finished_at", "next_run", b"next_run", "started_at", b"started_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["decisions", b"decisions", "finished_at", b"finished_at", "games", b"games", "name", b"name", "next_run", b"next_run", "note", b"note", "planned_games", b"planned_games", "schedule", b"schedule", "scoring", b"scoring", "seats", b"seats", "stage", b"stage", "standings", b"standings", "started_at", b"started_at", "state", b"state", "target", b"target", "variant_standings", b"variant_standings", "variants", b"variants", "waiting_for", b"waiting_for", "walkovers", b"walkovers"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decisions", b"decisions", "finished_at", b"finished_at", "games", b"games", "latest_run", b"latest_run", "name", b"name", "next_run", b"next_run", "note", b"note", "planned_games", b"planned_games", "schedule", b"schedule", "scoring", b"scoring", "seats", b"seats", "stage", b"stage", "standings", b"standings", "started_at", b"started_at", "state", b"state", "target", b"target", "variant_standings", b"variant_standings", "variants", b"variants", "waiting_for", b"waiting_for", "walkovers", b"walkovers"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -574,6 +578,7 @@ class Estimate(_message.Message):
     SLOWEST_FIELD_NUMBER: _builtins.int
     SLOWEST_SECONDS_FIELD_NUMBER: _builtins.int
     UNMEASURED_FIELD_NUMBER: _builtins.int
+    LEFT_OUT_FIELD_NUMBER: _builtins.int
     entrants: _builtins.int
     """Bots that would be entered now."""
     matches: _builtins.int
@@ -590,6 +595,10 @@ class Estimate(_message.Message):
     def unmeasured(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Bots that have not played yet, and are taken to be quick."""
 
+    @_builtins.property
+    def left_out(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Bots that would be left out now, having no version that may play."""
+
     def __init__(
         self,
         *,
@@ -600,10 +609,11 @@ class Estimate(_message.Message):
         slowest: _builtins.str = ...,
         slowest_seconds: _builtins.float = ...,
         unmeasured: _abc.Iterable[_builtins.str] | None = ...,
+        left_out: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["entrants", b"entrants", "games", b"games", "matches", b"matches", "seconds", b"seconds", "slowest", b"slowest", "slowest_seconds", b"slowest_seconds", "unmeasured", b"unmeasured"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entrants", b"entrants", "games", b"games", "left_out", b"left_out", "matches", b"matches", "seconds", b"seconds", "slowest", b"slowest", "slowest_seconds", b"slowest_seconds", "unmeasured", b"unmeasured"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,20 +1,26 @@
 """Calls on accounts, tokens and the audit trail."""
 
 from sqlalchemy import func, select
+from sqlalchemy.orm import Session
 
 from unoarena import records
 from unoarena._text import printable
 from unoarena.errors import ConflictError, LimitError, PermissionDeniedError
 from unoarena.v1 import arena_pb2 as pb
 from unoarena_server.api.calls import Call, Reply, handles, page, page_size, page_start
-from unoarena_server.mistakes import refuse
 from unoarena_server.names import account_name, check_name
 from unoarena_server.roster import read_roster
 from unoarena_server.store import accounts, audit, tokens
 from unoarena_server.store.accounts import to_record
+from unoarena_server.store.enrolment import enrol
 from unoarena_server.store.models import Account, AuditEntry
+from unoarena_server.store.tokens import Caller
 
 MAX_QUOTA = 10_000
+
+
+def _group(text: str) -> str:
+    return check_name(text, "group") if text.strip() else ""
 
 
 @handles("GetCaller", "author")
@@ -27,12 +33,13 @@ def get_caller(call: Call, _: pb.GetCallerRequest) -> Reply:
 @handles("CreateAccount", "organiser")
 def create_account(call: Call, request: pb.CreateAccountRequest) -> Reply:
     name, role = account_name(request.name), accounts.check_role(request.role or "author")
-    group = check_name(request.group, "group") if request.group.strip() else ""
+    group = _group(request.group)
     accounts.check_may_manage(call.caller, role)
+    key = call.request_key(request.request_id)
     with call.database.write() as session:
         account = accounts.lookup(session, name)
-        if account is None or not _is_retry(call, account, request.request_id):
-            account = accounts.add(session, name, role, group, _marked(call, request.request_id))
+        if account is None or not key or account.request_id != key:
+            account = accounts.add(session, name, role, group, key)
             account.full_name = printable(request.name.strip())
             audit.record(session, call.caller, "add-user", name, role)
         accounts.check_may_manage(call.caller, account.role)
@@ -40,47 +47,18 @@ def create_account(call: Call, request: pb.CreateAccountRequest) -> Reply:
         return {"account": to_record(account), "token": token, "server": call.server}
 
 
-def _marked(call: Call, request_id: str) -> str:
-    return f"{call.caller.account} {request_id}" if request_id else ""
-
-
-def _is_retry(call: Call, account: Account, request_id: str) -> bool:
-    return bool(request_id) and account.request_id == _marked(call, request_id)
-
-
 @handles("ImportRoster", "organiser")
 def import_roster(call: Call, request: pb.ImportRosterRequest) -> Reply:
     rows = read_roster(request.roster)
-    created, issued, updated = [], [], 0
     with call.database.write() as session:
-        known = {account.name: account for account in session.scalars(select(Account))}
-        staff = [
-            row for row in rows if row.account in known and known[row.account].role != "author"
-        ]
-        if not call.caller.at_least("admin"):
-            refuse("The roster", [f"Line {r.line}: {r.account} is not an author." for r in staff])
-        for row in rows:
-            account = known.get(row.account)
-            is_new = account is None or _is_retry(call, account, request.request_id)
-            marked = _marked(call, request.request_id)
-            account = account or accounts.add(session, row.account, "author", request_id=marked)
-            # A column that this roster lacks is kept from the one before.
-            details = [list(pair) for pair in (dict(account.details) | row.details).items()]
-            described = (row.name, row.group or account.group_name, details)
-            changed = described != (account.full_name, account.group_name, account.details)
-            account.full_name, account.group_name, account.details = described
-            if is_new:
-                accounts.check_may_manage(call.caller, account.role)
-                created.append(to_record(account))
-                issued.append(accounts.renew(session, account))
-            elif changed:
-                updated += 1
-        if created or updated:
-            counts = f"{len(created)} created, {updated} updated"
-            audit.record(session, call.caller, "import-roster", "roster", counts)
-    unchanged = len(rows) - len(created) - updated
-    counted = {"updated": updated, "unchanged": unchanged}
-    return {"created": created, "tokens": issued, "server": call.server, **counted}
+        done = enrol(session, call.caller, rows, call.request_key(request.request_id))
+    return {
+        "created": [to_record(account) for account in done.created],
+        "tokens": done.tokens,
+        "updated": done.updated,
+        "unchanged": len(rows) - len(done.created) - len(done.updated),
+        "server": call.server,
+    }
 
 
 @handles("ListAccounts", "organiser")
@@ -96,23 +74,31 @@ def update_account(call: Call, request: pb.UpdateAccountRequest) -> Reply:
     with call.database.write() as session:
         account = accounts.find(session, request.name)
         accounts.check_may_manage(call.caller, account.role)
-        if request.HasField("role") and (role := accounts.check_role(request.role)) != account.role:
-            if not call.caller.at_least("admin"):
-                raise PermissionDeniedError("Only an admin may change a role.")
-            admins = session.scalar(select(func.count()).where(Account.role == "admin"))
-            if account.role == "admin" and admins == 1:
-                raise ConflictError(f"{account.name} is the only admin. Make another one first.")
-            account.role = role
-            audit.record(session, call.caller, "set-role", account.name, role)
+        if request.HasField("role"):
+            _set_role(session, call.caller, account, accounts.check_role(request.role))
+        if request.HasField("group"):
+            account.group_name = _group(request.group)
+            audit.record(session, call.caller, "set-group", account.name, account.group_name)
         for field, quota in request.ListFields():
             if field.name in ("max_bots", "max_uploads"):
                 if quota > MAX_QUOTA:
                     raise LimitError(f"A quota is {MAX_QUOTA:,} at most.")
                 setattr(account, field.name, quota)
-                audit.record(
-                    session, call.caller, "set-quota", account.name, f"{field.name} {quota}"
-                )
+                detail = f"{field.name} {quota}"
+                audit.record(session, call.caller, "set-quota", account.name, detail)
         return {"account": to_record(account)}
+
+
+def _set_role(session: Session, caller: Caller, account: Account, role: str) -> None:
+    if role == account.role:
+        return
+    if not caller.at_least("admin"):
+        raise PermissionDeniedError("Only an admin may change a role.")
+    admins = session.scalar(select(func.count()).where(Account.role == "admin"))
+    if account.role == "admin" and admins == 1:
+        raise ConflictError(f"{account.name} is the only admin. Make another one first.")
+    account.role = role
+    audit.record(session, caller, "set-role", account.name, role)
 
 
 @handles("RenewToken", "author")
@@ -134,6 +120,10 @@ def revoke_tokens(call: Call, request: pb.RevokeTokensRequest) -> Reply:
     with call.database.write() as session:
         account = accounts.find(session, request.name)
         accounts.check_may_manage(call.caller, account.role)
+        if account.id == call.caller.account:
+            raise ConflictError(
+                "That would lock you out. To replace your own token, run: unoarena user renew"
+            )
         tokens.revoke_all(session, account.id)
         audit.record(session, call.caller, "revoke-tokens", account.name)
     return {}

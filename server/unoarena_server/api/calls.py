@@ -27,6 +27,10 @@ class Call:
     server: str
     """The public address, for invitations."""
 
+    def request_key(self, request_id: str) -> str:
+        """What a creation is stored under. One caller's id never matches another's."""
+        return f"{self.caller.account} {request_id}" if request_id else ""
+
 
 Handler = Callable[[Call, Any], Reply]
 HANDLERS: dict[str, tuple[str, Handler]] = {}

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NoReturn, TypeVar
+from weakref import WeakValueDictionary
 
 import grpc
 
@@ -18,7 +19,8 @@ R = TypeVar("R")
 Context = grpc.aio.ServicerContext[Any, Any]
 
 CALLS_A_SECOND = 200
-CALLS_AT_ONCE = 1000
+CALLS_IN_A_BURST = 1000
+CALLS_SIDE_BY_SIDE = 2
 FAILED_LOGINS_A_MINUTE = 60
 
 # A status travels in a trailer of 8 KiB, where a byte that is not ASCII takes three.
@@ -54,13 +56,18 @@ async def refuse(context: Context, error: UnoArenaError) -> NoReturn:
 class Gate:
     def __init__(self, database: Database) -> None:
         self.database = database
-        self._calls = RateLimit(CALLS_A_SECOND, CALLS_AT_ONCE)
+        self._calls = RateLimit(CALLS_A_SECOND, CALLS_IN_A_BURST)
         self._failures = RateLimit(FAILED_LOGINS_A_MINUTE / 60, FAILED_LOGINS_A_MINUTE)
         self._workers = ThreadPoolExecutor(8, "api")
         self._doormen = ThreadPoolExecutor(2, "tokens")
         # An address that keeps failing waits its turn here. A whole class may share that address,
         # so a good token from it still gets in.
         self._slow_lane = ThreadPoolExecutor(1, "failed-logins")
+        self._turns: WeakValueDictionary[int, asyncio.Semaphore] = WeakValueDictionary()
+
+    def turn(self, caller: Caller) -> asyncio.Semaphore:
+        """A token's calls queue behind its own, so that it cannot take every thread."""
+        return self._turns.setdefault(caller.token, asyncio.Semaphore(CALLS_SIDE_BY_SIDE))
 
     async def run(self, work: Callable[..., R], *arguments: object) -> R:
         """Do blocking work off the event loop."""

@@ -4,7 +4,7 @@ import logging
 from typing import Any
 
 import grpc
-from google.protobuf.message import Message
+from google.protobuf.message import DecodeError, Message
 
 from unoarena._convert import to_fields
 from unoarena._text import MAX_FILE_BYTES
@@ -14,9 +14,12 @@ from unoarena_server.api import accounts, bots, results, tournaments  # noqa: F4
 from unoarena_server.api.calls import HANDLERS, Call
 from unoarena_server.api.gate import Context, Gate, refuse
 from unoarena_server.settings import Settings
+from unoarena_server.store.tokens import Caller
 
 log = logging.getLogger(__name__)
 
+MAX_REQUEST_BYTES = 4 << 20
+"""In any request but an upload."""
 MAX_TEXT = 1000
 """Characters in any text of a request but a tournament file."""
 
@@ -28,32 +31,48 @@ def handler(gate: Gate, settings: Settings, server: str) -> grpc.GenericRpcHandl
         role, handle = HANDLERS[name]
         request_type, response_type = (getattr(pb, name + end) for end in ("Request", "Response"))
 
-        def respond(call: Call, request: Message) -> bytes:
-            _check_texts(request)
-            fields = {key: to_fields(value) for key, value in handle(call, request).items()}
+        def respond(caller: Caller, data: bytes) -> bytes:
+            call = Call(caller, gate.database, settings, server)
+            reply = handle(call, _parse(request_type, data))
+            fields = {key: to_fields(value) for key, value in reply.items()}
             return bytes(response_type(**fields).SerializeToString())
 
-        async def serve(request: Message, context: Context) -> bytes:
+        # Requests arrive as bytes, so that only a known caller's are parsed, and off the loop.
+        async def serve(data: bytes, context: Context) -> bytes:
             try:
                 caller = await gate.admit(context)
-                if not caller.at_least(role):
-                    who = (
-                        f"{caller.name} is an {caller.role}" if caller.name else "it can only play"
-                    )
-                    raise PermissionDeniedError(f"This needs an {role}'s token, and {who}.")
-                return await gate.run(
-                    respond, Call(caller, gate.database, settings, server), request
-                )
+                _check_role(caller, role)
+                async with gate.turn(caller):
+                    return await gate.run(respond, caller, data)
             except UnoArenaError as error:
                 await refuse(context, error)
             except Exception:
                 log.exception("%s failed", name)
                 await refuse(context, UnoArenaError("The arena failed. Its log has the details."))
 
-        return grpc.unary_unary_rpc_method_handler(serve, request_type.FromString)
+        return grpc.unary_unary_rpc_method_handler(serve)
 
     methods = {each.name: method(each.name) for each in _SERVICE.methods}
     return grpc.method_handlers_generic_handler(_SERVICE.full_name, methods)
+
+
+def _check_role(caller: Caller, role: str) -> None:
+    if not caller.at_least(role):
+        who = f"{caller.name} is an {caller.role}" if caller.name else "it can only play"
+        raise PermissionDeniedError(f"This needs an {role}'s token, and {who}.")
+
+
+def _parse(kind: type[Message], data: bytes) -> Message:
+    if len(data) > MAX_REQUEST_BYTES and kind is not pb.SubmitBotRequest:
+        raise LimitError(
+            f"The request has {len(data):,} bytes; the limit is {MAX_REQUEST_BYTES:,}."
+        )
+    try:
+        request = kind.FromString(data)
+    except DecodeError:
+        raise InvalidInputError(f"The request is not a {kind.__name__} message.") from None
+    _check_texts(request)
+    return request
 
 
 def _check_texts(request: Message) -> None:

@@ -1,38 +1,47 @@
 """Calls that create, show and steer tournaments."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
 
 from unoarena.v1 import arena_pb2 as pb
 from unoarena_server.api.calls import Call, Reply, handles, page, page_size, page_start
 from unoarena_server.ratings import refit
 from unoarena_server.store import bots
+from unoarena_server.store.database import utc_now
 from unoarena_server.store.models import Entrant, Match, Player, Tournament
-from unoarena_server.tournaments import control, creation, lookup, standings
+from unoarena_server.tournaments import control, corrections, creation, lookup, standings
 from unoarena_server.tournaments.estimate import estimate
+from unoarena_server.tournaments.spec import parse_spec
+
+
+def _plan(call: Call, text: str, definitions: Mapping[str, str]) -> creation.Plan:
+    """Checking a large file takes a while, so no writer is kept waiting for it."""
+    spec = parse_spec(text)
+    with call.database.read() as session:
+        return creation.plan(session, spec, definitions, utc_now())
 
 
 @handles("CreateTournament", "organiser")
 def create_tournament(call: Call, request: pb.CreateTournamentRequest) -> Reply:
-    file = request.file, request.variant_definitions
+    plan = _plan(call, request.file, request.variant_definitions)
     with call.database.write() as session:
-        created = creation.create(session, call.caller, *file, request.request_id)
+        created = creation.create(session, call.caller, plan, call.request_key(request.request_id))
         return {"tournament": lookup.to_record(session, created)}
 
 
 @handles("EstimateTournament", "organiser")
 def estimate_tournament(call: Call, request: pb.EstimateTournamentRequest) -> Reply:
+    plan = _plan(call, request.file, request.variant_definitions)
     with call.database.read() as session:
-        plan = creation.check_file(session, request.file, request.variant_definitions)
         return {"estimate": estimate(session, plan)}
 
 
 @handles("UpdateTournament", "organiser")
 def update_tournament(call: Call, request: pb.UpdateTournamentRequest) -> Reply:
+    plan = _plan(call, request.file, request.variant_definitions)
     with call.database.write() as session:
-        updated = creation.update(session, call.caller, request.file, request.variant_definitions)
+        updated = creation.update(session, call.caller, plan)
         return {"tournament": lookup.to_record(session, updated)}
 
 
@@ -61,25 +70,10 @@ def list_tournaments(call: Call, request: pb.ListTournamentsRequest) -> Reply:
         return page("tournaments", listed, size, rows[-1].id if rows else 0)
 
 
-def _steer(
-    call: Call,
-    name: str,
-    action: Callable[[Session, Tournament], None],
-    find: Callable[[Session, str], Tournament] = lookup.find,
-) -> Reply:
-    with call.database.write() as session:
-        tournament = find(session, name)
-        action(session, tournament)
-    _bring_up_to_date(call, tournament.id)
-    return _show(call, tournament.name)
-
-
 def _bring_up_to_date(call: Call, tournament: int) -> None:
-    """So that the answer, and the next leaderboard, already show the change."""
+    """So that the answer, and the next leaderboard, already show a change to the results."""
     with call.database.read() as session:
-        own = set(
-            session.scalars(select(Match.pool_id).filter_by(tournament_id=tournament).distinct())
-        )
+        own = lookup.pools_of(session, tournament)
         stale = own.intersection(refit.stale_pools(session))
     if own:
         refit.refit(call.database, stale, settled=True)
@@ -88,45 +82,54 @@ def _bring_up_to_date(call: Call, tournament: int) -> None:
 
 @handles("PauseTournament", "organiser")
 def pause_tournament(call: Call, request: pb.PauseTournamentRequest) -> Reply:
-    return _steer(call, request.tournament, lambda s, t: control.pause(s, call.caller, t))
+    with call.database.write() as session:
+        control.pause(session, call.caller, lookup.find(session, request.tournament))
+    return _show(call, request.tournament)
 
 
 @handles("ResumeTournament", "organiser")
 def resume_tournament(call: Call, request: pb.ResumeTournamentRequest) -> Reply:
-    return _steer(call, request.tournament, lambda s, t: control.resume(s, call.caller, t))
+    with call.database.write() as session:
+        control.resume(session, call.caller, lookup.find(session, request.tournament))
+    return _show(call, request.tournament)
 
 
 @handles("CancelTournament", "organiser")
 def cancel_tournament(call: Call, request: pb.CancelTournamentRequest) -> Reply:
-    return _steer(call, request.tournament, lambda s, t: control.cancel(s, call.caller, t))
+    with call.database.write() as session:
+        tournament = lookup.find(session, request.tournament)
+        control.cancel(session, call.caller, tournament)
+    _bring_up_to_date(call, tournament.id)
+    return _show(call, tournament.name)
 
 
 @handles("DisqualifyBot", "organiser")
 def disqualify_bot(call: Call, request: pb.DisqualifyBotRequest) -> Reply:
-    def disqualify(session: Session, tournament: Tournament) -> None:
-        control.disqualify(session, call.caller, tournament, request.bot, request.reason)
-
-    return _steer(call, request.tournament, disqualify, lookup.find_played)
+    with call.database.write() as session:
+        tournament = lookup.find_played(session, request.tournament)
+        corrections.disqualify(session, call.caller, tournament, request.bot, request.reason)
+    _bring_up_to_date(call, tournament.id)
+    return _show(call, tournament.name)
 
 
 @handles("GrantVersion", "organiser")
 def grant_version(call: Call, request: pb.GrantVersionRequest) -> Reply:
-    def grant(session: Session, tournament: Tournament) -> None:
-        control.grant(session, call.caller, tournament, request.version)
-
-    return _steer(call, request.tournament, grant, lookup.find_played)
-
-
-@handles("RepeatMatch", "organiser")
-def repeat_match(call: Call, request: pb.RepeatMatchRequest) -> Reply:
     with call.database.write() as session:
-        match = control.repeat_match(session, call.caller, request.match)
-        tournament = session.get_one(Tournament, match.tournament_id)
-        described = lookup.describe_matches(
-            session, tournament, select(Match).filter_by(id=match.id)
-        )
+        tournament = lookup.find_played(session, request.tournament)
+        corrections.grant(session, call.caller, tournament, request.version)
     _bring_up_to_date(call, tournament.id)
-    return {"match": described[0]}
+    return _show(call, tournament.name)
+
+
+@handles("RepeatMatches", "organiser")
+def repeat_matches(call: Call, request: pb.RepeatMatchesRequest) -> Reply:
+    with call.database.write() as session:
+        tournament, ids = corrections.repeat(session, call.caller, request.matches)
+    _bring_up_to_date(call, tournament.id)
+    with call.database.read() as session:
+        query = select(Match).where(Match.id.in_(ids))
+        described = {each.id: each for each in lookup.describe_matches(session, tournament, query)}
+    return {"matches": [described[each] for each in ids]}
 
 
 @handles("ListMatches", "author")

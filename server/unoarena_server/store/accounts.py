@@ -57,17 +57,22 @@ def add(session: Session, name: str, role: str, group: str = "", request_id: str
         raise ConflictError(
             f"The account {name} exists. For a new token, run: unoarena user renew {name}"
         )
-    account = Account(
+    account = new(name, role, group, request_id)
+    session.add(account)
+    session.flush()
+    return account
+
+
+def new(name: str, role: str, group: str = "", request_id: str = "") -> Account:
+    return Account(
         name=name,
         role=role,
         group_name=group,
+        details=[],
         max_bots=DEFAULT_MAX_BOTS,
         max_uploads=DEFAULT_MAX_UPLOADS,
         request_id=request_id,
     )
-    session.add(account)
-    session.flush()
-    return account
 
 
 def renew(session: Session, account: Account) -> str:

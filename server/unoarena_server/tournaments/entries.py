@@ -6,12 +6,15 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from unoarena.errors import UnoArenaError
+from unoarena.errors import InvalidInputError, UnoArenaError
 from unoarena.rules._spelling import unknown
 from unoarena_server.mistakes import refuse
 from unoarena_server.store import bots
 from unoarena_server.store.models import Account, Bot, Version
 from unoarena_server.tournaments.model import TournamentSpec
+
+MOST_SUGGESTIONS = 10
+"""How many unknown names are reported at once: finding the nearest to each is slow."""
 
 
 @dataclass(frozen=True)
@@ -87,26 +90,26 @@ def _wanted(session: Session, spec: TournamentSpec) -> list[tuple[Bot, Version |
             if spec.group not in groups:
                 mistakes.append(unknown("group", spec.group, sorted(groups)))
         wanted += [(bot, None, False) for bot in session.scalars(authors)]
-    for yardstick, names in ((False, spec.bots), (True, spec.yardsticks)):
-        for text in names:
-            try:
-                wanted.append((*_named(session, spec, text, yardstick), yardstick))
-            except UnoArenaError as error:
-                mistakes.append(str(error))
-                if len(mistakes) >= 20:
-                    break
+    listed = [*spec.bots, *spec.yardsticks]
+    names = Bot.name.in_([text.partition("@")[0] for text in listed])
+    known = {bot.name: bot for bot in session.scalars(select(Bot).where(names))}
+    for at, text in enumerate(listed):
+        name, number = bots.split_version(text)
+        try:
+            bot = known.get(name) or bots.find(session, name)
+            wanted.append((bot, _named_version(session, spec, bot, number), at >= len(spec.bots)))
+        except UnoArenaError as error:
+            mistakes.append(str(error))
+            if len(mistakes) >= MOST_SUGGESTIONS:
+                break
     refuse("The tournament file", mistakes)
     return wanted
 
 
-def _named(
-    session: Session, spec: TournamentSpec, text: str, yardstick: bool
-) -> tuple[Bot, Version | None]:
-    name, number = bots.split_version(text)
-    bot = bots.find(session, name)
-    if yardstick and bot.owner_id:
-        raise UnoArenaError(f"Only a house bot can be a yardstick, and {bot.name} is not one.")
+def _named_version(
+    session: Session, spec: TournamentSpec, bot: Bot, number: int | None
+) -> Version | None:
     version = None if number is None else bots.find_version(session, bot, number)
     if version and bot.owner_id and spec.hosted_only and not version.hosted:
-        raise UnoArenaError(f"{text} is not an upload, and hosted_only is set.")
-    return bot, version
+        raise InvalidInputError(f"{bot.name}@{number} is not an upload, and hosted_only is set.")
+    return version

@@ -1,58 +1,101 @@
 """How long a tournament would take, from measured speeds."""
 
+import math
 import os
-import time
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from unoarena import Game, Variant, records
 from unoarena.bots import Random
+from unoarena.errors import InvalidInputError
+from unoarena_server.store import processes
 from unoarena_server.store.models import Tournament
 from unoarena_server.tournaments.creation import Plan
-from unoarena_server.tournaments.model import TournamentSpec
+from unoarena_server.tournaments.entries import Entry
+from unoarena_server.tournaments.model import Stage, TournamentSpec
+from unoarena_server.tournaments.size import stage_sizes, swiss_legs
 
 # Decisions a second, for an arena that has not yet shown better.
 _MODEST_RATE = 10_000.0
-_SAMPLE_GAMES = 30
-_SAMPLE_SECONDS = 0.2
+_SECONDS_TO_PAIR = 1.5
+_SAMPLE_GAMES = 100
+_SAMPLE_DECISIONS = 20_000
 
 
 def estimate(session: Session, plan: Plan) -> records.Estimate:
-    entered = plan.entries.entered
-    paces = {
-        e.name: e.version.seconds / e.version.decisions for e in entered if e.version.decisions
-    }
-    lengths = [_decisions_a_game(variant, plan.spec) for variant in plan.variants]
-    decisions = plan.size.games * sum(lengths) / len(lengths)
-    each = decisions / max(1, len(entered))
-    slowest = max(paces, key=paces.__getitem__, default="")
-    hosted = sum(paces.get(entry.name, 0.0) for entry in entered if entry.version.hosted)
-    # Bots think side by side, so the longest of these decides: the arena's own work, the slowest
-    # bot's, and that of the hosted bots on the cores that they share.
-    seconds = max(
-        decisions / _best_rate(session),
-        each * paces.get(slowest, 0.0),
-        each * hosted / (os.cpu_count() or 1),
-    )
+    """For the bots that would be entered now."""
+    spec, entries = plan.spec, plan.entries
+    try:
+        stages = list(stage_sizes(spec, entries.competitors, entries.yardsticks))
+    except InvalidInputError:
+        # The plan allows too few only while more may come.
+        stages = []
+    share = _SAMPLE_DECISIONS // len(plan.variants)
+    length = sum(_decisions_a_game(v, spec, share) for v in plan.variants) / len(plan.variants)
+    rate = _best_rate(session)
+    cores = (os.cpu_count() or 1) * max(1, len(processes.alive(session, "worker")))
+    seconds = 0.0
+    for stage, entrants, matches in stages:
+        decisions = matches * stage.games * length
+        players = entrants + (0 if stage.format == "knockout" else entries.yardsticks)
+        legs = _legs(stage, spec.seats, players)
+        thinking = _thinking(stage, spec.seats, players, entries.entered, cores)
+        seconds += legs * _SECONDS_TO_PAIR + decisions * max(1 / rate, thinking)
+    slowest = max((e for e in entries.entered if e.version.decisions), key=_pace, default=None)
     return records.Estimate(
-        entrants=len(entered),
-        matches=plan.size.matches,
-        games=plan.size.games,
+        entrants=len(entries.entered),
+        matches=sum(matches for _, _, matches in stages),
+        games=sum(matches * stage.games for stage, _, matches in stages),
         seconds=seconds,
-        slowest=slowest,
-        slowest_seconds=paces.get(slowest, 0.0),
-        unmeasured=tuple(entry.name for entry in entered if entry.name not in paces),
+        slowest=slowest.name if slowest else "",
+        slowest_seconds=_pace(slowest) if slowest else 0.0,
+        unmeasured=tuple(entry.name for entry in entries.entered if not entry.version.decisions),
+        left_out=tuple(entries.left_out),
     )
 
 
-def _decisions_a_game(variant: Variant, spec: TournamentSpec) -> float:
+def _pace(entry: Entry) -> float:
+    return entry.version.seconds / max(1, entry.version.decisions)
+
+
+def _legs(stage: Stage, seats: int, players: int) -> int:
+    if stage.format == "knockout":
+        return math.ceil(round(math.log(players, seats), 9))
+    return swiss_legs(stage, players) if stage.format == "swiss" else 1
+
+
+def _thinking(stage: Stage, seats: int, players: int, entered: list[Entry], cores: int) -> float:
+    """The bots' seconds for each decision of a stage.
+
+    They think side by side, so the longer of two decides: the busiest bot's time, and that of
+    the uploads on the cores that they share. Any bot is taken to reach any stage.
+    """
+    challengers = len(stage.challengers) or 1
+    busiest = uploads = 0.0
+    for entry in entered:
+        share = 1 / players
+        if stage.format == "gauntlet":
+            challenges = not {entry.name, entry.bot.name}.isdisjoint(stage.challengers)
+            field = (seats - 1) / max(1, players - challengers)
+            share = (1 / challengers if challenges else field) / seats
+        uploads += share * _pace(entry) * entry.version.hosted * players / len(entered)
+        if stage.format == "knockout":
+            # One that goes all the way has a seat in every leg.
+            tables = math.ceil((players - 1) / (seats - 1))
+            share = _legs(stage, seats, players) / tables / seats
+        busiest = max(busiest, share * _pace(entry))
+    return max(busiest, uploads / cores)
+
+
+def _decisions_a_game(variant: Variant, spec: TournamentSpec, most: int) -> float:
+    """Between `random` bots, over a sample that stops early when games are long."""
     bot, games, decisions = Random(), 0, 0
-    stop = time.monotonic() + _SAMPLE_SECONDS
-    while games < _SAMPLE_GAMES and (not games or time.monotonic() < stop):
+    bot.rng.seed(0)
+    while games < _SAMPLE_GAMES and decisions < most:
         game = Game(variant, spec.seats, seed=games, scoring=spec.scoring, target=spec.target)
         games += 1
-        while not game.over:
+        while not game.over and decisions < most + _SAMPLE_DECISIONS:
             game.apply(bot.decide(game.view(game.seat)))
             decisions += 1
     return decisions / games

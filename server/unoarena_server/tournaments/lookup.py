@@ -26,9 +26,9 @@ def spec_of(tournament: Tournament) -> TournamentSpec:
 
 def lookup(session: Session, name: str) -> Tournament | None:
     name = printable(name.strip())
-    exact = session.scalar(select(Tournament).where(Tournament.name == name))
+    exact = select(Tournament).where(Tournament.name == name)
     folded = select(Tournament).where(func.lower(Tournament.name) == func.lower(name))
-    return exact or session.scalar(folded)
+    return session.scalar(exact) or session.scalar(folded)
 
 
 def find(session: Session, name: str) -> Tournament:
@@ -74,6 +74,7 @@ def to_record(
         finished_at=tournament.finished_at,
         standings=tuple(row for row in standings if not row.variant),
         variant_standings=tuple(row for row in standings if row.variant),
+        latest_run=f"{tournament.name}/{tournament.runs}" if tournament.runs else "",
     )
 
 
@@ -126,5 +127,12 @@ def pool_variants(session: Session) -> dict[int, str]:
     return dict(session.execute(select(Pool.id, Pool.variant)).all())
 
 
+def pools_of(session: Session, tournament: int) -> set[int]:
+    return set(
+        session.scalars(select(Match.pool_id).filter_by(tournament_id=tournament).distinct())
+    )
+
+
 def latest_leg(session: Session, tournament: int) -> Leg | None:
-    return session.scalar(select(Leg).filter_by(tournament_id=tournament).order_by(Leg.id.desc()))
+    legs = select(Leg).filter_by(tournament_id=tournament)
+    return session.scalar(legs.order_by(Leg.id.desc()).limit(1))

@@ -16,8 +16,8 @@ def queue_matches(
     tournament: Tournament,
     leg: Leg,
     matches: Sequence[tuple[int, Sequence[int], str]],
-) -> int:
-    """Queue each of (table index, entrant ids, variant), and return the first one's id.
+) -> None:
+    """Queue each of (table index, entrant ids, variant).
 
     Byes, and tables with a disqualified bot, are passed over.
     """
@@ -62,4 +62,3 @@ def queue_matches(
     if rows:
         session.connection().execute(insert(Match), rows)
         session.connection().execute(insert(Player), players)
-    return first

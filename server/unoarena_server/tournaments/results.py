@@ -21,6 +21,9 @@ class Totals:
     walkovers: int = 0
     walkover_wins: int = 0
 
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(*(getattr(self, name) + getattr(other, name) for name in self.__slots__))
+
 
 @dataclass
 class Results:
@@ -39,63 +42,53 @@ class Results:
 
 def load(session: Session, tournament: Tournament) -> Results:
     results = Results(seeds=tournament.seeds)
-    entered = (
-        select(models.Entrant, Version, Bot).select_from(models.Entrant).join(Version).join(Bot)
-    )
-    for row, version, bot in session.execute(
-        entered.where(models.Entrant.tournament_id == tournament.id)
-    ):
+    _load_entrants(session, tournament, results)
+    scores = _load_matches(session, tournament, results)
+    legs = select(Leg.id, Leg.stage, Leg.tables).filter_by(tournament_id=tournament.id)
+    for leg, stage, tables in session.execute(legs.order_by(Leg.id)):
+        played = []
+        for index, (group, *ids) in enumerate(tables):
+            own = [scores.get((leg, index, each), (0, 0)) for each in ids]
+            wins = tuple(won for won, _ in own)
+            played.append(TableResult(Table(tuple(ids), group), wins, games=own[0][1]))
+        results.histories.setdefault(stage, []).append(played)
+    return results
+
+
+def _load_entrants(session: Session, tournament: Tournament, results: Results) -> None:
+    query = select(models.Entrant, Version, Bot).select_from(models.Entrant).join(Version).join(Bot)
+    query = query.where(models.Entrant.tournament_id == tournament.id).order_by(models.Entrant.id)
+    for row, version, bot in session.execute(query):
         owner = bot.name.rpartition("/")[0] or None
         name = f"{bot.name}@{version.number}"
         results.entrants[row.id] = Entrant(row.id, name, owner, row.yardstick, row.disqualified)
         results.versions[row.id] = version
 
+
+def _load_matches(
+    session: Session, tournament: Tournament, results: Results
+) -> dict[tuple[int, int, int], tuple[int, int]]:
+    """Fill in the totals, and return the wins and games by leg, table and entrant."""
     variants = pool_variants(session)
+    scores: dict[tuple[int, int, int], tuple[int, int]] = {}
+    games = Match.played + Match.walkovers
     query = select(
-        *(Match.leg_id, Match.table_index, Match.pool_id, Match.counted, Match.played),
-        *(Match.walkovers, Player.entrant_id, Player.wins, Player.strikes, Player.forfeits),
-        Player.absent,
+        *(Match.leg_id, Match.table_index, Match.pool_id, Match.counted, Match.walkovers),
+        *(Player.entrant_id, Player.wins, Player.strikes, Player.forfeits, Player.absent),
+        games,
     ).join(Player)
-    query = query.where(Match.tournament_id == tournament.id, Match.state != "void")
-    # By leg, table and entrant.
-    wins: dict[tuple[int, int, int], int] = defaultdict(int)
-    games: dict[tuple[int, int, int], int] = defaultdict(int)
-    rows = session.connection().execute(query.where(Match.played + Match.walkovers > 0))
-    for (
-        leg,
-        table,
-        pool,
-        counted,
-        played,
-        walkovers,
-        entrant,
-        won,
-        strikes,
-        forfeits,
-        absent,
-    ) in rows:
+    query = query.where(Match.tournament_id == tournament.id, Match.state != "void", games > 0)
+    for row in session.connection().execute(query):
+        leg, table, pool, counted, walkovers, entrant, won, strikes, forfeits, absent, count = row
         gifts = 0 if absent else walkovers
-        wins[leg, table, entrant] += won + gifts
-        games[leg, table, entrant] += played + walkovers
+        wins_before, games_before = scores.get((leg, table, entrant), (0, 0))
+        scores[leg, table, entrant] = wins_before + won + gifts, games_before + count
         if counted or results.entrants[entrant].withdrawn:
             totals = results.totals[entrant, variants[pool]]
-            totals.games += played + walkovers
+            totals.games += count
             totals.wins += won + gifts
             totals.strikes += strikes
             totals.forfeits += forfeits
             totals.walkovers += walkovers - gifts
             totals.walkover_wins += gifts
-
-    legs = select(Leg.id, Leg.stage, Leg.tables).filter_by(tournament_id=tournament.id)
-    for leg, stage, tables in session.execute(legs.order_by(Leg.id)):
-        results.histories.setdefault(stage, []).append(
-            [
-                TableResult(
-                    Table(tuple(ids), group),
-                    tuple(wins.get((leg, index, each), 0) for each in ids),
-                    games.get((leg, index, ids[0]), 0),
-                )
-                for index, (group, *ids) in enumerate(tables)
-            ]
-        )
-    return results
+    return scores

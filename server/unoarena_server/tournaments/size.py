@@ -1,5 +1,6 @@
 """How big a tournament is, worked out without pairing it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import comb
 
@@ -23,14 +24,9 @@ class Size:
 
 def plan_size(spec: TournamentSpec, entrants: int, yardsticks: int) -> Size:
     """The exact size of a tournament, where `entrants` does not count the yardsticks."""
-    matches = games = 0
-    left = entrants
-    for stage in spec.stages:
-        _check_enough(spec, stage, left, yardsticks)
-        played = _count_tables(stage, spec.seats, left, yardsticks) * len(spec.variants)
-        matches += played
-        games += played * stage.games
-        left = min(left, stage.advance or left)
+    stages = list(stage_sizes(spec, entrants, yardsticks))
+    matches = sum(played for _, _, played in stages)
+    games = sum(played * stage.games for stage, _, played in stages)
     for size, limit, what, way_out in (
         (entrants + yardsticks, MAX_ENTRANTS, "entrants", "Split it into several"),
         (max(s.games for s in spec.stages), MAX_GAMES_A_MATCH, "games a match", "Lower games"),
@@ -44,6 +40,17 @@ def plan_size(spec: TournamentSpec, entrants: int, yardsticks: int) -> Size:
                 f" and the limit is {limit:,}. {way_out}."
             )
     return Size(matches, games)
+
+
+def stage_sizes(
+    spec: TournamentSpec, entrants: int, yardsticks: int
+) -> Iterator[tuple[Stage, int, int]]:
+    """Each stage, with the entrants that reach it and its matches."""
+    for stage in spec.stages:
+        _check_enough(spec, stage, entrants, yardsticks)
+        tables = _count_tables(stage, spec.seats, entrants, yardsticks)
+        yield stage, entrants, tables * len(spec.variants)
+        entrants = min(entrants, stage.advance or entrants)
 
 
 def sampled_tables(stage: Stage, seats: int, possible: int) -> int | None:

@@ -26,6 +26,9 @@ MAX_VARIANTS = 50
 _LONGEST_LIST = 20_000
 _MOST_KEYS = 100
 _MOST_SUGGESTIONS = 5
+# TOML's parser takes time and memory as the square of a key's depth, as in `a.b.c = 1`.
+_MOST_DOTS = 5_000
+_DEEP_HEADER = re.compile(r"^[ \t]*\[(?:[^.\n]*\.){20}", re.MULTILINE)
 
 _Reader = Callable[[Any], Any]
 _Fields = dict[str, Any]
@@ -35,8 +38,13 @@ def parse_spec(text: str) -> TournamentSpec:
     """Read a tournament file, or raise InvalidInputError with all of its mistakes."""
     if len(text) > MAX_FILE_BYTES:
         raise InvalidInputError(f"A tournament file is limited to {MAX_FILE_BYTES:,} bytes.")
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if text.count(".") > _MOST_DOTS or _DEEP_HEADER.search(text.replace("\u00a0", " ")):
+        raise InvalidInputError(
+            f"This is no tournament file: it has over {_MOST_DOTS:,} dots, or a [heading] with 20."
+        )
     mistakes: list[str] = []
-    top = _Section(parse_toml(text.replace("\r\n", "\n").replace("\r", "\n")), "", mistakes)
+    top = _Section(parse_toml(text), "", mistakes)
     top.read(_TOURNAMENT_KEYS | _STAGE_KEYS)
     for key, example in _REQUIRED.items():
         if key not in top.written:

@@ -1,7 +1,6 @@
 """Standings. They are worked out when results change and stored, so that reading is cheap."""
 
 from collections.abc import Iterator
-from dataclasses import astuple
 from datetime import datetime
 
 from sqlalchemy.orm import Session
@@ -48,9 +47,7 @@ def work_out(spec: TournamentSpec, found: Results) -> list[records.Standing]:
     ranked = (each for at in stages for each in ranking.rank(spec.stages[at], *found.stage(at)))
     order = list(dict.fromkeys(ranked))
     overall = {
-        each: Totals(
-            *map(sum, zip(*(astuple(found.totals[each, v]) for v in spec.variants), strict=True))
-        )
+        each: sum((found.totals[each, variant] for variant in spec.variants), Totals())
         for each in found.entrants
     }
     rows = list(_table(found, "", order, overall))

@@ -61,7 +61,8 @@ def fail(session: Session, trial: Tournament, reason: str) -> None:
     if trial.state in UNFINISHED:
         version = _candidate(session, trial)
         version.state, version.verdict = "failed", reason
-        call_off(session, trial, reason)
+        # The reason may quote the bot's code, and anyone can read a tournament's note.
+        call_off(session, trial, "The version failed its trial.")
 
 
 def pass_(session: Session, trial: Tournament) -> None:

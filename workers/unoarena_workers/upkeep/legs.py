@@ -21,7 +21,7 @@ from unoarena_workers import formats
 log = logging.getLogger(__name__)
 
 # Other writers wait while matches are inserted, so a large leg goes in a part at a time.
-_TABLES_AT_ONCE = 1000
+_MATCHES_AT_ONCE = 2000
 
 
 def advance(database: Database, tournament_id: int) -> bool:
@@ -30,46 +30,39 @@ def advance(database: Database, tournament_id: int) -> bool:
         tournament = session.get_one(Tournament, tournament_id)
         if tournament.state != "running":
             return False
-        leg = lookup.latest_leg(session, tournament_id)
         fault = trials.fault(session, tournament) if tournament.kind == "trial" else None
-        unqueued = leg is not None and leg.unqueued > 0
-        still_open = exists().where(
-            Match.tournament_id == tournament_id, Match.state.in_(OPEN_MATCHES)
-        )
-        if not (fault or unqueued) and session.scalar(select(still_open)):
-            return False
-        found = None if fault or unqueued else results.load(session, tournament)
-        pools = (
-            set(
-                session.scalars(
-                    select(Match.pool_id).filter_by(tournament_id=tournament_id).distinct()
-                )
-            )
-            if found
-            else set()
-        )
-
-    if found is None:
+        leg = lookup.latest_leg(session, tournament_id)
+        tables = leg.tables if leg and leg.unqueued else None
+        still_open = Match.tournament_id == tournament_id, Match.state.in_(OPEN_MATCHES)
+        playing = session.scalar(select(exists().where(*still_open)))
+    if fault:
         with database.write() as session:
-            tournament = session.get_one(Tournament, tournament_id)
-            if fault:
-                trials.fail(session, tournament, fault)
-                return False
-            return _queue_part(session, tournament)
+            trials.fail(session, session.get_one(Tournament, tournament_id), fault)
+        return False
+    if leg and tables:
+        with database.write() as session:
+            return _queue_part(session, session.get_one(Leg, leg.id), tables)
+    return not playing and _pair_or_finish(database, tournament_id, tournament.revision)
 
-    # Pairing and fitting can take seconds, so they are done outside a writer's turn, and what
-    # they give is stored only if nothing has changed meanwhile.
-    spec, revision = spec_of(tournament), tournament.revision
+
+def _pair_or_finish(database: Database, tournament_id: int, revision: int) -> bool:
+    """Pairing and fitting can take seconds, so they are done outside a writer's turn.
+
+    What they give is stored only if the tournament is still at `revision`.
+    """
+    with database.read() as session:
+        tournament = session.get_one(Tournament, tournament_id)
+        found = results.load(session, tournament)
+        pools = lookup.pools_of(session, tournament_id)
+    spec, tables, trouble = spec_of(tournament), None, ""
     try:
         tables = _next_tables(spec, found, zlib.crc32(tournament.name.encode()))
     except UnoArenaError as error:
-        with database.write() as session:
-            tournament = session.get_one(Tournament, tournament_id)
-            control.call_off(session, tournament, f"It could not be paired. {error}")
-        return False
+        trouble = f"It could not be paired. {error}"
     if tables is None:
         refit.refit(database, pools, settled=True)
     rows = standings.work_out(spec, found)
+    stored = [[table.group, *table.entrants] for table in tables or ()]
     with database.write() as session:
         tournament = session.get_one(Tournament, tournament_id)
         if tournament.revision != revision:
@@ -77,19 +70,18 @@ def advance(database: Database, tournament_id: int) -> bool:
         tournament.revision += 1
         tournament.seeds, tournament.stage = found.seeds, len(found.seeds) - 1
         standings.store(session, tournament_id, tournament.revision, rows)
-        if tables is None:
+        if trouble:
+            control.call_off(session, tournament, trouble)
+        elif not stored:
             _finish(session, tournament)
-            return False
-        session.add(
-            Leg(
-                tournament_id=tournament_id,
-                stage=tournament.stage,
-                number=len(found.stage(tournament.stage)[1]) + 1,
-                tables=[[table.group, *table.entrants] for table in tables],
-                unqueued=len(tables),
-            )
-        )
-        return _queue_part(session, tournament)
+        else:
+            number = len(found.stage(tournament.stage)[1]) + 1
+            leg = Leg(tournament_id=tournament_id, stage=tournament.stage, number=number)
+            leg.tables, leg.unqueued = stored, len(stored)
+            session.add(leg)
+            session.flush()
+            return _queue_part(session, leg, stored)
+        return False
 
 
 def _next_tables(spec: TournamentSpec, found: Results, seed: int) -> list[Table] | None:
@@ -107,13 +99,14 @@ def _next_tables(spec: TournamentSpec, found: Results, seed: int) -> list[Table]
         found.seeds = [*found.seeds, through + yardsticks]
 
 
-def _queue_part(session: Session, tournament: Tournament) -> bool:
-    leg = lookup.latest_leg(session, tournament.id)
-    if leg is None or not leg.unqueued or tournament.state != "running":
+def _queue_part(session: Session, leg: Leg, tables: list[list[int]]) -> bool:
+    """`tables` are the leg's. They may be many, so the caller reads them before its turn."""
+    tournament = session.get_one(Tournament, leg.tournament_id)
+    if not leg.unqueued or tournament.state != "running":
         return False
-    start = len(leg.tables) - leg.unqueued
-    part = leg.tables[start : start + _TABLES_AT_ONCE]
     variants = spec_of(tournament).variants
+    start = len(tables) - leg.unqueued
+    part = tables[start : start + _MATCHES_AT_ONCE // len(variants)]
     matches = [(at, table[1:], v) for at, table in enumerate(part, start) for v in variants]
     queue_matches(session, tournament, leg, matches)
     leg.unqueued -= len(part)

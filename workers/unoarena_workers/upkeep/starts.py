@@ -4,21 +4,18 @@ import logging
 from dataclasses import replace
 from datetime import datetime
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from unoarena.errors import UnoArenaError
-from unoarena_server.store.models import Entrant, Pool, Rating, Tournament, Version
-from unoarena_server.tournaments import control, lookup, standings
-from unoarena_server.tournaments.entries import Entry, choose_entries
+from unoarena_server.store.models import Entrant, Tournament, Version
+from unoarena_server.tournaments import control, seeding
+from unoarena_server.tournaments.entries import choose_entries
 from unoarena_server.tournaments.lookup import UNFINISHED, spec_of
-from unoarena_server.tournaments.model import TournamentSpec
 from unoarena_server.tournaments.size import plan_size
 from unoarena_server.tournaments.timetable import next_run
 
 log = logging.getLogger(__name__)
-
-_UNRATED = 1000.0
 
 
 def start_if_due(session: Session, tournament_id: int, now: datetime) -> None:
@@ -65,10 +62,9 @@ def _enter(session: Session, tournament: Tournament, now: datetime) -> None:
     if on_trial and tournament.kind != "trial":
         tournament.waiting_for = f"the trials of {some(on_trial)}"
         return
-    source = spec.stages[0].seeding_tournament
-    earlier = lookup.find_played(session, source) if source else None
-    if earlier and earlier.state in UNFINISHED and earlier.id != tournament.id:
-        tournament.waiting_for = f"{earlier.name} to end, which gives the seeds"
+    wanted, earlier = spec.stages[0].seeding_tournament, seeding.source(session, tournament)
+    if earlier and earlier.state in UNFINISHED:
+        tournament.waiting_for = f"the standings of {wanted}, which give the seeds"
         return
     tournament.planned_games = plan_size(spec, entries.competitors, entries.yardsticks).games
 
@@ -80,7 +76,7 @@ def _enter(session: Session, tournament: Tournament, now: datetime) -> None:
             version_id=e.version.id,
             yardstick=e.yardstick,
         )
-        for e in _seeded(session, spec, entries.entered, earlier)
+        for e in seeding.in_order(session, spec, entries.entered, earlier)
     ]
     session.add_all(rows)
     session.flush()
@@ -88,27 +84,14 @@ def _enter(session: Session, tournament: Tournament, now: datetime) -> None:
     tournament.state, tournament.waiting_for = "running", ""
     tournament.started_at = tournament.progressed_at = now
     tournament.revision += 1
+    notes = []
     if entries.left_out:
-        tournament.note = f"Left out, with no version that may play: {some(entries.left_out, 50)}."
+        notes.append(f"Left out, with no version that may play: {some(entries.left_out, 50)}.")
+    if wanted and not (earlier and earlier.started_at):
+        notes.append(f"Seeded by rating, since {wanted} has no standings.")
+    tournament.note = " ".join(notes)
     if tournament.kind != "trial":
         log.info("Started with %d bots.", len(rows), extra={"tournament": tournament.name})
-
-
-def _seeded(
-    session: Session, spec: TournamentSpec, entries: list[Entry], earlier: Tournament | None
-) -> list[Entry]:
-    if spec.stages[0].seeding == "listed":
-        return entries
-    rated = select(Rating.version_id, func.avg(Rating.elo)).join(Pool).group_by(Rating.version_id)
-    rated = rated.where(Rating.version_id.in_(entry.version.id for entry in entries))
-    rated = rated.where(Pool.variant.in_(spec.variants), Pool.seats == spec.seats)
-    elo = dict(session.execute(rated.where(Pool.scoring == spec.scoring)).all())
-    rows = standings.read(session, earlier.id) if earlier else ()
-    places = {row.bot: row.place for row in rows if row.place and not row.variant}
-    return sorted(
-        entries,
-        key=lambda e: (places.get(e.bot.name, len(rows) + 1), -elo.get(e.version.id, _UNRATED)),
-    )
 
 
 def some(names: list[str], most: int = 5) -> str:

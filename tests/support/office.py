@@ -1,0 +1,184 @@
+"""An arena's database without its processes: the test passes the time in and decides who wins."""
+
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from tests.support.arena import toml
+from unoarena_server.internal.v1 import referee_pb2
+from unoarena_server.ratings import leaderboard, refit
+from unoarena_server.store import accounts, bots
+from unoarena_server.store.database import utc_now
+from unoarena_server.store.models import Match, Tournament, Version
+from unoarena_server.store.tokens import Caller
+from unoarena_server.tournaments import creation, lookup, standings, trials
+from unoarena_server.tournaments.spec import parse_spec
+from unoarena_workers.matches import commits, leases
+from unoarena_workers.upkeep import legs, starts
+
+TEACHER = Caller(token=0, account=0, name="teacher", role="organiser")
+MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
+
+
+def by_name(versions):
+    """The first in the alphabet is the strongest, and wins three games in four."""
+    first, second, *_ = sorted(versions)
+    return [versions.index(each) for each in (first, first, second, first)]
+
+
+class Office:
+    def __init__(self, database):
+        self.database = database
+        self.now = utc_now().replace(microsecond=0)
+
+    def add(self, *names, group="", hosted=False, at=None):
+        """A new version of each bot. An upload is left on trial."""
+        with self.database.write() as session:
+            for name in names:
+                owner = name.partition("/")[0]
+                account = accounts.lookup(session, owner) or accounts.add(
+                    session, owner, "author", group
+                )
+                bot = bots.own_bot(session, Caller(0, account.id, owner, "author"), name)
+                version = bots.add_version(session, bot, f"{name} {utc_now()}", hosted)
+                if hosted:
+                    trials.create(session, bot, version)
+                bots.choose(session, bot, version, at or self.now)
+
+    def upload(self, name, *, passes=True, at=None):
+        """A new upload, taken through its trial."""
+        self.add(name, hosted=True, at=at)
+        self.end_trial(name, passes=passes)
+
+    def end_trial(self, name, *, passes=True):
+        with self.database.read() as session:
+            waiting = select(Tournament.name).filter_by(kind="trial", state="scheduled")
+            trial = session.scalar(waiting.where(Tournament.name.startswith(f"trial/{name}@")))
+        self.start(trial, utc_now())
+        if passes:
+            self.finish(trial)
+        else:
+            with self.database.write() as session:
+                trials.fail(session, lookup.find(session, trial), "It raised SecretError.")
+
+    def plan(self, entrants, **fields):
+        fields = {"name": "cup", "variants": ["wilderness"], "games": 8, **fields}
+        spec = parse_spec(toml({"entrants": entrants, **fields}))
+        with self.database.read() as session:
+            return creation.plan(session, spec, {}, self.now)
+
+    def create(self, entrants, **fields):
+        plan = self.plan(entrants, **fields)
+        with self.database.write() as session:
+            return creation.create(session, TEACHER, plan).name
+
+    def edit(self, entrants, **fields):
+        plan = self.plan(entrants, **fields)
+        with self.database.write() as session:
+            creation.update(session, TEACHER, plan)
+
+    def do(self, action, name, *arguments):
+        """One of an organiser's actions on a tournament."""
+        with self.database.write() as session:
+            return action(session, TEACHER, lookup.find(session, name), *arguments)
+
+    def id(self, name):
+        with self.database.read() as session:
+            return lookup.find(session, name).id
+
+    def start(self, name, now=None):
+        """Start it if it is due, and pair it."""
+        key = self.id(name)
+        with self.database.write() as session:
+            starts.start_if_due(session, key, now or self.now)
+        self.advance(name)
+        return self.show(name)
+
+    def advance(self, name):
+        key = self.id(name)
+        while legs.advance(self.database, key):
+            pass
+
+    def lease(self, name, most=None):
+        queued = select(Match.id).filter_by(tournament_id=self.id(name), state="queued")
+        with self.database.write() as session:
+            ids = session.scalars(queued.order_by(Match.id).limit(most)).all()
+            return leases.take(session, dict.fromkeys(ids, "arbiter"))
+
+    def commit(self, held, winners=by_name, absent=None):
+        """Report whole matches; return those that were refused."""
+        reports = []
+        for lease in held:
+            names = [player.name for player in lease.players]
+            if absent in names:
+                reports.append((lease, commits.walkover(lease, names.index(absent))))
+                continue
+            count, ones = lease.planned - lease.played, [1] * len(names)
+            report = referee_pb2.Report(
+                first=lease.played + 1,
+                ending=referee_pb2.ENDING_FINISHED,
+                winners=(winners(names) * count)[:count],
+                logs=[b"log"] * count,
+                decisions=[10 * count] * len(names),
+                seconds=ones,
+                slowest=ones,
+            )
+            reports.append((lease, report))
+        with self.database.write(shared=True) as session:
+            return commits.commit(session, reports)
+
+    def play_leg(self, name, **how):
+        assert not self.commit(self.lease(name), **how)
+        self.advance(name)
+
+    def finish(self, name, **how):
+        self.start(name)
+        for _ in range(30):
+            if self.show(name).over:
+                return self.show(name)
+            self.play_leg(name, **how)
+        raise AssertionError(f"{name} does not end: {self.show(name)}")
+
+    def run(self, entrants, **fields):
+        return self.finish(self.create(entrants, **fields))
+
+    def show(self, name):
+        key = self.id(name)
+        if self.row(name).started_at:
+            standings.refresh(self.database, key)
+        with self.database.read() as session:
+            return lookup.to_record(
+                session, lookup.find(session, name), standings.read(session, key)
+            )
+
+    def row(self, name):
+        with self.database.read() as session:
+            return lookup.find(session, name)
+
+    def entered(self, name):
+        """The versions, in the order of the standings: before any game, that of the seeds."""
+        return [f"{row.bot}@{row.version}" for row in self.show(name).standings]
+
+    def matches(self, name):
+        with self.database.read() as session:
+            tournament = lookup.find(session, name)
+            query = select(Match).filter_by(tournament_id=tournament.id).order_by(Match.id)
+            return lookup.describe_matches(session, tournament, query)
+
+    def names(self):
+        with self.database.read() as session:
+            listed = select(Tournament.name).where(Tournament.kind != "trial")
+            return list(session.scalars(listed.order_by(Tournament.id)))
+
+    def ratings(self):
+        with self.database.read() as session:
+            stale = refit.stale_pools(session)
+        refit.refit(self.database, stale, settled=True)
+        with self.database.read() as session:
+            return {f"{r.bot}@{r.version}": r for r in leaderboard.ratings(session)}
+
+    def set_pace(self, name, seconds):
+        with self.database.write() as session:
+            bot = bots.find(session, name)
+            for version in session.scalars(select(Version).filter_by(bot_id=bot.id)):
+                version.decisions, version.seconds = 1000, 1000 * seconds
