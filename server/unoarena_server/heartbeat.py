@@ -22,6 +22,8 @@ from unoarena_server.tls import reachable_host
 
 log = logging.getLogger(__name__)
 
+_OUTAGE_SECONDS = 3.0
+
 
 class Heartbeat:
     def __init__(self, database: Database, settings: Settings, role: str) -> None:
@@ -30,8 +32,9 @@ class Heartbeat:
         self.registry = CollectorRegistry()
         self.registrations = 0
         """Rises when the process finds that SQL had forgotten it."""
-        self.problem: str | None = "It is starting."
-        """Why it is not ready; None when it is."""
+        self._problem: str | None = "It is starting."
+        self._outage = ""
+        self._outage_until = 0.0
         ProcessCollector(registry=self.registry)
         ready = Gauge(
             "unoarena_ready", "1 if the process can write to SQL and work.", registry=self.registry
@@ -39,6 +42,7 @@ class Heartbeat:
         ready.set_function(lambda: self.problem is None)
         self._database = database
         self._stopping = False
+        self._lock = threading.Lock()
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True)
         host, port = split_host_port(settings.metrics)
@@ -51,6 +55,21 @@ class Heartbeat:
             "started_at": utc_now(),
         }
 
+    @property
+    def problem(self) -> str | None:
+        """Why it is not ready; None when it is."""
+        return self._outage or self._problem
+
+    def report_outage(self, error: UnavailableError) -> None:
+        """Say once that SQL has failed, and be unready until it has not for a while.
+
+        On a disk that is nearly full, a beat's small write may go through where games do not.
+        """
+        with self._lock:
+            if not self._outage:
+                log.error("%s", error)
+            self._outage, self._outage_until = str(error), time.monotonic() + _OUTAGE_SECONDS
+
     def start(self, *, address: str = "", sandbox_problem: str = "") -> None:
         self._row |= {"address": address, "sandbox_problem": sandbox_problem}
         self._beat()
@@ -62,7 +81,8 @@ class Heartbeat:
 
     def stop(self) -> None:
         self._stopped.set()
-        self._thread.join(3)
+        if self._thread.is_alive():
+            self._thread.join()
         try:
             with self._database.write(shared=True) as session:
                 processes.sign_off(session, self.id)
@@ -72,7 +92,10 @@ class Heartbeat:
     def _keep_beating(self) -> None:
         # Spread out, so that processes started together do not queue for SQLite together.
         while not self._stopped.wait(processes.BEAT_SECONDS - time.monotonic() % 0.1):
-            self._beat()
+            try:
+                self._beat()
+            except Exception:
+                log.exception("A heartbeat failed, and is tried again.")
 
     def _beat(self) -> None:
         try:
@@ -82,13 +105,13 @@ class Heartbeat:
                     processes.register(session, row)
                     self.registrations += 1
         except UnavailableError as error:
-            if self.problem != str(error):
-                log.error("%s", error)
-            self.problem = str(error)
-        else:
-            if self.problem and self._thread.is_alive() and not self._stopping:
+            self.report_outage(error)
+            return
+        with self._lock:
+            self._problem = "It is stopping." if self._stopping else None
+            if self._outage and time.monotonic() > self._outage_until:
+                self._outage = ""
                 log.info("The database can be written again, and work goes on.")
-            self.problem = "It is stopping." if self._stopping else None
 
 
 def _serve(

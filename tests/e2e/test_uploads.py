@@ -117,7 +117,8 @@ def test_a_bot_that_hangs_loses_its_own_games_and_is_not_left_running(arena, aut
     """
     submit(arena, author, arena.write_bot(body))
     name = f"{author.account.name}/mine"
-    stuck = arena.create([name, "random", "greedy"], seats=3, games=100)
+    # More games than it can have in flight, which a stand-in finishes.
+    stuck = arena.create([name, "random", "greedy"], seats=3, games=900)
     other = arena.play(["random", "greedy"], games=500)
     assert [(row.games, row.strikes) for row in other.standings] == [(500, 0)] * 2
     rows = {row.bot: row for row in arena.finish(stuck).standings}

@@ -3,18 +3,23 @@
 A message is only a wake-up. What to do is in SQL, so a message may be lost or come twice.
 """
 
+import logging
+import signal
 import sys
 import warnings
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 from celery import signals
 from celery.exceptions import SecurityWarning
+from celery.worker import state
 
 from unoarena.errors import UnoArenaError
 from unoarena_server import logs
 from unoarena_server.settings import Settings
 from unoarena_workers.broker import PLAY, TICK, make_app
+from unoarena_workers.prepare import prepare
 from unoarena_workers.worker import Worker
 
 # The warning is about unpickling as root, and these messages are JSON.
@@ -44,11 +49,21 @@ def play() -> None:
 @signals.setup_logging.connect
 def _set_up_logging(**_: Any) -> None:
     logs.configure("worker", _settings.log_format)
+    logging.getLogger("celery.worker.consumer.consumer").addFilter(_in_one_line)
+
+
+def _in_one_line(record: logging.LogRecord) -> bool:
+    """A broker that is down is no bug, so it gets no traceback."""
+    if record.levelno < logging.CRITICAL:
+        record.exc_info = None
+        record.msg, record.args = " ".join(record.getMessage().split()), ()
+    return True
 
 
 @signals.worker_init.connect
 def _prepare(**_: Any) -> None:
     try:
+        prepare(_settings)
         _worker()
     except UnoArenaError as error:
         sys.exit(f"Error: {error}")
@@ -61,9 +76,32 @@ def _announce(**_: Any) -> None:
 
 @signals.worker_shutting_down.connect
 def _begin_stopping(**_: Any) -> None:
-    _worker().stopping.set()
+    _worker().begin_stopping()
 
 
 @signals.worker_shutdown.connect
 def _sign_off(**_: Any) -> None:
     _worker().stop()
+
+
+def run(on_ready: Callable[[], None]) -> None:
+    """The same worker as Celery's command starts, without the lines it prints past the log."""
+
+    def stop(*_: object) -> None:
+        _worker().begin_stopping()
+        state.should_stop = 0  # type: ignore[assignment]
+
+    def handle_signals(_: object) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, stop)
+
+    # Before Celery does, so that a failure reaches the caller as what it is.
+    prepare(_settings)
+    _worker()
+    signals.worker_ready.connect(lambda **_: on_ready(), weak=False)
+    worker: Any = app.Worker(
+        quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True
+    )
+    worker.install_platform_tweaks = handle_signals
+    worker.start()
+    sys.exit(worker.exitcode)

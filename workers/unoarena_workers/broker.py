@@ -1,18 +1,25 @@
 """Celery's settings, for Redis and for the embedded transport."""
 
 import sqlite3
+from collections.abc import Sequence
 from contextlib import closing
+from typing import TYPE_CHECKING
 
-from celery import Celery
-from kombu import Queue
+from unoarena.errors import InvalidInputError, UnavailableError
 
-from unoarena.errors import InvalidInputError
+if TYPE_CHECKING:
+    from celery import Celery
 
 TICK = "unoarena.tick"
 PLAY = "unoarena.play"
 
 _EMBEDDED = "sqla+sqlite:///"
 _POLL_SECONDS = 0.25
+_QUEUE = "unoarena"
+
+
+def is_embedded(url: str) -> bool:
+    return url.startswith(_EMBEDDED)
 
 
 def check_url(url: str) -> None:
@@ -20,11 +27,15 @@ def check_url(url: str) -> None:
         raise InvalidInputError("The broker URL should read redis://:PASSWORD@HOST:6379/0.")
 
 
-def make_app(url: str) -> Celery:
+def make_app(url: str) -> "Celery":
+    # Roles that have no use for Celery import this module too.
+    from celery import Celery
+    from kombu import Queue
+
     check_url(url)
     app = Celery("unoarena", broker=url, set_as_current=False)
     options: dict[str, object] = {"socket_timeout": 5, "socket_connect_timeout": 5}
-    if url.startswith(_EMBEDDED):
+    if is_embedded(url):
         from kombu.transport.sqlalchemy import Transport
 
         # Only the class's attribute is read; options go to SQLAlchemy.
@@ -33,15 +44,18 @@ def make_app(url: str) -> Celery:
     app.conf.update(
         broker_transport_options=options,
         broker_connection_retry_on_startup=True,
+        broker_channel_error_retry=True,
         broker_connection_max_retries=None,
-        task_default_queue="unoarena",
+        task_default_queue=_QUEUE,
+        # A lost wake-up is soon sent again, so none is kept until a worker acknowledges it.
+        task_queues=[Queue(_QUEUE, routing_key=_QUEUE, no_ack=True)],
         task_ignore_result=True,
         task_publish_retry=False,
         # gRPC does not survive a fork. One thread plays, one does upkeep, and the rest turn away
         # wake-ups for work that is already being done.
         worker_pool="threads",
         worker_concurrency=4,
-        worker_prefetch_multiplier=1,
+        worker_prefetch_multiplier=0,
         worker_enable_remote_control=False,
         worker_redirect_stdouts=False,
         worker_cancel_long_running_tasks_on_connection_loss=False,
@@ -50,17 +64,38 @@ def make_app(url: str) -> Celery:
 
 
 def prepare(url: str) -> None:
-    """Make the embedded transport's tables, before two processes race to."""
-    if url.startswith(_EMBEDDED):
-        with closing(sqlite3.connect(url.removeprefix(_EMBEDDED), timeout=20)) as connection:
+    """Make the embedded transport's tables."""
+    if not is_embedded(url):
+        return
+    path = url.removeprefix(_EMBEDDED)
+    try:
+        with closing(sqlite3.connect(path, timeout=20)) as connection:
             connection.execute("PRAGMA journal_mode = WAL")
-        with make_app(url).connection_for_write() as broker:
-            Queue("unoarena")(broker.default_channel).queue_declare()
+            made = connection.execute("PRAGMA table_info(kombu_message)").fetchall()
+    except sqlite3.DatabaseError as error:
+        raise UnavailableError(
+            f"Cannot use the broker's file {path}: {error}. Check the disk's free space, or delete "
+            "the file: it holds only wake-ups."
+        ) from None
+    if not made:
+        send(make_app(url), [])
+
+
+def send(app: "Celery", tasks: Sequence[str]) -> None:
+    """Nothing is added while as many are still waiting, so the queue cannot grow."""
+    with app.producer_or_acquire() as producer:
+        # Left alone, the connection would try for ever.
+        producer.connection.ensure_connection(max_retries=0)
+        if producer.channel.queue_declare(_QUEUE).message_count <= len(tasks):
+            for task in tasks:
+                app.send_task(task, producer=producer)
 
 
 def prune(url: str) -> None:
     """The embedded transport never deletes a message that it has delivered."""
-    if url.startswith(_EMBEDDED):
+    if is_embedded(url):
         path = url.removeprefix(_EMBEDDED)
-        with closing(sqlite3.connect(path, timeout=20)) as connection, connection:
-            connection.execute("DELETE FROM kombu_message WHERE NOT visible")
+        with closing(sqlite3.connect(path, timeout=20)) as connection:
+            with connection:
+                connection.execute("DELETE FROM kombu_message WHERE NOT visible")
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -20,7 +20,7 @@ from unoarena_server.store.tokens import OwnToken
 log = logging.getLogger(__name__)
 
 _LOOK_EVERY = 2.0
-_LOOK_EAGERLY = 0.1
+_LOOK_EAGERLY = 0.2
 
 
 def run(
@@ -40,14 +40,18 @@ def run(
             token.get()
             with database.read() as sql:
                 wanted = {(n, a) for n in names for a in processes.arbiters(sql).values()}
-            for key in [k for k, (_, t) in sessions.items() if k not in wanted or not t.is_alive()]:
-                sessions.pop(key)[0].retire()
+            for key, (session, thread) in list(sessions.items()):
+                if not thread.is_alive():
+                    del sessions[key]
+                elif key not in wanted:
+                    # Its stream may outlive a late heartbeat, and then needs no second one.
+                    session.retire()
             for name, address in wanted - sessions.keys():
                 sessions[name, address] = _connect(name, address, token)
         if not ready and sessions and all(s.welcomed.is_set() for s, _ in sessions.values()):
             ready = True
             on_ready()
-        if stop.wait(_LOOK_EVERY if ready else _LOOK_EAGERLY):
+        if stop.wait(_LOOK_EVERY if ready and sessions else _LOOK_EAGERLY):
             break
     for session, _ in sessions.values():
         session.stop()

@@ -37,8 +37,8 @@ def run(settings: Settings, on_ready: Callable[[], None], stop: threading.Event)
     while not stop.wait(_LOOK_EVERY):
         try:
             waker.look()
-        except UnavailableError:
-            # The heartbeat says so, once.
+        except UnavailableError as error:
+            heartbeat.report_outage(error)
             stop.wait(1)
     heartbeat.stop()
 
@@ -59,7 +59,6 @@ class _Waker:
             pause = _BUSY_TICK if busy or newest else _IDLE_TICK
             if not fresh and time.monotonic() - self._woke_at < pause:
                 return
-            # With no worker, nothing is sent, so that the queue does not grow.
             workers = len(processes.alive(session, "worker"))
             tasks = [broker.TICK] + [broker.PLAY] * workers * due.has_queued_matches(session)
         self._woke_at = time.monotonic()
@@ -68,14 +67,14 @@ class _Waker:
 
     def _send(self, tasks: list[str]) -> None:
         try:
-            for task in tasks:
-                self._app.send_task(task)
+            broker.send(self._app, tasks)
             if self._woke_at - self._pruned_at > 10:
                 self._pruned_at = self._woke_at
                 broker.prune(self._url)
         except Exception as error:  # Each transport raises its own kinds.
             if not self._broker_down:
-                log.error("The broker cannot be reached, so no new work starts: %s", error)
+                cause = str(error).partition("\n")[0]
+                log.error("The broker cannot be reached, so no new work starts: %s", cause)
             self._broker_down = True
         else:
             if self._broker_down:

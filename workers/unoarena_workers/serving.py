@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import json
+import logging
 import os
 import signal
 import socket
@@ -15,13 +16,15 @@ from unoarena._address import Address, is_loopback, join_host_port, split_host_p
 from unoarena._login import write_private
 from unoarena.bots import HOUSE_BOTS
 from unoarena.errors import ConflictError, InvalidInputError
-from unoarena_server import logs
 from unoarena_server.settings import Settings
-from unoarena_workers import roles
+from unoarena_workers import broker, roles
 from unoarena_workers.supervisor import Child, Supervisor
+
+log = logging.getLogger(__name__)
 
 Endpoints = dict[str, object]
 
+_ENDPOINTS = "endpoints.json"
 _SLOW_HOUSE_BOTS = ("searcher",)
 _CORES_AN_ARBITER = 4
 _MOST_ARBITERS = 8
@@ -79,7 +82,8 @@ def _house_groups() -> list[list[str]]:
 
 def _children(settings: Settings, ports: _Ports) -> list[Child]:
     # Bots are redirected to further arbiters, whose ports a firewall would not know of.
-    reachable = is_loopback(settings.grpc_address[0]) and not settings.public_host
+    fronted = settings.public_host or settings.advertise
+    reachable = is_loopback(settings.grpc_address[0]) and not fronted
     arbiters = min(max(1, _cores() // _CORES_AN_ARBITER), _MOST_ARBITERS) if reachable else 1
     plan = [Child("arbiter", settings)]
     for _ in range(arbiters - 1):
@@ -97,7 +101,9 @@ def _children(settings: Settings, ports: _Ports) -> list[Child]:
 
 @contextlib.contextmanager
 def _sole_use_of(data_dir: Path) -> Iterator[None]:
-    with (data_dir / "serve.lock").open("w") as lock:
+    with _writing_to(data_dir):
+        lock = (data_dir / "serve.lock").open("w")
+    with lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -114,24 +120,44 @@ def _url(address: str, path: str = "") -> str:
     )
 
 
-def _publish(data_dir: Path, role: str | None, settings: Settings, metrics: list[str]) -> Endpoints:
+def _endpoints(server: str, http: str, metrics: list[str]) -> Endpoints:
     endpoints: Endpoints = {}
-    if role in (None, "arbiter"):
-        handed_over = data_dir / "server.address"
-        server = handed_over.read_text()
-        handed_over.unlink()
+    if server:
         endpoints |= {"grpc": Address.parse(server).target, "server": server}
-    if role in (None, "web"):
-        endpoints["http"] = _url(settings.http)
+    if http:
+        endpoints["http"] = _url(http)
     endpoints["metrics"] = [_url(address, "/metrics") for address in metrics]
-    write_private(data_dir / "endpoints.json", json.dumps(endpoints, indent=2) + "\n")
     return endpoints
+
+
+def _published(data_dir: Path) -> Endpoints:
+    try:
+        return dict(json.loads((data_dir / _ENDPOINTS).read_text()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _publish(data_dir: Path, endpoints: Endpoints) -> None:
+    """Commands find the arbiter by this file, so another role in the same folder leaves it be."""
+    if "grpc" in endpoints or "grpc" not in _published(data_dir):
+        with _writing_to(data_dir):
+            write_private(data_dir / _ENDPOINTS, json.dumps(endpoints, indent=2) + "\n")
+
+
+@contextlib.contextmanager
+def _writing_to(data_dir: Path) -> Iterator[None]:
+    try:
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise InvalidInputError(
+            f"Cannot write to {data_dir}: {error.strerror}. Check the folder's permissions and "
+            "the disk's free space, or give another --data-dir."
+        ) from None
 
 
 def serve_all(settings: Settings, data_dir: Path, on_ready: Callable[[Endpoints], None]) -> None:
     _check_exposure(settings)
-    logs.configure("serve", settings.log_format)
-    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:
@@ -139,33 +165,33 @@ def serve_all(settings: Settings, data_dir: Path, on_ready: Callable[[Endpoints]
     with _sole_use_of(data_dir), contextlib.ExitStack() as cleanup:
         ports = _Ports()
         cleanup.callback(ports.release)
-        (data_dir / "endpoints.json").unlink(missing_ok=True)
+        (data_dir / _ENDPOINTS).unlink(missing_ok=True)
         grpc, http = ports.claim(settings.grpc, "--grpc"), ports.claim(settings.http, "--http")
         settings = replace(settings, grpc=grpc, http=http)
         children = _children(settings, ports)
         # In a child too, so that this process stays small.
-        preparing = Child("prepare", settings, [str(data_dir)])
+        preparing = Child(roles.PREPARE, settings, [str(data_dir)])
         preparing.start()
         try:
-            preparing.wait_until_ready(stop, None)
+            server = preparing.wait_until_ready(stop, None)
         finally:
-            preparing.reap(0 if stop.is_set() else 5)
+            preparing.reap(0)
         ports.release()
         supervisor = Supervisor(children, stop)
         cleanup.callback(supervisor.stop)
         if not stop.is_set():
             supervisor.start()
         if not stop.is_set():
-            on_ready(
-                _publish(data_dir, None, settings, [child.settings.metrics for child in children])
-            )
+            endpoints = _endpoints(server, http, [child.settings.metrics for child in children])
+            _publish(data_dir, endpoints)
+            on_ready(endpoints)
             supervisor.watch()
 
 
 def serve_role(
     role: str, settings: Settings, data_dir: Path, on_ready: Callable[[Endpoints], None]
 ) -> None:
-    from unoarena_workers.prepare import prepare
+    from unoarena_workers.prepare import admit_admin, prepare
 
     ports = _Ports()
     if role == "arbiter":
@@ -179,20 +205,32 @@ def serve_role(
         replace(settings, metrics=ports.any_beside(settings.metrics, "--metrics")) for _ in others
     ]
     children = [Child(role, each, names) for each, names in zip(beside, others, strict=True)]
-    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (data_dir / "endpoints.json").unlink(missing_ok=True)
-    prepare(settings, data_dir, admin=role == "arbiter")
+    with _writing_to(data_dir):
+        if role == "arbiter" or "grpc" not in _published(data_dir):
+            (data_dir / _ENDPOINTS).unlink(missing_ok=True)
+    prepare(settings)
+    server = str(admit_admin(settings, data_dir)) if role == "arbiter" else ""
     ports.release()
+    shared_database = not settings.database_url.startswith("sqlite")
+    if (
+        role in ("worker", "scheduler")
+        and shared_database
+        and broker.is_embedded(settings.broker_url)
+    ):
+        log.warning("Without --broker-url, only a scheduler in the same folder wakes a worker.")
 
-    metrics = [each.metrics for each in (settings, *beside)]
+    def announce() -> None:
+        metrics = [each.metrics for each in (settings, *beside)]
+        endpoints = _endpoints(server, settings.http if role == "web" else "", metrics)
+        _publish(data_dir, endpoints)
+        on_ready(endpoints)
+
     stop = threading.Event()
     supervisor = Supervisor(children, stop)
     watcher = threading.Thread(target=supervisor.watch, name="supervisor")
     watcher.start()
     try:
-        roles.run(
-            role, own, settings, lambda: on_ready(_publish(data_dir, role, settings, metrics))
-        )
+        roles.run(role, own, settings, announce)
     finally:
         stop.set()
         watcher.join()

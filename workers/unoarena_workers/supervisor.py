@@ -13,12 +13,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from unoarena.errors import UnavailableError
+from unoarena_server import stopping
 from unoarena_server.settings import Settings
-from unoarena_workers.roles import READY_FD
+from unoarena_workers.roles import FAILED, READY, READY_FD
 
 log = logging.getLogger(__name__)
 
-STOP_SECONDS = 12.0
+STOP_SECONDS = stopping.STOP_SECONDS + 2
 """What a child gets between SIGTERM and SIGKILL."""
 
 _START_SECONDS = 120.0
@@ -40,43 +41,58 @@ class Child:
         self._pipe, ready = os.pipe()
         environment = {"GRPC_VERBOSITY": "NONE", "OPENBLAS_NUM_THREADS": "1", **os.environ}
         # A session of its own keeps Ctrl-C from the child, so that children stop in order.
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "unoarena_workers.roles", self.role, *self.arguments],
-            env={**environment, **self.settings.to_environment(), READY_FD: str(ready)},
-            stdin=subprocess.PIPE,
-            stdout=sys.stderr.fileno(),
-            pass_fds=[ready],
-            start_new_session=True,
-        )
-        os.close(ready)
+        try:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "unoarena_workers.roles", self.role, *self.arguments],
+                env={**environment, **self.settings.to_environment(), READY_FD: str(ready)},
+                stdin=subprocess.PIPE,
+                stdout=sys.stderr.fileno(),
+                pass_fds=[ready],
+                start_new_session=True,
+            )
+        except OSError:
+            os.close(self._pipe)
+            raise
+        finally:
+            os.close(ready)
         self._started_at = time.monotonic()
 
     def wait_until_ready(
         self, stop: threading.Event, seconds: float | None = _START_SECONDS
-    ) -> None:
+    ) -> str:
+        """Return what the child had to say."""
         while not select.select([self._pipe], [], [], 0.1)[0]:
             if stop.is_set():
-                return
+                return ""
             if seconds and time.monotonic() - self._started_at > seconds:
                 raise UnavailableError(f"The {self.role} did not start within {seconds:.0f} s.")
-        said = os.read(self._pipe, 8192).decode(errors="replace")
-        if not said.startswith("\n"):
-            raise UnavailableError(said.strip() or f"The {self.role} failed to start; see above.")
+        said = self._hear()
+        if not said.startswith(READY):
+            problem = said.removeprefix(FAILED)
+            raise UnavailableError(problem or f"The {self.role} failed to start; see above.")
+        return said.removeprefix(READY)
+
+    def _hear(self) -> str:
+        waiting = select.select([self._pipe], [], [], 0)[0]
+        return os.read(self._pipe, 8192).decode(errors="replace") if waiting else ""
 
     def revive(self) -> None:
         """Start it again if it has died: at once, and with growing pauses if it keeps dying."""
         if self._process and self._process.poll() is not None:
             code, lasted = self._process.returncode, time.monotonic() - self._started_at
-            said = os.read(self._pipe, 8192).decode(errors="replace").strip()
-            log.warning(
-                "The %s ended with code %d, and is started again. %s", self.role, code, said
-            )
+            said = self._hear().removeprefix(READY).removeprefix(FAILED)
+            how = f"ended with code {code}" if code >= 0 else f"was killed by signal {-code}"
+            log.warning("%s", f"The {self.role} {how}, and is started again. {said}".strip())
             self.reap(0)
             quick = lasted < _STEADY_SECONDS and code > 0
             self._pause = min(_LONGEST_PAUSE, 2 * self._pause + 0.25) if quick else 0.0
             self._started_at = time.monotonic()
         if self._process is None and time.monotonic() - self._started_at >= self._pause:
-            self.start()
+            try:
+                self.start()
+            except OSError as error:
+                log.error("The %s cannot be started: %s.", self.role, error.strerror)
+                self._started_at, self._pause = time.monotonic(), _LONGEST_PAUSE
 
     def ask_to_stop(self) -> None:
         if self._process:

@@ -8,10 +8,11 @@ from unoarena.errors import UnavailableError
 from unoarena_server.heartbeat import Heartbeat
 from unoarena_server.metrics import WorkerMetrics
 from unoarena_server.settings import Settings
+from unoarena_server.stopping import end_in_time
 from unoarena_server.store.database import Database
 from unoarena_server.store.tokens import OwnToken
 from unoarena_workers.matches.hosting import Hosting
-from unoarena_workers.matches.shift import DRAIN_SECONDS, Shift
+from unoarena_workers.matches.shift import Shift
 from unoarena_workers.upkeep.due import has_queued_matches
 from unoarena_workers.upkeep.tick import Upkeep
 
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 
 class Worker:
     def __init__(self, settings: Settings) -> None:
-        self.stopping = threading.Event()
+        self._stopping = threading.Event()
         self._database = Database(settings.database_url)
         self._heartbeat = Heartbeat(self._database, settings, "worker")
         self._metrics = WorkerMetrics(self._heartbeat.registry)
@@ -30,16 +31,20 @@ class Worker:
         self._playing = threading.Lock()
         self._ticking = threading.Lock()
         self._tick_wanted = threading.Event()
-        self._outage = ""
 
     def announce(self) -> None:
         if self._hosting.problem:
             log.warning("Uploads cannot run on this worker. %s", self._hosting.problem)
         self._heartbeat.start(sandbox_problem=self._hosting.problem)
 
+    def begin_stopping(self) -> None:
+        if not self._stopping.is_set():
+            self._stopping.set()
+            end_in_time()
+
     def stop(self) -> None:
-        self.stopping.set()
-        self._playing.acquire(timeout=2 * DRAIN_SECONDS)
+        self.begin_stopping()
+        self._playing.acquire()
         self._heartbeat.stop()
 
     def tick(self) -> None:
@@ -61,19 +66,28 @@ class Worker:
                     _in_background(self.play)
 
     def _play(self) -> None:
-        parts = (self._database, self._hosting, self._metrics, self._token, self.stopping)
-        Shift(*parts, on_lull=lambda: _in_background(self.tick)).run()
+        shift = Shift(
+            self._database,
+            self._hosting,
+            self._metrics,
+            self._token,
+            on_lull=lambda: _in_background(self.tick),
+            on_outage=self._heartbeat.report_outage,
+        )
+        shift.run(self._stopping)
 
     def _alone(self, lock: threading.Lock, work: Callable[[], None]) -> bool:
         """Do the work unless it is already being done; return whether it went well."""
-        if self.stopping.is_set() or not lock.acquire(blocking=False):
+        if self._stopping.is_set() or not lock.acquire(blocking=False):
             return False
         try:
             work()
         except UnavailableError as error:
-            if str(error) != self._outage:
-                log.error("%s", error)
-            self._outage = str(error)
+            self._heartbeat.report_outage(error)
+            return False
+        except Exception:
+            # Celery would keep the traceback, with all that it refers to.
+            log.exception("The worker failed, and tries again at its next wake-up.")
             return False
         finally:
             lock.release()

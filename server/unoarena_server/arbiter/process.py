@@ -25,12 +25,11 @@ from unoarena_server.arbiter.referee_service import RefereeService
 from unoarena_server.heartbeat import Heartbeat
 from unoarena_server.metrics import ArbiterMetrics
 from unoarena_server.settings import Settings
+from unoarena_server.stopping import DRAIN_SECONDS, end_in_time
 from unoarena_server.store import processes, tokens
 from unoarena_server.store.database import Database
 
 log = logging.getLogger(__name__)
-
-DRAIN_SECONDS = 5.0
 
 _IDLE_TICK = 0.2
 _PUBLIC_SERVICES = ("unoarena.v1.ArenaService", "unoarena.v1.PlayService")
@@ -46,6 +45,7 @@ class _Arbiter:
         self._settings = settings
         self._database = Database(settings.database_url)
         self._identity = tls.identity(self._database, settings)
+        self._address = tls.advertised(settings, self._identity)
         self._heartbeat = Heartbeat(self._database, settings, "arbiter")
         self._metrics = ArbiterMetrics(self._heartbeat.registry)
         self._clock = Clock(time.monotonic)
@@ -64,7 +64,7 @@ class _Arbiter:
         await server.start()
         for name in ("", *_PUBLIC_SERVICES):
             await self._health.set(name, health_pb2.HealthCheckResponse.SERVING)
-        self._heartbeat.start(address=str(tls.advertised(self._settings, self._identity)))
+        self._heartbeat.start(address=str(self._address))
         # A collection scans every game in flight, and games free themselves without it.
         gc.freeze()
         gc.set_threshold(100_000, 20, 20)
@@ -72,6 +72,7 @@ class _Arbiter:
             loops = [group.create_task(loop) for loop in (self._keep_time(), self._keep_in_touch())]
             on_ready()
             await stop.wait()
+            end_in_time()
             await self._wind_down()
             await server.stop(1)
             for task in loops:
@@ -142,7 +143,8 @@ class _Arbiter:
             in_use = set(self._play.tokens.values())
             try:
                 revoked = await asyncio.to_thread(self._sync, counts if stale else None, in_use)
-            except UnavailableError:
+            except UnavailableError as error:
+                self._heartbeat.report_outage(error)
                 told = None
             else:
                 told = counts
@@ -170,6 +172,9 @@ class _Arbiter:
         self._workers.call_off_all()
         if self._workers.links:
             await asyncio.sleep(0.2)
-        for stream in list(self._referee.streams):
-            error = UnavailableError("The arbiter is stopping.")
+        others = [target for target in self._play.arbiters if target != self._address.target]
+        for number, stream in enumerate(list(self._referee.streams)):
+            # A bot that came before the other arbiters did would not know of them.
+            stream.redirect = others[number % len(others)] if others else ""
+            error = None if others else UnavailableError("The arbiter is stopping.")
             self._referee.close(stream, error, self._clock.now())

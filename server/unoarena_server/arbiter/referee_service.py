@@ -1,6 +1,7 @@
 """The gRPC edge of a worker's stream: orders in, reports out."""
 
 import asyncio
+import logging
 from typing import Any
 
 import grpc
@@ -11,6 +12,8 @@ from unoarena_server.arbiter.clock import Clock
 from unoarena_server.arbiter.referee import Referee
 from unoarena_server.arbiter.runs import Link
 from unoarena_server.internal.v1 import referee_pb2 as pb
+
+log = logging.getLogger(__name__)
 
 _REPORT_EVERY = 0.05
 _PING_EVERY = 0.5
@@ -54,11 +57,13 @@ class RefereeService:
             await refuse(context, error)
         link = Link(self._clock.now())
         self.links.add(link)
-        reader = asyncio.create_task(self._read(link, context))
+        failed: list[pb.Report] = []
+        reader = asyncio.create_task(self._read(link, context, failed))
         try:
             quiet = _PING_EVERY
             while not reader.done():
-                reports = self._reports(link)
+                reports = failed + self._reports(link)
+                failed.clear()
                 if reports or quiet >= _PING_EVERY:
                     await context.write(pb.RunMatchesResponse(reports=reports))
                     quiet = 0.0
@@ -81,7 +86,7 @@ class RefereeService:
                 del link.runs[run.match]
         return reports
 
-    async def _read(self, link: Link, context: Context) -> None:
+    async def _read(self, link: Link, context: Context, failed: list[pb.Report]) -> None:
         referee = self._referee
         while isinstance(request := await context.read(), pb.RunMatchesRequest):
             now = link.heard_at = self._clock.now()
@@ -89,7 +94,14 @@ class RefereeService:
                 if run := link.runs.pop(match, None):
                     referee.end(run, pb.ENDING_HANDED_BACK)
             for order in request.start:
-                referee.start(order, link, now)
+                try:
+                    referee.start(order, link, now)
+                except Exception:
+                    # One match that cannot start must not take the worker's others with it.
+                    log.exception("A match could not be started.", extra={"match": order.match})
+                    failed.append(
+                        pb.Report(match=order.match, lease=order.lease, ending=pb.ENDING_FAILED)
+                    )
             for match in link.runs if self.stopping else request.drain:
                 if match in link.runs:
                     referee.drain(link.runs[match])

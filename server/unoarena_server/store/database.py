@@ -13,6 +13,17 @@ from unoarena.errors import InvalidInputError, UnavailableError
 
 _WRITERS_LOCK = 0x554E4F
 _PATIENCE_SECONDS = 20
+_TURN_SECONDS = 5
+_LOCK_NOT_AVAILABLE = "55P03"
+_READ_ONLY = "25006"
+
+# A timeout for idle transactions would miss a process that froze in the middle of a statement.
+_END_FROZEN_WRITERS = f"""
+SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+WHERE locktype = 'advisory' AND objid = {_WRITERS_LOCK} AND granted
+  AND datname = current_database() AND usename = current_user AND wait_event_type = 'Client'
+  AND greatest(query_start, state_change) < clock_timestamp() - interval '{_TURN_SECONDS - 1} s'
+"""
 
 
 def utc_now() -> datetime:
@@ -83,11 +94,20 @@ class Database:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             return
         lock = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
-        # The timeout ends the turn of a writer that has frozen.
-        connection.exec_driver_sql(
-            "SELECT set_config('idle_in_transaction_session_timeout', '5s', true),"
-            f" {lock}({_WRITERS_LOCK})"
+        take_turn = (
+            f"SELECT set_config('lock_timeout', '{_TURN_SECONDS}s', true), {lock}({_WRITERS_LOCK}),"
+            f" set_config('lock_timeout', '{_PATIENCE_SECONDS}s', true)"
         )
+        for tries_left in reversed(range(_PATIENCE_SECONDS // _TURN_SECONDS)):
+            try:
+                connection.exec_driver_sql(take_turn)
+                return
+            except exc.OperationalError as error:
+                if not tries_left or getattr(error.orig, "sqlstate", None) != _LOCK_NOT_AVAILABLE:
+                    raise
+            connection.rollback()
+            connection.exec_driver_sql(_END_FROZEN_WRITERS)
+            connection.rollback()
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -96,12 +116,16 @@ class Database:
         except (exc.DBAPIError, exc.TimeoutError, sqlite3.DatabaseError) as error:
             cause = getattr(error, "orig", error)
             lost = getattr(error, "connection_invalidated", False)
+            # A standby, as in the middle of a failover.
+            lost = lost or getattr(cause, "sqlstate", None) == _READ_ONLY
             outage = exc.OperationalError | exc.TimeoutError | sqlite3.OperationalError
             if not (lost or isinstance(error, outage) or type(cause) is sqlite3.DatabaseError):
                 raise
             reason = str(cause).strip().partition("\n")[0].rstrip(".")
             way_out = "Check that it is running and that its URL is right."
-            if self.is_sqlite or "space" in reason:
+            if "lock" in reason.split() or "locked" in reason:
+                way_out = "Look for another program, or a frozen process, that is writing to it."
+            elif self.is_sqlite or "space" in reason:
                 way_out = "Check the disk's free space, and the file's path and permissions."
             raise UnavailableError(
                 f"The database cannot be used, so work is paused: {reason}. {way_out}"

@@ -1,6 +1,7 @@
 """Which processes are running, and which bots are connected to them."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from datetime import timedelta
 
 from sqlalchemy import ColumnElement, and_, delete, exists, insert, or_, select, update
@@ -27,7 +28,8 @@ def is_alive() -> ColumnElement[bool]:
 
 def register(session: Session, process: Process) -> None:
     """Add a process, in place of any that had its ports before."""
-    session.execute(delete(Process).where(Process.metrics == process.metrics))
+    # Every machine has a loopback address, so the port alone does not say that it is the same.
+    session.execute(delete(Process).filter_by(host=process.host, metrics=process.metrics))
     if process.address:
         session.execute(delete(Process).where(Process.address == process.address))
     session.add(process)
@@ -81,11 +83,13 @@ def set_presence(session: Session, process: str, streams: dict[int, int]) -> Non
         session.execute(insert(Presence), rows)
 
 
-def presence(session: Session) -> dict[int, dict[str, int]]:
-    """For each connected version, its streams at each arbiter."""
+def presence(session: Session, only: Collection[str] | None = None) -> dict[int, dict[str, int]]:
+    """For each connected version, its streams at each arbiter, or at `only` these."""
     query = select(Presence.version_id, Presence.process_id, Presence.streams).join(Process)
+    if only is not None:
+        query = query.where(Process.id.in_(only))
     found: dict[int, dict[str, int]] = defaultdict(dict)
-    for version, process, streams in session.execute(query.where(is_alive())):
+    for version, process, streams in session.connection().execute(query.where(is_alive())):
         found[version][process] = streams
     return dict(found)
 

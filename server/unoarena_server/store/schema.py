@@ -3,20 +3,36 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sqlalchemy import inspect
+
 from unoarena.errors import ConflictError
 from unoarena_server.store.database import Database
 
 if TYPE_CHECKING:
     from alembic.config import Config
 
+_MIGRATIONS = Path(__file__).with_name("migrations")
+
 
 def alembic_config() -> "Config":
     from alembic.config import Config
 
     config = Config()
-    folder = str(Path(__file__).with_name("migrations"))
-    config.set_main_option("script_location", folder.replace("%", "%%"))
+    config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
     return config
+
+
+def is_current(database: Database) -> bool:
+    """Without Alembic, which is slow to load: a migration's file is named for its revision."""
+    newest = max(path.name for path in (_MIGRATIONS / "versions").glob("r*_*.py"))
+    with database.explaining(), database.engine.connect() as connection:
+        if database.is_sqlite:
+            # A file restored from a backup may be in another mode.
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        if not inspect(connection).has_table("alembic_version"):
+            return False
+        found = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+    return newest.startswith(f"r{found}_")
 
 
 def upgrade(database: Database) -> tuple[str | None, str | None]:

@@ -1,6 +1,8 @@
 """`unoarena serve`."""
 
+import logging
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,10 @@ import click
 
 from unoarena._cli.connection import F
 from unoarena._cli.output import note
+from unoarena.errors import UnoArenaError
 from unoarena_workers.commands import require_server_extra
+
+log = logging.getLogger(__name__)
 
 _FILE = click.Path(exists=True, dir_okay=False, resolve_path=True)
 
@@ -61,7 +66,7 @@ def serve(data_dir: Path | None, role: str | None, **given: Any) -> None:
     from unoarena._address import DEFAULT_PORT
     from unoarena._login import default_data_dir
     from unoarena_server.settings import Settings, embedded_broker, embedded_database
-    from unoarena_workers import serving
+    from unoarena_workers import roles, serving
 
     folder = (data_dir or default_data_dir()).resolve()
     options = {name: value for name, value in given.items() if value}
@@ -74,9 +79,11 @@ def serve(data_dir: Path | None, role: str | None, **given: Any) -> None:
     if "sandbox_python" in options:
         options["sandbox_python"] = os.path.abspath(options["sandbox_python"])
     settings = Settings(**options)
+    roles.log_everything(role or "serve", settings)
 
     def announce(endpoints: serving.Endpoints) -> None:
         if settings.log_format == "json":
+            log.info("The %s is ready.", role or "arena")
             return
         note(f"The {role or 'arena'} is ready. Stop it with Ctrl-C.")
         if "http" in endpoints:
@@ -86,10 +93,16 @@ def serve(data_dir: Path | None, role: str | None, **given: Any) -> None:
             where = f"UNOARENA_DATA_DIR={folder} " if folder != default_data_dir().resolve() else ""
             note(f"To let somebody enter a bot, run: {where}unoarena user add NAME")
 
-    if role:
-        serving.serve_role(role, settings, folder, announce)
-    else:
-        serving.serve_all(settings, folder, announce)
+    try:
+        if role:
+            serving.serve_role(role, settings, folder, announce)
+        else:
+            serving.serve_all(settings, folder, announce)
+    except UnoArenaError as error:
+        if settings.log_format != "json":
+            raise
+        log.error("%s", error)
+        sys.exit(1)
 
 
 COMMANDS = [serve]

@@ -11,6 +11,7 @@ from pathlib import Path
 from unoarena._address import Address
 from unoarena._play.hosted import CANNOT_LOAD
 from unoarena._text import printable
+from unoarena.errors import UnavailableError, UnoArenaError
 from unoarena_server.metrics import WorkerMetrics
 from unoarena_server.settings import Settings
 from unoarena_server.store import bots, tokens
@@ -23,6 +24,7 @@ START_SECONDS = 30.0
 
 _UPLOAD_CEILING = 1 << 30
 _STORE_OUTPUT_EVERY = 1.0
+_REST_SECONDS = 5.0
 
 
 @dataclass
@@ -47,7 +49,11 @@ class Hosting:
         self._pool = SandboxPool(max(16, 2 * self._cores))
         self._hosted: dict[int, _Hosted] = {}
         self._users: Counter[int] = Counter()
-        self._stored_at = self._extended_at = 0.0
+        self._stored_at = self._extended_at = self._resting_until = 0.0
+
+    def is_able(self) -> bool:
+        """False too for a while after a sandbox could not be started, as on a full disk."""
+        return not self.problem and time.monotonic() >= self._resting_until
 
     def fits(self, busy: Collection[int], wanted: Collection[int]) -> bool:
         """Each bot needs a core. A table too large for that must have the worker to itself."""
@@ -63,7 +69,11 @@ class Hosting:
         known = self._hosted.get(version)
         if known and not self._users[version] and known.address.fingerprint != arbiter.fingerprint:
             self.stop(version)
-        sandbox = self._pool.acquire(version, lambda core: self._start(version, arbiter, core))
+        try:
+            sandbox = self._pool.acquire(version, lambda core: self._start(version, arbiter, core))
+        except UnoArenaError as error:
+            self._resting_until = time.monotonic() + _REST_SECONDS
+            raise UnavailableError(str(error)) from None
         self._users[version] += 1
         sandbox.redirect(arbiter.target)
         self._metrics.sandboxes.set(len(+self._users))
@@ -117,11 +127,9 @@ class Hosting:
                 tokens.extend(session, [hosted.token[0] for hosted in self._hosted.values()])
             self._extended_at = moment
 
-    def clear(self) -> None:
-        """Stop every sandbox, once there is nothing more to play."""
+    def stop_all(self) -> None:
         for version in self._hosted:
             self.stop(version)
-        self.tend(now=True)
 
     def _start(self, version: int, arbiter: Address, core: int | None) -> Sandbox:
         earlier = self._hosted.get(version)

@@ -37,6 +37,10 @@ class Contender:
     house: bool
     hosted: bool
 
+    @property
+    def dials_in(self) -> bool:
+        return not (self.house or self.hosted)
+
 
 @dataclass
 class Lease:

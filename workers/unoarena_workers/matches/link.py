@@ -11,14 +11,21 @@ import grpc
 from unoarena._login import Login
 from unoarena_server.internal.v1 import referee_pb2 as pb
 
+ARBITER_GONE = 8.0
+"""Seconds of silence after which a worker takes its matches away from an arbiter."""
+
 _PING_EVERY = 0.2
-_ARBITER_GONE = 8.0
 _METHOD = f"/{pb.DESCRIPTOR.services_by_name['RefereeService'].full_name}/RunMatches"
 
 
 class ArbiterLink:
     def __init__(self, login: Login, inbox: queue.SimpleQueue[pb.Report]) -> None:
-        """Reports go to `inbox`. Raises UnavailableError if the arbiter cannot be reached."""
+        """Reports go to `inbox`. Raises an UnoArenaError if a pinned arbiter cannot be checked."""
+        self.answered = False
+        """Whether the arbiter has said anything at all."""
+        self.problem = f"The arbiter at {login.address.target} has stopped answering."
+        """What to say once it is broken."""
+        self._address = login.address
         self._inbox = inbox
         self._outbox: queue.SimpleQueue[pb.RunMatchesRequest] = queue.SimpleQueue()
         self._heard_at = time.monotonic()
@@ -32,7 +39,7 @@ class ArbiterLink:
 
     @property
     def broken(self) -> bool:
-        return self._ended or time.monotonic() - self._heard_at > _ARBITER_GONE
+        return self._ended or time.monotonic() - self._heard_at > ARBITER_GONE
 
     def send(self, **orders: Any) -> None:
         self._outbox.put(pb.RunMatchesRequest(**orders))
@@ -52,10 +59,11 @@ class ArbiterLink:
     def _listen(self) -> None:
         try:
             for response in self._call:
-                self._heard_at = time.monotonic()
+                self._heard_at, self.answered = time.monotonic(), True
                 for report in response.reports:
                     self._inbox.put(report)
-        except grpc.RpcError:
-            pass
+        except grpc.RpcError as error:
+            if not self.answered:
+                self.problem = str(self._address.explain(error))
         finally:
             self._ended = True

@@ -1,16 +1,15 @@
 """Choosing the next matches for one worker, fairly between tournaments."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sqlalchemy import Select, exists, select
 from sqlalchemy.orm import Session
 
-from unoarena._address import Address
 from unoarena_server.store import processes
 from unoarena_server.store.models import Bot, Entrant, Match, Player, Tournament, Version
-from unoarena_workers.matches.placement import Floor, Table, place
+from unoarena_workers.matches.placement import Floor, Table, in_the_way, place
 
 MATCHES_A_TOURNAMENT = 128
 """How many recently started matches a worker keeps for each tournament. One that has lasted
@@ -24,8 +23,8 @@ _PATIENCE = 2.0
 
 @dataclass
 class Picked:
-    arbiters: dict[str, Address]
     streams: dict[int, dict[str, int]]
+    """For each connected version, its streams at each usable arbiter."""
     matches: dict[int, str] = field(default_factory=dict)
     """An arbiter for each match to lease."""
     claim: tuple[int, Table] | None = None
@@ -36,7 +35,7 @@ class Picked:
 
 class Picker:
     def __init__(
-        self, fits: Callable[[Collection[int], Collection[int]], bool], hosts: bool
+        self, fits: Callable[[Collection[int], Collection[int]], bool], hosts: Callable[[], bool]
     ) -> None:
         self._fits = fits
         self._hosts = hosts
@@ -46,13 +45,13 @@ class Picker:
     def pick(
         self,
         session: Session,
+        arbiters: Sequence[str],
         own: Collection[int],
         recent: Mapping[int, int],
-        avoid: Collection[str],
         now: float,
     ) -> Picked:
         """`own` is the worker's matches, and `recent` counts its young ones by tournament."""
-        picked = Picked(processes.arbiters(session), processes.presence(session))
+        picked = Picked(processes.presence(session, arbiters))
         queued = exists().where(Match.state == "queued", Match.tournament_id == Tournament.id)
         waiting = list(
             session.scalars(select(Tournament.id).filter_by(state="running").where(queued))
@@ -61,12 +60,12 @@ class Picker:
         self._kept_waiting = {t: since for t, since in self._kept_waiting.items() if t in waiting}
         if not waiting:
             return picked
-        floor = Floor([a for a in picked.arbiters if a not in avoid], picked.streams, self._fits)
+        floor = Floor(arbiters, picked.streams, self._fits)
         running = select(Match.id, Match.tournament_id, Match.arbiter).filter_by(state="running")
         tables = self._tables(session, select(Match.id).filter_by(state="running"))
         playing = set()
         for match, tournament, arbiter in session.execute(running):
-            if arbiter in picked.arbiters:
+            if arbiter and arbiter in arbiters:
                 floor.add(tournament, tables[match], arbiter, here=match in own)
                 playing.add(tournament)
 
@@ -99,7 +98,7 @@ class Picker:
             version
             for version in entered
             if floor.is_full(tournament, version)
-            or not (self._hosts if self._kinds[version] == "hosted" else version in floor.streams)
+            or not (self._hosts() if self._kinds[version] == "hosted" else version in floor.streams)
         ]
         if len(entered) - len(unable) < 2:
             return []
@@ -127,8 +126,3 @@ class Picker:
             query = select(Version.id, Version.hosted, Bot.owner_id).join(Bot)
             for version, hosted, owner in session.execute(query.where(Version.id.in_(new))):
                 self._kinds[version] = "hosted" if hosted else "remote" if owner else "house"
-
-
-def in_the_way(table: Table, claimed: Table) -> bool:
-    """Whether a match holds a bot or a core that the claimed one needs."""
-    return bool(set(table.remote) & set(claimed.remote) or (table.hosted and claimed.hosted))

@@ -70,6 +70,11 @@ class Floor:
         return sum(arbiter not in self.streams.get(version, {}) for version in table.remote)
 
 
+def in_the_way(table: Table, claimed: Table) -> bool:
+    """Whether a match holds a bot or a core that the claimed one needs."""
+    return bool(set(table.remote) & set(claimed.remote) or (table.hosted and claimed.hosted))
+
+
 def place(floor: Floor, tournament: int, waiting: Sequence[Table], most: int) -> dict[int, str]:
     """An arbiter for up to `most` matches, the earliest first. `floor` is brought up to date.
 
