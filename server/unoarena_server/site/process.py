@@ -4,12 +4,11 @@ import socket
 from collections.abc import Callable
 
 import uvicorn
-from starlette.applications import Starlette
 
 from unoarena.errors import ConflictError
 from unoarena_server.heartbeat import Heartbeat
 from unoarena_server.settings import Settings
-from unoarena_server.site import probes
+from unoarena_server.site.app import make_app
 from unoarena_server.store.database import Database
 
 
@@ -18,9 +17,8 @@ def run(settings: Settings, on_ready: Callable[[], None]) -> None:
     database = Database(settings.database_url)
     listener = _listen(settings)
     heartbeat = Heartbeat(database, settings, "web")
-    app = Starlette(routes=probes.routes(database, lambda: heartbeat.problem))
     config = uvicorn.Config(
-        app,
+        make_app(database, settings, lambda: heartbeat.problem),
         ws="none",
         log_config=None,
         log_level="error",

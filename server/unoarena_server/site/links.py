@@ -1,0 +1,10 @@
+"""The site's addresses."""
+
+from urllib.parse import quote, urlencode
+
+
+def link(*parts: object, **query: object) -> str:
+    """`link("bots", "ada/sly", page=2)`. Parameters that are None or empty are left out."""
+    path = "/" + "/".join(quote(str(part), safe="/@") for part in parts)
+    given = {name: value for name, value in query.items() if value not in (None, "")}
+    return f"{path}?{urlencode(given, safe='/@')}" if given else path

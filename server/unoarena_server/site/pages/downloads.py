@@ -1,0 +1,106 @@
+"""A tournament's results as files."""
+
+import io
+import json
+import threading
+from collections.abc import Iterator
+from dataclasses import fields
+from urllib.parse import quote
+
+from sqlalchemy import select
+from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from unoarena import records
+from unoarena._game_log import GameLog
+from unoarena._spreadsheet import write_csv
+from unoarena.errors import LimitError
+from unoarena_server.site.pages import tournaments
+from unoarena_server.site.visit import Visit
+from unoarena_server.store import games as stored_games
+from unoarena_server.store.database import Database
+from unoarena_server.store.models import Match
+from unoarena_server.tournaments import standings
+
+MOST_EXPORTS = 4
+_GAMES_AT_ONCE = 50
+_COLUMNS = [
+    f.name for f in fields(records.Standing) if f.name not in ("fingerprint", "received_at")
+]
+
+_exports = threading.BoundedSemaphore(MOST_EXPORTS)
+_to_json = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def _saved_as(tournament: tournaments.Summary, ending: str) -> dict[str, str]:
+    name = quote(f"{tournament.row.name.replace('/', '-')}-{ending}")
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
+
+
+def _rows(visit: Visit, tournament: tournaments.Summary) -> list[dict[str, object]]:
+    return [
+        {column: getattr(row, column) for column in _COLUMNS} | {"place": row.place or None}
+        for row in standings.read(visit.session, tournament.row.id)
+    ]
+
+
+def standings_json(visit: Visit) -> Response:
+    tournament = tournaments.find(visit)
+    return JSONResponse(_rows(visit, tournament), headers=_saved_as(tournament, "standings.json"))
+
+
+def standings_csv(visit: Visit) -> Response:
+    tournament, file = tournaments.find(visit), io.BytesIO()
+    write_csv(file, _COLUMNS, (map(_cell, row.values()) for row in _rows(visit, tournament)))
+    headers = _saved_as(tournament, "standings.csv")
+    return Response(file.getvalue(), headers=headers, media_type="text/csv")
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return round(value, 4) if isinstance(value, float) else value
+
+
+class _Export(StreamingResponse):
+    """Unpacking logs keeps a core busy, so only a few exports run at once."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not _exports.acquire(blocking=False):
+            raise LimitError(
+                f"{MOST_EXPORTS} downloads of games are under way, which is the limit. "
+                "Try again in a minute, or run: unoarena export games"
+            )
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            _exports.release()
+
+
+def games(visit: Visit) -> Response:
+    tournament = tournaments.find(visit)
+    wanted = visit.request.method != "HEAD"
+    lines = _lines(visit.database, tournament.row.id) if wanted else iter(())
+    headers = _saved_as(tournament, "games.jsonl")
+    return _Export(lines, headers=headers, media_type="application/jsonl")
+
+
+def _lines(database: Database, tournament: int) -> Iterator[str]:
+    """Each part is read on its own, so that a slow download holds no connection to SQL."""
+    played = select(Match).where(Match.tournament_id == tournament, Match.played > 0)
+    played = played.where(Match.state != "void").order_by(Match.id).limit(1)
+    first, after = 0, 0
+    while True:
+        with database.read() as session:
+            match = session.scalar(played.where(Match.id >= first))
+            if match is None:
+                return
+            after = after if match.id == first else 0
+            part = list(stored_games.of_match(session, match, after, _GAMES_AT_ONCE))
+            after += _GAMES_AT_ONCE
+            first, after = (match.id, after) if after < match.played else (match.id + 1, 0)
+        yield "".join(
+            _to_json({**GameLog.from_bytes(game.log).to_dict(), "counted": game.counted}) + "\n"
+            for game in part
+            if game.log
+        )

@@ -1,0 +1,53 @@
+"""The front page."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import func, select
+from starlette.responses import Response
+
+from unoarena_server.site import charts
+from unoarena_server.site.activity import WINDOW_SECONDS
+from unoarena_server.site.pages import bots, tournaments
+from unoarena_server.site.visit import Visit
+from unoarena_server.store.models import Bot, Tournament
+
+_LISTED = 6
+_MOST_ONLINE = 24
+
+
+def show(visit: Visit) -> Response:
+    session = visit.session
+
+    def listed(*states: str, soonest: bool = False) -> list[tournaments.Summary]:
+        order = Tournament.due_at if soonest else Tournament.started_at.desc().nulls_last()
+        query = select(Tournament).where(tournaments.PUBLIC, Tournament.state.in_(states))
+        rows = session.scalars(query.order_by(order, Tournament.id.desc()).limit(_LISTED))
+        return [tournaments.summarise(visit, row) for row in rows]
+
+    running, finished = listed("running", "paused"), listed("finished")
+    totals = select(func.count(), func.sum(Tournament.games))
+    held, games = session.execute(totals.where(Tournament.kind == "tournament")).one()
+    online = bots.online(session)
+    rates = visit.activity.rates()
+    return visit.render(
+        "home",
+        running=running,
+        upcoming=listed("scheduled", soonest=True),
+        finished=finished,
+        leaders=tournaments.leaders(visit, [each.row for each in running + finished]),
+        tournament_count=held,
+        game_count=int(games or 0),
+        bot_count=session.scalar(select(func.count(Bot.id))),
+        online=online[:_MOST_ONLINE],
+        online_count=len(online),
+        minutes=WINDOW_SECONDS // 60,
+        games=_chart([(rate.age, rate.games) for rate in rates]),
+        decisions=_chart([(rate.age, rate.decisions) for rate in rates]),
+    )
+
+
+def _chart(rates: Sequence[tuple[float, float]]) -> tuple[float, charts.Plot]:
+    """The latest rate, and the plot of them all."""
+    points = [(1 - age / WINDOW_SECONDS, rate, 0.0, rate) for age, rate in rates]
+    axis = charts.scale([0.0, *(rate for _, rate in rates)], 10, steps=3)
+    return rates[-1][1] if rates else 0.0, charts.plot(points, axis)

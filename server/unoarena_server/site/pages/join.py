@@ -1,0 +1,67 @@
+"""How to take part, with the SDK and the contract to download."""
+
+import io
+import re
+import zipfile
+from pathlib import Path
+
+from starlette.responses import FileResponse, PlainTextResponse, Response
+
+import unoarena_server
+from unoarena.errors import NotFoundError
+from unoarena.rules._spelling import unknown
+from unoarena_server.site.links import link
+from unoarena_server.site.visit import Visit
+
+_PACKAGE = Path(unoarena_server.__file__).parent
+# Where a wheel has them, and where a checkout does.
+_CONTRACT_FOLDERS = (_PACKAGE / "contract", _PACKAGE.parents[1] / "proto")
+
+
+def _protos() -> dict[str, Path]:
+    found = (sorted((folder / "unoarena" / "v1").glob("*.proto")) for folder in _CONTRACT_FOLDERS)
+    return {file.name: file for file in next(filter(None, found), ())}
+
+
+def _wheel(source: str) -> Path | None:
+    file = Path(source).expanduser() if source.endswith(".whl") and "://" not in source else None
+    return file if file and file.is_file() else None
+
+
+def _address(source: str) -> str:
+    """What pip can be told on another machine: no path of this one, and no password."""
+    if "://" in source and "file://" not in source:
+        return re.sub("(https?://)[^/]*@", r"\1", source)
+    return "" if re.search(r"[/\\]|^[.~]|\.(whl|zip|gz)$", source) else source
+
+
+def show(visit: Visit) -> Response:
+    source = visit.settings.sdk_source
+    file = _wheel(source)
+    download = link("join", "sdk", file.name) if file else ""
+    site = str(visit.request.base_url).rstrip("/")
+    install = f"{site}{download}" if file else _address(source)
+    return visit.render("join", install=install, download=download, protos=list(_protos()))
+
+
+def wheel(visit: Visit) -> Response:
+    file = _wheel(visit.settings.sdk_source)
+    if file is None or file.name != visit.text("file"):
+        raise NotFoundError("The arena offers no such wheel. The Join page says what it offers.")
+    return FileResponse(file, filename=file.name, media_type="application/zip")
+
+
+def proto(visit: Visit) -> Response:
+    protos, name = _protos(), visit.text("file")
+    if name not in protos:
+        raise NotFoundError(unknown("file", name, protos))
+    return PlainTextResponse(protos[name].read_bytes())
+
+
+def contract(_: Visit) -> Response:
+    """With their folders, since the files import one another by those paths."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for name, file in _protos().items():
+            archive.write(file, f"unoarena/v1/{name}")
+    return Response(packed.getvalue(), media_type="application/zip")

@@ -1,0 +1,122 @@
+"""A tournament's bracket."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from starlette.responses import Response
+
+from unoarena.errors import NotFoundError
+from unoarena_server.site import bracket
+from unoarena_server.site.pages import tournaments
+from unoarena_server.site.visit import Visit
+from unoarena_server.store.models import Bot, Entrant, Leg, Match, Player
+from unoarena_server.tournaments.lookup import OPEN_MATCHES
+from unoarena_server.tournaments.ranking import table_winner
+from unoarena_server.tournaments.tables import Table, TableResult
+
+# Unless asked for more, a bracket is drawn from the first leg that has no more tables than this.
+_TABLES_AT_A_GLANCE = 8
+
+
+@dataclass(frozen=True)
+class _Line:
+    """An entrant at a table."""
+
+    bot: str
+    seed: int
+    wins: int | None
+    through: bool
+    out: bool
+    disqualified: bool
+
+
+def show(visit: Visit) -> Response:
+    tournament = tournaments.find(visit)
+    row, knockouts = tournament.row, tournament.knockouts
+    begun = [each for each in knockouts if each <= row.stage] or knockouts
+    stage = visit.number("stage", begun[-1] + 1 if begun else 1) - 1
+    if stage not in knockouts:
+        raise NotFoundError(f"{row.name} has no such knockout stage, so there is no bracket.")
+    query = select(Leg.id, Leg.tables, Leg.unqueued).filter_by(tournament_id=row.id, stage=stage)
+    legs = visit.session.execute(query.order_by(Leg.id)).all()
+    columns = bracket.columns([leg.tables for leg in legs], tournament.spec.seats)
+    small = (at for at, each in enumerate(columns, 1) if len(each) <= _TABLES_AT_A_GLANCE)
+    paired = max(1, len(legs))
+    first = min(visit.number("from", next(small, 1)), paired)
+    lines = _lines(visit, tournament, stage, [(leg.id, leg.unqueued) for leg in legs], columns)
+    width, height = bracket.lay_out(columns[first - 1 :])
+    return visit.render(
+        "bracket",
+        t=tournament,
+        stage=stage,
+        legs=[leg.id for leg in legs],
+        columns=columns,
+        first=first,
+        lines=lines,
+        width=width,
+        height=height,
+        box_width=bracket.WIDTH,
+        row_height=bracket.ROW,
+    )
+
+
+def _lines(
+    visit: Visit,
+    tournament: tournaments.Summary,
+    stage: int,
+    legs: Sequence[tuple[int, int]],
+    columns: Sequence[Sequence[bracket.Box]],
+) -> dict[tuple[int, int], list[_Line]]:
+    """By leg id and table. `legs` are ids, each with its count of tables not yet queued."""
+    if not legs:
+        return {}
+    row = tournament.row
+    entered = select(Entrant.id, Bot.name, Entrant.disqualified).join(Bot)
+    entered = entered.where(Entrant.tournament_id == row.id)
+    entrants = {each.id: each for each in visit.session.execute(entered)}
+    seeds = {each: seed for seed, each in enumerate(row.seeds[stage], 1)}
+    competing = {each: seed for each, seed in seeds.items() if not entrants[each].disqualified}
+    wins, undecided = _results(visit, tournament, [leg for leg, _ in legs])
+    found = {}
+    for number, ((leg, unqueued), boxes) in enumerate(zip(legs, columns, strict=False), 1):
+        later = {each for box in columns[number] for each in box.entrants} if boxes[1:] else set()
+        for box in boxes:
+            won = tuple(wins[leg, box.index, each] for each in box.entrants)
+            settled = (leg, box.index) not in undecided and box.index < len(boxes) - unqueued
+            winner = next((each for each in box.entrants if each in later), None)
+            if winner is None and settled:
+                result = TableResult(Table(tuple(box.entrants)), won, sum(won))
+                winner = table_winner(result, competing)
+            found[leg, box.index] = [
+                _Line(
+                    entrants[each].name,
+                    seeds[each],
+                    count if any(won) else None,
+                    each == winner,
+                    winner is not None and each != winner,
+                    entrants[each].disqualified,
+                )
+                for each, count in zip(box.entrants, won, strict=True)
+            ]
+    return found
+
+
+def _results(
+    visit: Visit, tournament: tournaments.Summary, legs: Sequence[int]
+) -> tuple[Counter[tuple[int, int, int]], set[tuple[int, int]]]:
+    """Wins by leg, table and entrant, walkovers included; and the tables not played out."""
+    query = select(
+        *(Match.leg_id, Match.table_index, Match.state, Match.counted, Match.walkovers),
+        *(Player.entrant_id, Player.wins, Player.absent),
+    ).join(Player)
+    query = query.where(Match.tournament_id == tournament.row.id, Match.leg_id.in_(legs))
+    wins: Counter[tuple[int, int, int]] = Counter()
+    undecided = set()
+    for each in visit.session.execute(query.where(Match.state != "void")):
+        gifts = 0 if each.absent else each.walkovers
+        wins[each.leg_id, each.table_index, each.entrant_id] += each.wins + gifts
+        if each.state in OPEN_MATCHES or (each.state == "cancelled" and each.counted):
+            undecided.add((each.leg_id, each.table_index))
+    return wins, undecided

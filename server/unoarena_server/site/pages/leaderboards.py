@@ -1,0 +1,62 @@
+"""Each pool's ratings."""
+
+from sqlalchemy import exists, func, select
+from starlette.responses import Response
+
+from unoarena.errors import NotFoundError
+from unoarena_server.ratings import leaderboard
+from unoarena_server.site import charts
+from unoarena_server.site.pages import variants
+from unoarena_server.site.visit import Visit
+from unoarena_server.store.models import Bot, Pool, Rating, RatingHistory, Version
+
+
+def show(visit: Visit) -> Response:
+    session = visit.session
+    rated = select(Pool).where(exists().where(Rating.pool_id == Pool.id))
+    pools = list(session.scalars(rated.order_by(Pool.seats, Pool.target, Pool.id)))
+    variant = variants.find(visit).key if visit.text("variant") else ""
+    variant = variant or (pools[0].variant if pools else "")
+    siblings = [pool for pool in pools if pool.variant == variant]
+    choices = {
+        "variants": list(dict.fromkeys(pool.variant for pool in pools)),
+        "variant": variant,
+        "pools": siblings,
+    }
+    if not siblings:
+        return visit.render("leaderboard", pool=None, **choices)
+    seats, target = visit.number("seats", 0), visit.number("target", -1, least=0)
+    fitting = (p for p in siblings if seats in (0, p.seats) and target in (-1, p.target))
+    pool = next((p for p in fitting if visit.text("scoring") in ("", p.scoring)), None)
+    if pool is None:
+        raise NotFoundError(f"No rated game of {variant} has had those seats and that scoring.")
+
+    all_versions = visit.text("versions") == "all"
+    earlier = (
+        select(RatingHistory.elo)
+        .where(RatingHistory.version_id == Rating.version_id, RatingHistory.pool_id == pool.id)
+        .where(RatingHistory.games != Rating.games)
+        .order_by(RatingHistory.id.desc())
+        .limit(1)
+    )
+    query = select(
+        *(Bot.name, Version.number, Rating.elo, Rating.low, Rating.high, Rating.games),
+        (Rating.elo - earlier.scalar_subquery()).label("trend"),
+    )
+    query = query.select_from(Rating).join(Version).join(Bot).where(Rating.pool_id == pool.id)
+    if not all_versions:
+        query = query.where(leaderboard.IS_CURRENT)
+    ordered = query.order_by(Rating.elo.desc(), Version.id)
+    page = visit.page(
+        lambda start, count: session.execute(ordered.offset(start).limit(count)).all(),
+        session.scalar(query.with_only_columns(func.count())),
+        size=100,
+    )
+    return visit.render(
+        "leaderboard",
+        pool=pool,
+        page=page,
+        all_versions=all_versions,
+        axis=charts.scale((end for row in page.rows for end in (row.low, row.high)), 40),
+        **choices,
+    )

@@ -1,0 +1,126 @@
+"""A finished game: the viewer's page, its steps, and the game as a file."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Row, select
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+
+from unoarena import records
+from unoarena._game_log import GameLog
+from unoarena._verify import _check
+from unoarena.errors import InvalidInputError, LogError, NotFoundError
+from unoarena.rules._shuffle import seed_hash
+from unoarena_server.site import steps, wording
+from unoarena_server.site.links import link
+from unoarena_server.site.pages import matches
+from unoarena_server.site.visit import Visit
+from unoarena_server.store import games
+from unoarena_server.store.models import Match, Strike, Tournament
+from unoarena_server.tournaments import lookup
+
+
+def _find(visit: Visit) -> records.StoredGame:
+    try:
+        return games.find(visit.session, visit.text("game"))
+    except InvalidInputError as error:
+        raise NotFoundError(str(error)) from None
+
+
+def _log(game: records.StoredGame) -> GameLog:
+    if not game.log:
+        raise NotFoundError(f"The log of game {game.id} has been pruned.")
+    try:
+        log = GameLog.from_bytes(game.log)
+        _ = log.events
+    except LogError as error:
+        raise NotFoundError(f"Game {game.id} cannot be shown. {error}") from None
+    return log
+
+
+def _seat(visit: Visit, log: GameLog) -> int | None:
+    seat = visit.number("seat", -1, least=0)
+    if seat >= len(log.bots):
+        raise NotFoundError(f"This game has seats 0 to {len(log.bots) - 1}.")
+    return None if seat < 0 else seat
+
+
+def _place(game: records.StoredGame) -> tuple[int, int]:
+    match, number = game.id.split("-")
+    return int(match), int(number)
+
+
+def _strikes(visit: Visit, game: records.StoredGame) -> Sequence[Row[*tuple[Any, ...]]]:
+    match, number = _place(game)
+    query = select(Strike.seat, Strike.move, Strike.reason, Strike.forfeit)
+    return visit.session.execute(
+        query.filter_by(match_id=match, game=number).order_by(Strike.id)
+    ).all()
+
+
+def _fault(visit: Visit, game: records.StoredGame, match: Match) -> str:
+    """Why the game does not verify, by the checks of `unoarena verify`; empty if it does."""
+    tournament = visit.session.get_one(Tournament, match.tournament_id)
+    (record,) = lookup.describe_matches(
+        visit.session, tournament, select(Match).filter_by(id=match.id)
+    )
+    try:
+        _check(game, record, set())
+    except LogError as error:
+        return str(error)[:1].upper() + str(error)[1:]
+    return ""
+
+
+def go_to(visit: Visit) -> Response:
+    return RedirectResponse(link("games", _find(visit).id), 303)
+
+
+def show(visit: Visit) -> Response:
+    game = _find(visit)
+    match, number = _place(game)
+    listed = matches.find(visit.session, match)
+    about = {"game": game, "number": number, "m": listed}
+    if not game.log:
+        return visit.render("pruned", **about)
+    log = _log(game)
+    return visit.render(
+        "replay",
+        log=log,
+        names=steps.names(log),
+        seat=_seat(visit, log),
+        cards=list(dict.fromkeys(log.variant.deck)),
+        seed_hash=seed_hash(bytes.fromhex(log.seed)).hex(),
+        fault=_fault(visit, game, listed.match),
+        strikes=_strikes(visit, game),
+        **about,
+    )
+
+
+def _steps(visit: Visit) -> list[dict[str, Any]]:
+    game = _find(visit)
+    log = _log(game)
+    seat, names = _seat(visit, log), steps.names(log)
+    try:
+        found = list(steps.steps(log, seat))
+    except (ValueError, LookupError):
+        raise NotFoundError(f"Game {game.id} cannot be shown: its log breaks the rules.") from None
+    for strike in _strikes(visit, game):
+        # A seat is told of its own strikes only. The step that follows is what was played for it.
+        if seat in (None, strike.seat):
+            step = next((each for each in found if each["move"] > strike.move), found[-1])
+            why = wording.strike_reason(strike.reason)
+            step["text"] = f"Strike: {names[strike.seat]} {why}. {step['text']}"
+    return found
+
+
+def steps_json(visit: Visit) -> Response:
+    return JSONResponse(_steps(visit))
+
+
+def transcript(visit: Visit) -> Response:
+    return PlainTextResponse("".join(f"{s['move']:>5}  {s['text']}\n" for s in _steps(visit)))
+
+
+def game_json(visit: Visit) -> Response:
+    game = _find(visit)
+    return JSONResponse({**_log(game).to_dict(), "counted": game.counted})
