@@ -131,6 +131,16 @@ def test_a_slow_bot_is_given_few_games_at_once(hall):
     assert len(slow.stream.seats) <= 16
 
 
+def test_a_distant_bot_is_given_enough_games_to_cover_the_distance(hall):
+    far, _ = hall.join(1, max_games=600), hall.join(2, max_games=600)
+    hall.start([1, 2], 10_000)
+    # One quick answer must not be taken for its distance.
+    hall.exchange()
+    far.distance = 0.2
+    hall.wait(20, lambda: len(far.stream.seats) == 600)
+    assert len(far.stream.seats) == 600
+
+
 def test_a_late_answer_is_a_strike_and_three_forfeit_the_game(hall):
     late, _ = hall.join(1, max_games=1), hall.join(2)
     late.delay = 1.2

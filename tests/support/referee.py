@@ -18,6 +18,8 @@ class Peer:
         self.hall, self.version, self.player = hall, version, player
         self.delay = 0.0
         """Seconds for each decision."""
+        self.distance = 0.0
+        """Seconds of round trip."""
         self.reads = True
         self.batches = []
         self._owed = []
@@ -48,7 +50,7 @@ class Peer:
                 self.send(failures=request.failures)
             for pair in zip(request.decision_ids, request.choices, strict=True):
                 self._free_at = max(self._free_at, self.hall.now) + (self.delay or 0)
-                self._owed.append((self._free_at, *pair))
+                self._owed.append((self._free_at + self.distance, *pair))
         ready = [] if self.delay is None else [a for a in self._owed if a[0] <= self.hall.now]
         if ready:
             del self._owed[: len(ready)]

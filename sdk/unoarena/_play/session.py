@@ -17,7 +17,7 @@ from unoarena.v1 import play_pb2 as pb
 
 log = logging.getLogger("unoarena")
 
-DEFAULT_MAX_GAMES = 2048
+DEFAULT_MAX_GAMES = 4096
 
 # With the time that it takes to get the interpreter from a busy bot, this makes 10 ms.
 _SEND_EVERY = 0.008

@@ -127,6 +127,8 @@ class Referee:
         if first is not None and (
             oldest in numbers or any(f.decision_id == oldest for f in failures)
         ):
+            if first.asked_at == stream.on_clock_since:
+                stream.measure(seconds)
             stream.on_clock_since = now
             if owed:
                 self._charge(first, seconds)

@@ -54,7 +54,7 @@ class Stream:
         """Ends that may not have arrived, with the last decision before them and the time."""
         self._last_id = 0
         self._catalogues: set[str] = set()
-        self._round_trip = 1e9
+        self._round_trip = 0.0
         self._answered = 0
         self._counted_from = now
         self._credit = _JUNK_BURST
@@ -82,9 +82,12 @@ class Stream:
         self._credit -= cost
         return self._credit >= 0
 
+    def measure(self, round_trip: float) -> None:
+        """Take in the time of a decision that had no queue before it."""
+        self._round_trip += (round_trip - self._round_trip) / 4
+
     def adapt(self, answered: int, waited: float, now: float) -> None:
         """More games raise throughput until decisions queue, at the bot or at the arbiter."""
-        self._round_trip = min(self._round_trip, waited)
         self._answered += answered
         if now - self._counted_from >= _RATE_SECONDS:
             in_transit = self._round_trip * self._answered / (now - self._counted_from)

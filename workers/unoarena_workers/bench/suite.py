@@ -59,15 +59,22 @@ class Suite:
         yield self._compare("tournament", "A tournament of two bots", self._two_bots, bare, against)
 
     def distance(self) -> Iterator[Figure]:
-        arena, _, games = self._arena()
+        arena, near, games = self._arena()
+        # The longest game takes over ten seconds at this distance, however fast the arena is.
+        # In a short tournament that tail would be all that is measured.
+        games *= 4
         with delayed(arena.endpoints["grpc"], 0.05) as far:
             bots = arenas.connect_bots(arena, 2, far)
-            arenas.time_tournament(arena, bots, _WARM_UP_GAMES)
-            yield self._versus_two_bots("distance", "With 50 ms of round trip", arena, bots, games)
+            yield self._compare(
+                "distance",
+                "With 50 ms of round trip",
+                lambda: arenas.time_tournament(arena, bots, games),
+                lambda: arenas.time_tournament(arena, near, games).rate,
+                "the same tournament without it",
+            )
 
     def crowd(self) -> Iterator[Figure]:
-        arena = self._new_arena()
-        with arena:
+        with self._new_arena() as arena:
             bots = arenas.connect_bots(arena, 50)
             yield self._versus_two_bots("crowd", "50 bots in matches of 20 games", arena, bots, 20)
 
