@@ -147,7 +147,7 @@ class PlayResponse(_message.Message):
     REDIRECT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def welcome(self) -> Global___Welcome:
-        """In the stream's first message."""
+        """In the stream's first message, and again whenever the arena's arbiters change."""
 
     @_builtins.property
     def catalogues(self) -> _containers.RepeatedCompositeFieldContainer[Global___Catalogue]:

@@ -59,6 +59,13 @@ class PlayService:
         for stream in [stream for stream, token in self.tokens.items() if token in tokens]:
             self._referee.close(stream, error, self._clock.now())
 
+    def set_arbiters(self, arbiters: list[str]) -> None:
+        """Tell every bot where else it could go."""
+        if arbiters != self.arbiters:
+            self.arbiters = arbiters
+            for stream in self.tokens:
+                stream.wake()
+
     def drop_blocked(self) -> None:
         """A write to a bot that does not read never returns, so its call is cancelled."""
         for stream, (since, task) in list(self._writing_since.items()):
@@ -95,9 +102,7 @@ class PlayService:
         log.debug("Connected", extra=about)
         reader = asyncio.create_task(self._read(stream, context.read))
         try:
-            welcome = pb.Welcome(bot=who.bot, version=who.number, arbiters=self.arbiters)
-            await context.write(pb.PlayResponse(welcome=welcome))
-            await self._write(stream, ready, context)
+            await self._write(stream, who, ready, context)
         except grpc.aio.BaseError:
             return
         finally:
@@ -124,11 +129,19 @@ class PlayService:
             self._referee.fail(stream.presence)
         self._referee.close(stream, error, self._clock.now())
 
-    async def _write(self, stream: Stream, ready: asyncio.Event, context: Context) -> None:
+    async def _write(
+        self, stream: Stream, who: bots.Identified, ready: asyncio.Event, context: Context
+    ) -> None:
         task = asyncio.current_task()
+        told: list[str] | None = None
         while not stream.closed:
             now = self._clock.now()
-            batch = stream.take_batch(now)
+            if told == self.arbiters:
+                batch = stream.take_batch(now)
+            else:
+                told = self.arbiters
+                welcome = pb.Welcome(bot=who.bot, version=who.number, arbiters=told)
+                batch = pb.PlayResponse(welcome=welcome)
             if batch is None:
                 ready.clear()
                 await ready.wait()
