@@ -6,23 +6,31 @@
 | `grpc://host:port` | plain |
 | `grpcs://host:port` | TLS, trusting the usual authorities |
 | `grpcs://host:port#sha256=HEX` | TLS, trusting only the certificate with this fingerprint |
+
+`SSL_CERT_FILE` names other authorities than the usual ones, as it does for most programs.
 """
 
 import hashlib
 import ipaddress
+import os
+import re
 import socket
 import ssl
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 from urllib.parse import parse_qsl
 
 import grpc
 
 from unoarena import errors
+from unoarena._text import read_bytes
 
 DEFAULT_PORT = 50051
 PINNED_NAME = "unoarena"
 """A name on every certificate that an arena makes, so that it serves under any host name."""
+
+_MOST_AUTHORITY_BYTES = 16 << 20
 
 _STATUS_OF: dict[type[errors.UnoArenaError], grpc.StatusCode] = {
     errors.InvalidInputError: grpc.StatusCode.INVALID_ARGUMENT,
@@ -64,6 +72,14 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
+def _chosen_authorities() -> bytes | None:
+    """None leaves the choice to gRPC, which reads a variable of its own but not OpenSSL's."""
+    file = os.environ.get("SSL_CERT_FILE")
+    if not file or os.environ.get("GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"):
+        return None
+    return read_bytes(Path(file), "SSL_CERT_FILE", _MOST_AUTHORITY_BYTES)
+
+
 @dataclass(frozen=True)
 class Address:
     target: str
@@ -87,8 +103,15 @@ class Address:
             host, port = split_host_port(target.rstrip("/"), DEFAULT_PORT)
             target, local = join_host_port(host, port), is_loopback(host)
         pin = dict(parse_qsl(fragment))
+        # OpenSSL prints a fingerprint in capitals, with colons.
+        fingerprint = pin.get("sha256", "").lower().replace(":", "")
+        if fragment and not re.fullmatch("[0-9a-f]{64}", fingerprint):
+            raise errors.InvalidInputError(
+                f"What follows the # in the address of {target[:80]} should be sha256= and the "
+                "64 hex digits of the certificate's fingerprint. Copy the address again, whole."
+            )
         tls = scheme == "grpcs" or bool(pin) or (not scheme and not local)
-        return cls(target, tls, pin.get("sha256", "").lower(), pin.get("name", PINNED_NAME))
+        return cls(target, tls, fingerprint, pin.get("name", PINNED_NAME))
 
     def __str__(self) -> str:
         if not self.tls:
@@ -118,9 +141,8 @@ class Address:
             options.append(("grpc.enable_http_proxy", 0))
         if not self.tls:
             return grpc.insecure_channel(self.target, options)
-        trusted = None
+        trusted = self._pinned_certificate() if self.fingerprint else _chosen_authorities()
         if self.fingerprint:
-            trusted = self._pinned_certificate()
             options.append(("grpc.ssl_target_name_override", self.name))
         return grpc.secure_channel(self.target, grpc.ssl_channel_credentials(trusted), options)
 
@@ -133,8 +155,10 @@ class Address:
         try:
             with self._socket() as plain, context.wrap_socket(plain) as secure:
                 certificate = secure.getpeercert(binary_form=True) or b""
-        except OSError:
-            raise self._unreachable("") from None
+        except OSError as error:
+            raise self._unreachable(
+                "Handshake" if isinstance(error, ssl.SSLError) else ""
+            ) from None
         if hashlib.sha256(certificate).hexdigest() != self.fingerprint:
             raise errors.AuthenticationError(
                 f"The certificate of {self.target} is not the one in your invitation, so your "
@@ -165,8 +189,17 @@ class Address:
 
     def _unreachable(self, details: str) -> errors.UnavailableError:
         hint = "Check the address, and that `unoarena serve` is running there."
-        if "CERTIFICATE_VERIFY_FAILED" in details or "not in peer certificate" in details:
-            hint = "Its certificate is not trusted: log in with an invitation from the organiser."
+        if re.search("not in peer certificate|Hostname Verification", details):
+            hint = "Its certificate is for another name: use the address in your invitation."
+        elif "certificate has expired" in details:
+            hint = "Its certificate has expired, or this machine's clock is wrong."
+        elif "CERTIFICATE_VERIFY_FAILED" in details:
+            hint = (
+                "Its certificate is not trusted: log in with an invitation from the organiser, or "
+                "set SSL_CERT_FILE to the certificate of the authority that signed it."
+            )
         elif self.tls and "andshake" in details:
             hint = f"If it runs without TLS, write its address as grpc://{self.target}."
+        elif not self.tls and "failed to connect" in details and "refused" not in details:
+            hint += " If it uses TLS, log in with an invitation from the organiser."
         return errors.UnavailableError(f"Cannot reach the arena at {self.target}. {hint}")
