@@ -3,7 +3,9 @@
 import json
 import logging
 import sys
+import threading
 from datetime import UTC, datetime
+from types import TracebackType
 
 from unoarena._text import printable
 
@@ -23,7 +25,7 @@ class _Formatter(logging.Formatter):
         if self._as_json:
             line = {"time": time.isoformat(timespec="milliseconds"), "level": record.levelname}
             line |= {"role": self._role, "message": record.getMessage(), **about}
-            return json.dumps(line | ({"exception": trace} if trace else {}))
+            return json.dumps(line | ({"exception": trace} if trace else {}), default=str)
         level = "" if record.levelno <= logging.INFO else f"{record.levelname} "
         subjects = "".join(f" {name}={value}" for name, value in about.items())
         text = f"{time.astimezone():%H:%M:%S} {self._role}: {level}{record.getMessage()}{subjects}"
@@ -36,3 +38,15 @@ def configure(role: str, log_format: str) -> None:
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     for package in ("unoarena_server", "unoarena_workers"):
         logging.getLogger(package).setLevel(logging.INFO)
+    if log_format == "json":
+        # Python would print these bare, and a reader of JSON lines would drop them.
+        logging.captureWarnings(True)
+        sys.excepthook = _log_uncaught
+        threading.excepthook = lambda it: _log_uncaught(it.exc_type, it.exc_value, it.exc_traceback)
+
+
+def _log_uncaught(
+    kind: type[BaseException], error: BaseException | None, trace: TracebackType | None
+) -> None:
+    if error and not issubclass(kind, SystemExit):
+        logging.getLogger(__name__).critical("Uncaught exception", exc_info=(kind, error, trace))
