@@ -58,7 +58,8 @@ def make_app(url: str) -> "Celery":
         worker_prefetch_multiplier=0,
         worker_enable_remote_control=False,
         worker_redirect_stdouts=False,
-        worker_cancel_long_running_tasks_on_connection_loss=False,
+        # It concerns tasks that are acknowledged late, and none is. Celery warns while it is off.
+        worker_cancel_long_running_tasks_on_connection_loss=True,
     )
     return app
 

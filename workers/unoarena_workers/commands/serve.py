@@ -82,10 +82,11 @@ def serve(data_dir: Path | None, role: str | None, **given: Any) -> None:
     roles.log_everything(role or "serve", settings)
 
     def announce(endpoints: serving.Endpoints) -> None:
+        ready = f"The {role} role is ready." if role else "The arena is ready."
         if settings.log_format == "json":
-            log.info("The %s is ready.", role or "arena")
+            log.info("%s", ready)
             return
-        note(f"The {role or 'arena'} is ready. Stop it with Ctrl-C.")
+        note(f"{ready} Stop it with Ctrl-C.")
         if "http" in endpoints:
             note(f"  Site         {endpoints['http']}")
         if "grpc" in endpoints:

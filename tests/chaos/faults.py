@@ -1,0 +1,80 @@
+"""Each fault takes a stage, a random generator and the bots whose network may be harmed."""
+
+import time
+from functools import partial
+
+from tests.support.proxy import black_hole
+from tests.support.waiting import wait_for
+from unoarena_workers.matches.leases import LEASE
+from unoarena_workers.roles import ROLES
+
+
+def kill(role, stage, rng, victims):
+    process = stage.choose(role, rng)
+    process.kill()
+    stage.replace(process, after=rng.uniform(0, 3))
+
+
+def stop_in_order(stage, rng, victims):
+    process = stage.choose(rng.choice(["arbiter", "worker", "house-bots"]), rng)
+    process.terminate()
+    stage.replace(process, after=0)
+
+
+def freeze(role, shortest, longest, stage, rng, victims):
+    process = stage.choose(role, rng)
+    process.suspend()
+    try:
+        time.sleep(rng.uniform(shortest, longest))
+    finally:
+        process.resume()
+
+
+def restart(service, stage, rng, victims):
+    getattr(stage, service).stop()
+    try:
+        time.sleep(rng.uniform(0, 4))
+    finally:
+        getattr(stage, service).start()
+
+
+def _connections(stage, bot):
+    return wait_for(
+        lambda: [each for proxy in stage.proxies for each in proxy.connections(bot.pid)],
+        f"{bot.bot} to connect",
+    )
+
+
+def cut(stage, rng, victims):
+    for connection in _connections(stage, rng.choice(victims)):
+        connection.cut()
+
+
+def swallow(stage, rng, victims):
+    with black_hole(_connections(stage, rng.choice(victims))):
+        time.sleep(rng.uniform(2, 5))
+
+
+_LEASE = LEASE.total_seconds()
+FAULTS = {
+    **{f"kill -9 {role}": partial(kill, role) for role in ROLES},
+    "SIGTERM": stop_in_order,
+    "freeze a worker past its lease": partial(freeze, "worker", _LEASE + 2, _LEASE + 5),
+    "freeze an arbiter": partial(freeze, "arbiter", 2, 15),
+    "cut a bot's connection": cut,
+    "black-hole a bot's connection": swallow,
+}
+SERVICE_FAULTS = {
+    "restart Redis empty": partial(restart, "redis"),
+    "crash and restart PostgreSQL": partial(restart, "postgres"),
+}
+
+
+def series(stage, rng, count):
+    """`count` names and faults, or else one of each. No kind comes again before all have come."""
+    kinds = list((FAULTS | (SERVICE_FAULTS if stage.has_services else {})).items())
+    count = count or len(kinds)
+    drawn = []
+    while len(drawn) < count:
+        drawn += rng.sample(kinds, len(kinds))
+    return drawn[:count]

@@ -1,0 +1,13 @@
+"""The short version of `make chaos`: each kind of fault once."""
+
+import pytest
+
+from tests.chaos import ordeal, stages
+from tests.support.services import missing_services
+
+
+@pytest.mark.timeout(900)
+def test_a_tournament_comes_through_every_kind_of_fault(backend, tmp_path):
+    if backend == "postgresql" and (reason := missing_services()):
+        pytest.skip(reason)
+    ordeal.run(stages.Embedded if backend == "sqlite" else stages.Apart, tmp_path, seed=7)

@@ -1,0 +1,159 @@
+"""`unoarena serve`: starting, stopping, and carrying on when its processes die."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from tests.support.arena import COMMAND, Arena
+from tests.support.services import free_port
+from tests.support.waiting import wait_for
+from tests.support.watching import (
+    Brake,
+    assert_unharmed,
+    family,
+    fetch,
+    still_running,
+    wait_for_games,
+)
+
+
+def refusal(folder, *options):
+    """The one line with which `serve` refuses to start."""
+    clean = {name: value for name, value in os.environ.items() if "UNOARENA_" not in name}
+    ports = ["--grpc", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+    command = [COMMAND, "serve", "--data-dir", folder, *ports, *options]
+    done = subprocess.run(command, env=clean, capture_output=True, text=True, timeout=120)
+    assert done.returncode != 0
+    (line,) = (done.stdout + done.stderr).splitlines()
+    return line
+
+
+def braked_tournament(arena, games=600):
+    brake = Brake(arena)
+    bot = arena.connect(brake.bot)
+    return arena.create([bot.bot, "random"], games=games), brake
+
+
+@pytest.mark.parametrize(
+    "options",
+    [["--grpc"], ["--http"], ["--metrics"], ["--role", "arbiter", "--grpc"]],
+    ids=" ".join,
+)
+def test_a_port_in_use_gets_one_clear_message(tmp_path, options):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = f"127.0.0.1:{taken.getsockname()[1]}"
+        said = refusal(tmp_path, *options, address)
+    assert f"Cannot listen on {address}: address already in use" in said
+    assert options[-1] in said
+
+
+def test_what_else_keeps_it_from_starting_gets_one_clear_message(tmp_path):
+    nowhere = f"postgresql://arena@127.0.0.1:{free_port()}/arena"
+    assert "The database cannot be used" in refusal(tmp_path, "--database-url", nowhere)
+    said = refusal(tmp_path, "--log-format", "json", "--broker-url", "amqp://127.0.0.1")
+    assert "The broker URL should read" in json.loads(said)["message"]
+    (tmp_path / "arena.db").write_text("This is some other file. " * 100)
+    assert "not a database" in refusal(tmp_path)
+    assert "Cannot write to" in refusal(tmp_path / "arena.db" / "folder")
+
+
+def test_a_second_serve_on_one_folder_is_refused_and_harms_nothing(arena):
+    assert "already serving" in refusal(arena.data_dir)
+    assert arena.run("bot", "list").stdout
+
+
+def test_a_role_that_joins_a_folder_leaves_its_arena_to_be_found(arena):
+    extra = arena.spawn("serve", "--role", "scheduler")
+    wait_for(lambda: "is ready" in extra.log.read_text())
+    assert json.loads((arena.data_dir / "endpoints.json").read_text()) == arena.endpoints
+
+
+def test_kill_9_of_any_role_in_mid_tournament_costs_nothing(start_arena):
+    arena = start_arena("--log-format", "json")
+    name, brake = braked_tournament(arena)
+    for role in ("worker", "arbiter", "house-bots", "scheduler", "web"):
+        wait_for_games(arena.admin, name)
+        killed = arena.child(role)
+        killed.kill()
+        killed.wait(60)
+    for url in arena.endpoints["metrics"]:
+        wait_for(lambda url=url: fetch(url.replace("/metrics", "/readyz"))[0] == 200, url)
+    wait_for_games(arena.admin, name)
+    brake.release()
+    assert_unharmed(arena.admin, name, 600)
+    assert arena.stop() == 0
+    lines = [json.loads(line) for line in arena.log.read_text().splitlines()]
+    assert sum("is started again" in line["message"] for line in lines) == 5
+    assert not [line for line in lines if "exception" in line]
+
+
+def test_ctrl_c_and_kill_9_leave_no_process_and_the_next_start_goes_on(start_arena):
+    arena = start_arena()
+    name, brake = braked_tournament(arena)
+    token = arena.admin_token
+    wait_for_games(arena.admin, name)
+    processes = family(arena.process.pid)
+    assert arena.stop() == 0
+    assert not still_running(processes)
+
+    arena.start()
+    wait_for_games(arena.admin, name)
+    processes = family(arena.process.pid)
+    arena.process.kill()
+    wait_for(lambda: not still_running(processes), "the children to end")
+    arena.process.wait()
+
+    arena.start()
+    assert arena.admin_token == token
+    brake.release()
+    assert_unharmed(arena.admin, name, 600)
+    assert "Traceback" not in arena.log.read_text()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it limits a running process's files")
+def test_a_full_disk_pauses_work_and_says_so(tmp_path):
+    arena = Arena(tmp_path)
+    try:
+        name, brake = braked_tournament(arena)
+        wait_for_games(arena.admin, name)
+        children = psutil.Process(arena.process.pid).children()
+        # The log is smaller than this, and the database's files are larger.
+        for child in children:
+            child.rlimit(psutil.RLIMIT_FSIZE, (32 << 10, psutil.RLIM_INFINITY))
+        health = [url.replace("/metrics", "/readyz") for url in arena.endpoints["metrics"]]
+        wait_for(lambda: all("free space" in fetch(url)[1] for url in health), "the news")
+        assert {fetch(url)[0] for url in health} == {503}
+        assert "worker: ERROR The database cannot be used" in arena.log.read_text()
+        assert arena.admin.get_tournament(name).state == "running"
+        assert "free space" in arena.run("user", "add", "ada", ok=False).stderr
+
+        for child in children:
+            child.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
+        brake.release()
+        assert_unharmed(arena.admin, name, 600)
+        wait_for(lambda: {fetch(url)[0] for url in health} == {200}, "every role to be ready")
+        assert arena.play(["random", "greedy"]).games == 20
+        assert still_running(children) == children
+        assert "Traceback" not in arena.log.read_text()
+    finally:
+        arena.close()
+
+
+def test_with_every_core_loaded_quick_bots_get_no_strike(tmp_path):
+    arena = Arena(tmp_path)
+    spinners = []
+    try:
+        bots = [arena.connect().bot, arena.connect().bot]
+        spin = [sys.executable, "-c", "while True: pass"]
+        spinners += [subprocess.Popen(spin) for _ in range(2 * os.cpu_count())]
+        assert_unharmed(arena.admin, arena.create([*bots, "random"], games=500), 1500)
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
+        arena.close()
