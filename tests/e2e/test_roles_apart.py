@@ -15,6 +15,9 @@ from tests.support.services import Postgres, Redis, missing_services
 from tests.support.waiting import wait_for
 from tests.support.watching import Brake, assert_unharmed, fetch, metric, wait_for_games
 from unoarena import Client
+from unoarena._address import Address
+from unoarena._login import Login
+from unoarena.v1 import play_pb2, play_pb2_grpc
 from unoarena_workers.sandbox import probe
 
 pytestmark = pytest.mark.skipif(bool(missing_services()), reason=str(missing_services()))
@@ -52,6 +55,14 @@ def braked(cluster, count):
     return [cluster.connect(brake.bot).bot for _ in range(count)], brake
 
 
+def welcome(cluster, arbiter):
+    login = Login(Address.parse(arbiter.address), cluster.author().token)
+    hello = play_pb2.PlayRequest(hello=play_pb2.Hello(bot="bot", fingerprint="1"))
+    with login.address.channel() as channel:
+        call = play_pb2_grpc.PlayServiceStub(channel).Play(iter([hello]), metadata=login.metadata)
+        return next(call).welcome
+
+
 def playing(arbiter):
     return metric(arbiter.metrics, "unoarena_games_in_flight")
 
@@ -80,11 +91,15 @@ def test_a_tournament_spreads_over_the_arbiters_and_starves_no_other(cluster):
 
 
 def test_bots_whose_arbiter_is_gone_for_good_find_another(cluster):
+    gone, other = cluster.of("arbiter")
+    # They know only the first one's address, and the other starts after they have connected.
+    other.stop()
     bots, brake = braked(cluster, 2)
     name = cluster.create(bots, games=400)
     wait_for_games(cluster.admin, name)
-    gone = wait_for(lambda: next(filter(playing, cluster.of("arbiter")), None))
-    (other,) = [each for each in cluster.of("arbiter") if each is not gone]
+    other.start()
+    other.wait_until_ready()
+    wait_for(lambda: other.address in welcome(cluster, gone).arbiters, "word to get round")
     gone.kill()
     brake.release()
     with Client(other.address, cluster.admin_token) as client:

@@ -67,6 +67,8 @@ def log_everything(role: str, settings: Settings) -> None:
     """Warnings and uncaught exceptions go to the log too, so that all output has one format."""
     logs.configure(role, settings.log_format)
     logging.captureWarnings(True)
+    # It warns of each lost connection, and the heartbeat says that better.
+    logging.getLogger("psycopg").setLevel(logging.ERROR)
     sys.excepthook = lambda _, error, __: log.critical("The process failed.", exc_info=error)
     threading.excepthook = lambda hook: log.error("A thread failed.", exc_info=hook.exc_value)
 

@@ -142,24 +142,27 @@ class _Arbiter:
             registrations = self._heartbeat.registrations
             in_use = set(self._play.tokens.values())
             try:
-                revoked = await asyncio.to_thread(self._sync, counts if stale else None, in_use)
+                arbiters, revoked = await asyncio.to_thread(
+                    self._sync, counts if stale else None, in_use
+                )
             except UnavailableError as error:
                 self._heartbeat.report_outage(error)
                 told = None
             else:
                 told = counts
+                self._play.set_arbiters(arbiters)
                 self._play.close_revoked(revoked)
             await asyncio.sleep(0.05)
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._streams_changed.wait(), 1)
 
-    def _sync(self, counts: dict[int, int] | None, in_use: set[int]) -> set[int]:
+    def _sync(self, counts: dict[int, int] | None, in_use: set[int]) -> tuple[list[str], set[int]]:
         if counts is not None:
             with self._database.write(shared=True) as session:
                 processes.set_presence(session, self._heartbeat.id, counts)
         with self._database.read() as session:
-            self._play.arbiters = [each.target for each in processes.arbiters(session).values()]
-            return tokens.ended(session, in_use)
+            arbiters = [each.target for each in processes.arbiters(session).values()]
+            return arbiters, tokens.ended(session, in_use)
 
     async def _wind_down(self) -> None:
         """Finish what can be finished, and hand back the rest before any stream is closed."""
