@@ -20,6 +20,7 @@ from tests.support.watching import (
     still_running,
     wait_for_games,
 )
+from unoarena_workers.sandbox import probe
 
 
 def refusal(folder, *options):
@@ -148,7 +149,11 @@ def test_with_every_core_loaded_quick_bots_get_no_strike(tmp_path):
     arena = Arena(tmp_path)
     spinners = []
     try:
+        author = arena.author()
         bots = [arena.connect().bot, arena.connect().bot]
+        if not probe():
+            arena.run("submit", arena.write_bot(), "--name", "mine", token=author.token)
+            bots[1] = f"{author.account.name}/mine"
         spin = [sys.executable, "-c", "while True: pass"]
         spinners += [subprocess.Popen(spin) for _ in range(2 * os.cpu_count())]
         assert_unharmed(arena.admin, arena.create([*bots, "random"], games=500), 1500)

@@ -128,6 +128,11 @@ def test_a_bot_that_hangs_loses_its_own_games_and_is_not_left_running(arena, aut
     wait_for(lambda: not [c for c in worker.children() if c.status() != psutil.STATUS_ZOMBIE])
 
 
+def test_a_bot_that_never_finishes_starting_fails_its_trial(arena, author):
+    said = submit(arena, author, arena.write_bot(before="time.sleep(600)"), ok=False).stderr
+    assert "did not start within 30 s" in said
+
+
 def test_more_hosted_bots_than_cores_take_turns(arena, author):
     client = arena.client(author.token)
     versions = [client.submit(arena.write_bot(), f"b{n}").version for n in range(4)]

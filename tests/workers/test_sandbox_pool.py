@@ -103,3 +103,12 @@ def test_a_kept_sandbox_moves_to_a_free_core(bot, cores):
         assert pool.acquire(2, bot()).core == cores[0]
         assert pool.acquire(1, bot()).core == cores[1]
         assert [process.cpu_affinity() for process in processes_with("mark")] == [[cores[1]]] * 3
+
+
+def test_time_spent_waiting_for_a_busy_core_is_known(bot, cores):
+    spinner, _ = (bot("while True: pass")(cores[0]) for _ in range(2))
+    sleeper = bot("print('ready')\nimport time; time.sleep(600)")(cores[1])
+    hear(sleeper, "ready")
+    before = spinner.seconds_starved(), sleeper.seconds_starved()
+    until(lambda: spinner.seconds_starved() > before[0] + 1)
+    assert sleeper.seconds_starved() < before[1] + 0.5

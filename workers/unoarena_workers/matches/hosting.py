@@ -5,7 +5,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from unoarena._address import Address
@@ -25,6 +25,9 @@ START_SECONDS = 30.0
 _UPLOAD_CEILING = 1 << 30
 _STORE_OUTPUT_EVERY = 1.0
 _REST_SECONDS = 5.0
+_MOST_EXCUSED = 4 * START_SECONDS
+# A bot that was hardly kept waiting gets no second wait.
+_NEARLY = 0.8
 
 
 @dataclass
@@ -34,6 +37,7 @@ class _Hosted:
     """Its id and its text."""
     address: Address
     last_line: str = ""
+    started_at: float = field(default_factory=time.monotonic)
 
 
 class Hosting:
@@ -92,6 +96,14 @@ class Hosting:
     def stop(self, version: int) -> None:
         if hosted := self._hosted.get(version):
             hosted.sandbox.stop()
+
+    def may_yet_start(self, version: int) -> bool:
+        """Time spent waiting for a busy machine is not counted against a bot's start-up."""
+        hosted = self._hosted[version]
+        passed = time.monotonic() - hosted.started_at
+        # A bot can keep its own core busy, so there is a limit.
+        excused = min(hosted.sandbox.seconds_starved(), _MOST_EXCUSED)
+        return passed - excused < _NEARLY * START_SECONDS
 
     def death(self, version: int) -> str | None:
         """A sentence on why the bot's process has ended, or None while it runs."""

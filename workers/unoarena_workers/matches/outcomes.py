@@ -96,8 +96,10 @@ class Outcomes:
                 self._holdings.forget(held)
                 for player in absent:
                     self._hosting.stop(player.version)
-            elif report.ending == pb.ENDING_NOT_GATHERED and absent:
-                self._fail_to_start(absent[0], f"It did not start within {START_SECONDS:.0f} s.")
+            elif report.ending == pb.ENDING_NOT_GATHERED and (
+                late := [p for p in absent if not self._hosting.may_yet_start(p.version)]
+            ):
+                self._fail_to_start(late[0], f"It did not start within {START_SECONDS:.0f} s.")
             elif report.ending == pb.ENDING_FAILED:
                 self._holdings.give_back([held], failed=True)
             else:

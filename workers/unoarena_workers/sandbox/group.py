@@ -49,6 +49,10 @@ class ProcessGroup:
                 return False
         return True
 
+    def seconds_starved(self) -> float:
+        """The longest that any of its processes has been ready to run, and kept waiting."""
+        return max(map(_starved, self.members()), default=0.0)
+
     def police(self, limits: Limits) -> str | None:
         """Take one sample, and name the limit that the group is past, if any."""
         members = self.members()
@@ -88,6 +92,12 @@ def _running(thread: int) -> bool:
     with suppress(OSError), open(f"/proc/{thread}/task/{thread}/stat", "rb") as file:
         return file.read().rpartition(b") ")[2].startswith(b"R")
     return False
+
+
+def _starved(process: psutil.Process) -> float:
+    with suppress(OSError), open(f"/proc/{process.pid}/schedstat", "rb") as file:
+        return int(file.read().split()[1]) / 1e9
+    return 0.0
 
 
 def _resident(process: psutil.Process) -> int:

@@ -114,6 +114,10 @@ class Sandbox:
         self._supervisor.join(timeout)
         return not self.alive
 
+    def seconds_starved(self) -> float:
+        """How long it has waited for its core."""
+        return self._group.seconds_starved()
+
     def drain_output(self) -> str:
         """What it wrote to standard output and standard error since the last call."""
         return self._output.drain()
