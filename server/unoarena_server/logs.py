@@ -38,11 +38,10 @@ def configure(role: str, log_format: str) -> None:
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     for package in ("unoarena_server", "unoarena_workers"):
         logging.getLogger(package).setLevel(logging.INFO)
-    if log_format == "json":
-        # Python would print these bare, and a reader of JSON lines would drop them.
-        logging.captureWarnings(True)
-        sys.excepthook = _log_uncaught
-        threading.excepthook = lambda it: _log_uncaught(it.exc_type, it.exc_value, it.exc_traceback)
+    # Python would print these bare, and a reader of JSON lines would drop them.
+    logging.captureWarnings(True)
+    sys.excepthook = _log_uncaught
+    threading.excepthook = lambda it: _log_uncaught(it.exc_type, it.exc_value, it.exc_traceback)
 
 
 def _log_uncaught(
