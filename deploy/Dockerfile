@@ -1,0 +1,28 @@
+# One image for every role. From the project's top folder:
+#   docker build --file deploy/Dockerfile --tag unoarena .
+
+FROM python:3.11-bookworm AS builder
+WORKDIR /source
+COPY . .
+RUN python -m venv /opt/unoarena
+RUN UNOARENA_COMPILE=1 /opt/unoarena/bin/pip install --no-cache-dir --constraint constraints.txt ".[server]"
+# Pure Python, so that it installs on any author's machine. The site's Join page offers it.
+RUN /opt/unoarena/bin/pip wheel --no-cache-dir --no-deps --wheel-dir /opt/unoarena/sdk .
+
+FROM python:3.11-slim-bookworm
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends bubblewrap \
+    && rm -rf /var/lib/apt/lists/*
+RUN useradd --uid 10001 --user-group --create-home unoarena \
+    && install --directory --owner unoarena --group unoarena --mode 0700 /data
+COPY --from=builder /opt/unoarena /opt/unoarena
+ENV PATH=/opt/unoarena/bin:$PATH
+ENV UNOARENA_DATA_DIR=/data
+ENV UNOARENA_SDK_SOURCE=/opt/unoarena/sdk/unoarena-0.1.0-py3-none-any.whl
+ENV UNOARENA_HTTP=0.0.0.0:8050
+ENV UNOARENA_METRICS=0.0.0.0:9400
+USER 10001:10001
+WORKDIR /data
+EXPOSE 50051 8050 9400
+HEALTHCHECK --interval=10s --timeout=5s --start-period=60s CMD ["python", "-IS", "-c", "import http.client as h, os; c = h.HTTPConnection('127.0.0.1', os.environ['UNOARENA_METRICS'].rpartition(':')[2], timeout=4); c.request('GET', '/readyz'); r = c.getresponse(); print(r.read().decode()); raise SystemExit(r.status != 200)"]
+CMD ["unoarena", "serve"]
