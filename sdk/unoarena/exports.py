@@ -91,9 +91,16 @@ def _with_roster(
     rows: Sequence[tuple[dict[str, Any], dict[str, Any]]], people: Sequence[Account | None]
 ) -> list[dict[str, Any]]:
     """Put the roster's columns between the two halves of each row, renaming any that clash."""
-    cells = [{d.column: d.value for d in each.details} if each else {} for each in people]
     ours = {column for halves in rows[:1] for half in halves for column in half}
-    titles = {c: f"roster {c}" if c.lower() in ours else c for own in cells for c in own}
+    # Two classes' rosters may head one column in different letter case.
+    titles: dict[str, str] = {}
+    cells = []
+    for details in (each.details if each else () for each in people):
+        cells.append({detail.column.lower(): detail.value for detail in details})
+        for column in (detail.column for detail in details):
+            titles.setdefault(
+                column.lower(), f"roster {column}" if column.lower() in ours else column
+            )
     return [
         left | {title: own.get(column, "") for column, title in titles.items()} | right
         for (left, right), own in zip(rows, cells, strict=True)

@@ -63,13 +63,13 @@ def read_roster(data: bytes) -> list[RosterRow]:
         raise InvalidInputError('This is a workbook. Save it as "CSV UTF-8", and import that.')
     text = decode(data).lstrip("\ufeff")
     header = _find_header(text[:_HEADER_WITHIN])
-    keys = [_key(title) for title in header.titles]
+    keys = [column_key(title) for title in header.titles]
     group = keys.index("group") if "group" in keys else None
     people: dict[str, RosterRow] = {}
     mistakes: list[str] = []
     for line, cells in _records(text, header.delimiter):
         # Lists that were pasted together repeat their header.
-        if line <= header.line or (cells and [_key(cell) for cell in cells] == keys):
+        if line <= header.line or (cells and [column_key(cell) for cell in cells] == keys):
             continue
         if len(people) + len(mistakes) == MAX_ROWS:
             raise LimitError(f"The roster has over {MAX_ROWS:,} rows. Import it in parts.")
@@ -96,7 +96,7 @@ def _find_header(text: str) -> _Header:
     found = []
     for delimiter in declared[1] if declared and declared[1] != '"' else _DELIMITERS:
         for line, cells in islice(_records(text, delimiter), _ROWS_ABOVE_HEADER):
-            keys = [_key(cell) for cell in cells or ()]
+            keys = [column_key(cell) for cell in cells or ()]
             wanted = next((each for each in _NAME_HEADERS if set(each) <= set(keys)), None)
             if cells and wanted:
                 found.append(_Header(line, delimiter, cells, [keys.index(key) for key in wanted]))
@@ -120,11 +120,11 @@ def _check_titles(header: _Header) -> None:
             raise InvalidInputError(
                 f"Line {header.line}: A header is over {MAX_NAME_CELL_LENGTH} characters long."
             )
-        if _key(title) in seen:
+        if column_key(title) in seen:
             raise InvalidInputError(
                 f"Line {header.line}: Two columns are headed {title!r}. Rename or remove one."
             )
-        seen.add(_key(title))
+        seen.add(column_key(title))
 
 
 def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str] | None]]:
@@ -151,7 +151,8 @@ def _clean(cell: str) -> str:
     return quoted[1] if quoted else cell
 
 
-def _key(title: str) -> str:
+def column_key(title: str) -> str:
+    """What two spellings of one header have in common."""
     return re.sub(r"[-_\s]", "", title.casefold())
 
 

@@ -52,6 +52,7 @@ def list_versions(call: Call, request: pb.ListVersionsRequest) -> Reply:
 
 @handles("SubmitBot", "author")
 def submit_bot(call: Call, request: pb.SubmitBotRequest) -> Reply:
+    name = bots.own_name(call.caller, request.bot)
     digest = _archive.inspect(request.archive, call.settings.upload_limit).digest
     with call.database.write() as session:
         if problem := processes.sandbox_problem(session):
@@ -60,7 +61,7 @@ def submit_bot(call: Call, request: pb.SubmitBotRequest) -> Reply:
             )
         # Taken in turn with the start of tournaments, so the receipt and the entry agree.
         now = utc_now()
-        bot = bots.own_bot(session, call.caller, request.bot)
+        bot = bots.own_bot(session, call.caller, name)
         version = bots.lookup_version(session, bot, digest, hosted=True)
         if version is None:
             _check_upload_quota(session, call.caller)

@@ -79,18 +79,22 @@ def check_ready(bot: Bot, version: Version) -> None:
         raise ConflictError(f"{bot.name}@{version.number} {why}. Choose another version.")
 
 
-def own_bot(session: Session, caller: Caller, name: str) -> Bot:
-    """The caller's bot of this name, made if it is new."""
+def own_name(caller: Caller, name: str) -> str:
+    """The full name of one of the caller's bots."""
     owner, slash, short = name.rpartition("/")
     if slash and check_name(owner, "account") != caller.name:
         raise PermissionDeniedError(f"You are {caller.name}, and cannot enter a bot of {owner}'s.")
-    full_name = f"{caller.name}/{check_name(short, 'bot')}"
+    return f"{caller.name}/{check_name(short, 'bot')}"
+
+
+def own_bot(session: Session, caller: Caller, name: str) -> Bot:
+    """The caller's bot of this name, made if it is new."""
+    full_name = own_name(caller, name)
     bot = lookup(session, full_name)
     if bot is None:
         quota = session.get_one(Account, caller.account).max_bots
-        if (
-            session.scalar(select(func.count()).where(Bot.owner_id == caller.account)) or 0
-        ) >= quota:
+        owned = select(func.count()).where(Bot.owner_id == caller.account)
+        if (session.scalar(owned) or 0) >= quota:
             raise LimitError(
                 f"You have reached your quota of {quota} bots. Use the name of one of them, "
                 "or ask an organiser to raise it."

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from unoarena_server.mistakes import refuse
-from unoarena_server.roster import RosterRow
+from unoarena_server.roster import RosterRow, column_key
 from unoarena_server.store import accounts, audit, tokens
 from unoarena_server.store.models import Account
 from unoarena_server.store.tokens import Caller
@@ -55,7 +55,9 @@ def enrol(
 
 def _describe(account: Account, row: RosterRow) -> bool:
     """Return whether anything changed. A column that this roster lacks keeps its value."""
-    details = [list(pair) for pair in (dict(account.details) | row.details).items()]
+    headed = {column_key(column): column for column, _ in account.details}
+    cells = {headed.get(column_key(column), column): cell for column, cell in row.details.items()}
+    details = [list(pair) for pair in (dict(account.details) | cells).items()]
     before = account.full_name, account.group_name, account.details
     after = row.name, row.group or account.group_name, details
     account.full_name, account.group_name, account.details = after
