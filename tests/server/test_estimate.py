@@ -58,6 +58,13 @@ def test_the_time_is_what_the_slowest_bot_needs_for_its_games(office, decisions_
     assert said.seconds == pytest.approx(slow.games * decisions_a_seat * 0.5, rel=0.3)
 
 
+def test_games_are_taken_to_be_as_long_as_the_entrants_own(office):
+    # The office reports ten decisions for each seat of a game.
+    office.run(BOTS, name="before")
+    office.set_pace("a0/bot", 2)
+    assert estimated(office, BOTS, games=100).seconds == pytest.approx(700 * 10 * 2, abs=5)
+
+
 def test_before_anybody_has_entered_it_names_who_is_missing(office):
     said = estimated(office, "all", hosted_only=True, starts_at=(office.now + DAY).isoformat())
     assert (said.entrants, said.matches, said.seconds) == (0, 0, 0)

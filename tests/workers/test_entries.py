@@ -4,6 +4,9 @@ import pytest
 
 from tests.support.office import DAY, HOUR, MINUTE, Office
 from unoarena.errors import ConflictError, InvalidInputError, LimitError, NotFoundError
+from unoarena.v1.play_pb2 import Hello
+from unoarena_server.store import accounts, bots
+from unoarena_server.store.tokens import Caller
 from unoarena_server.tournaments import control, corrections
 
 
@@ -75,6 +78,18 @@ def test_one_per_author_takes_the_bot_chosen_last_by_the_deadline(office):
     assert office.entered("cup") == ["ada/m@1", "bo/a@1", "random@1", "greedy@1"]
 
 
+def test_connecting_a_bot_makes_it_the_authors_entry_and_reconnecting_does_not(office):
+    office.add("ada/old", "bo/a", at=office.now - DAY)
+    with office.database.read() as session:
+        ada = Caller(0, accounts.find(session, "ada").id, "ada", "author")
+    for name, reconnecting in (("a", False), ("b", False), ("a", False), ("b", True)):
+        hello = Hello(bot=name, fingerprint="same", reconnecting=reconnecting)
+        bots.identify(office.database, ada, hello)
+    office.now += MINUTE
+    office.start(office.create("all", one_per_author=True))
+    assert office.entered("cup") == ["ada/a@1", "bo/a@1"]
+
+
 def test_hosted_only_takes_the_latest_upload_and_no_connected_version(office):
     office.upload("ada/a", at=office.now - HOUR)
     office.upload("bo/a")
@@ -113,12 +128,12 @@ def test_yardsticks_play_everybody_and_take_no_place(office):
 
 
 def test_seeds_go_by_rating_unless_listed(office):
-    bots = ["cy/a", "ada/a", "bo/a"]
-    office.add(*bots)
-    office.run(bots, name="league")
-    office.start(office.create(bots, format="knockout"))
+    trio = ["cy/a", "ada/a", "bo/a"]
+    office.add(*trio)
+    office.run(trio, name="league")
+    office.start(office.create(trio, format="knockout"))
     assert [match.bots for match in office.matches("cup")] == [("bo/a@1", "cy/a@1")]
-    office.start(office.create(bots, name="listed", format="knockout", seeding="listed"))
+    office.start(office.create(trio, name="listed", format="knockout", seeding="listed"))
     assert [match.bots for match in office.matches("listed")] == [("ada/a@1", "bo/a@1")]
 
 

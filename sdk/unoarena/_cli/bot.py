@@ -31,7 +31,7 @@ class _Notes(logging.Handler):
 @click.argument("bot")
 @_name
 @click.option("--version", default="", help="A fingerprint. [default: a hash of the source]")
-@click.option("--max-games", type=click.IntRange(1, 4096), help="Games at once. [default: 2048]")
+@click.option("--max-games", type=click.IntRange(1, 4096), help="Games at once. [default: 4096]")
 @with_client
 def connect(client: "Client", bot: str, name: str, version: str, max_games: int | None) -> None:
     """Play BOT from this machine until Ctrl-C.

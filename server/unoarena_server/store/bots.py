@@ -186,9 +186,15 @@ def identify(database: Database, caller: Caller, hello: play_pb2.Hello) -> Ident
         bot = own_bot(session, caller, hello.bot)
         known = lookup_version(session, bot, fingerprint, hosted=False)
         version = known or add_version(session, bot, fingerprint, hosted=False)
-        if not known or not (hello.reconnecting or bot.current == version.number):
+        if not known or not (hello.reconnecting or _chosen_last(session, bot) == version.id):
             choose(session, bot, version)
         return Identified(version.id, bot.name, version.number)
+
+
+def _chosen_last(session: Session, bot: Bot) -> int | None:
+    """Of all its owner's bots, since that one is their entry where an author has only one."""
+    own = select(Version.id).join(Selection).join(Bot).where(Bot.owner_id == bot.owner_id)
+    return session.scalar(own.order_by(Selection.id.desc()).limit(1))
 
 
 def add_output(session: Session, version: int, text: str) -> None:

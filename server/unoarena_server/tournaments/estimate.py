@@ -2,6 +2,7 @@
 
 import math
 import os
+from statistics import fmean
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -10,7 +11,7 @@ from unoarena import Game, Variant, records
 from unoarena.bots import Random
 from unoarena.errors import InvalidInputError
 from unoarena_server.store import processes
-from unoarena_server.store.models import Tournament
+from unoarena_server.store.models import Match, Player, Pool, Tournament
 from unoarena_server.tournaments.creation import Plan
 from unoarena_server.tournaments.entries import Entry
 from unoarena_server.tournaments.model import Stage, TournamentSpec
@@ -19,6 +20,7 @@ from unoarena_server.tournaments.size import stage_sizes, swiss_legs
 # Decisions a second, for an arena that has not yet shown better.
 _MODEST_RATE = 10_000.0
 _SECONDS_TO_PAIR = 1.5
+_SAMPLE_MATCHES = 2000
 _SAMPLE_GAMES = 100
 _SAMPLE_DECISIONS = 20_000
 
@@ -32,7 +34,10 @@ def estimate(session: Session, plan: Plan) -> records.Estimate:
         # The plan allows too few only while more may come.
         stages = []
     share = _SAMPLE_DECISIONS // len(plan.variants)
-    length = sum(_decisions_a_game(v, spec, share) for v in plan.variants) / len(plan.variants)
+    length = fmean(
+        _measured_length(session, variant, plan) or _sampled_length(variant, spec, share)
+        for variant in plan.variants
+    )
     rate = _best_rate(session)
     cores = (os.cpu_count() or 1) * max(1, len(processes.alive(session, "worker")))
     seconds = 0.0
@@ -88,8 +93,25 @@ def _thinking(stage: Stage, seats: int, players: int, entered: list[Entry], core
     return max(busiest, uploads / cores)
 
 
-def _decisions_a_game(variant: Variant, spec: TournamentSpec, most: int) -> float:
-    """Between `random` bots, over a sample that stops early when games are long."""
+def _measured_length(session: Session, variant: Variant, plan: Plan) -> float | None:
+    """The decisions in a game, where the entrants have played enough of this kind."""
+    spec = plan.spec
+    query = select(Player.decisions, Match.played).select_from(Player).join(Match).join(Pool)
+    query = query.where(
+        Player.version_id.in_([e.version.id for e in plan.entries.entered if e.bot.owner_id]),
+        Match.played > 0,
+        Pool.variant == variant.key,
+        Pool.seats == spec.seats,
+        Pool.scoring == spec.scoring,
+        Pool.target.in_((0, spec.target)),
+    )
+    rows = session.execute(query.limit(_SAMPLE_MATCHES)).all()
+    decisions, games = (sum(row[column] for row in rows) for column in (0, 1))
+    return spec.seats * decisions / games if games >= _SAMPLE_GAMES else None
+
+
+def _sampled_length(variant: Variant, spec: TournamentSpec, most: int) -> float:
+    """The decisions in a game of `random` bots. The sample is smaller when games are long."""
     bot, games, decisions = Random(), 0, 0
     bot.rng.seed(0)
     while games < _SAMPLE_GAMES and decisions < most:
