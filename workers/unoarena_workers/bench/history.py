@@ -38,7 +38,7 @@ def fill(database: Database, bots: int, games: int) -> None:
         raise InvalidInputError(f"A history needs at least 2 bots, not {bots}.")
     logs = {name: [_log(name, seed) for seed in range(8)] for name in _VARIANTS}
     with database.write() as session:
-        versions = [_version(session, number) for number in range(1, bots + 1)]
+        versions = [_version(session, number).id for number in range(1, bots + 1)]
         for name in _VARIANTS:
             pools.store_variant(session, get_variant(name))
         missing = games - (session.scalar(select(func.count()).select_from(models.Game)) or 0)
@@ -100,7 +100,7 @@ class _Invention:
         self,
         session: Session,
         spec: TournamentSpec,
-        versions: Sequence[models.Version],
+        versions: Sequence[int],
         logs: dict[str, list[bytes]],
         most: int,
     ) -> None:
@@ -117,7 +117,8 @@ class _Invention:
         )
         session.add(self._row)
         session.flush()
-        seeded = self._rng.sample(versions, len(versions))
+        order = self._rng.sample(versions, len(versions))
+        seeded = [session.get_one(models.Version, each) for each in order]
         entrants = [
             models.Entrant(tournament_id=self._row.id, bot_id=each.bot_id, version_id=each.id)
             for each in seeded

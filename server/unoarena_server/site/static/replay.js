@@ -134,7 +134,7 @@ function setPlaying(playing) {
   clearTimeout(timer);
   timer = playing ? setTimeout(advance, STEP_MILLISECONDS / element("speed").value) : null;
   element("play").setAttribute("aria-label", playing ? "Pause" : "Play");
-  element("play").querySelector("use").setAttribute("href", playing ? "#pause" : "#play");
+  element("play").querySelector("use").setAttribute("href", playing ? "#pause" : "#go");
   element("sentence").setAttribute("aria-live", playing ? "off" : "polite");
 }
 

@@ -1,0 +1,128 @@
+"""How long each page of the site takes, with a short past and with a ten times longer one.
+
+python benchmarks/site.py [--bots 200] [--games 100000 1000000]
+
+Two arenas serve side by side and are asked in turn, so that other load on the machine falls on
+both alike. No answer comes from a cache: the heat map's picture gets a new address each time.
+"""
+
+import argparse
+import http.client
+import json
+import sqlite3
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from unoarena_server.settings import embedded_database
+from unoarena_server.store import schema
+from unoarena_server.store.database import Database
+from unoarena_workers.bench.history import fill
+
+LIMIT_SECONDS = 0.2
+LIMIT_RATIO = 2.0
+PAGES = (
+    "/",
+    "/tournaments",
+    "/tournaments/past-league",
+    "/tournaments/past-league/head-to-head",
+    "/tournaments/past-league/head-to-head.png",
+    "/tournaments/past-league/matches",
+    "/tournaments/past-league/matches?bot=past-1/bot&opponent=past-2/bot",
+    "/tournaments/past-league/standings.csv",
+    "/tournaments/past-week-1?variant=zelda",
+    "/tournaments/past-cup/bracket",
+    "/tournaments/past-cup/bracket?from=1",
+    "/leaderboards",
+    "/bots",
+    "/bots/past-1/bot",
+    "/matches?bot=past-1/bot",
+    "/matches/1",
+    "/games/1-1",
+    "/games/1-1/steps.json",
+    "/variants",
+    "/variants/mario-kart",
+    "/join",
+)
+
+
+def prepare(folder: Path, bots: int, games: int, earlier: Path | None) -> None:
+    print(f"Storing {games:,} games of {bots} bots…", file=sys.stderr)
+    folder.mkdir(parents=True, exist_ok=True)
+    if earlier and not (folder / "arena.db").exists():
+        with (
+            closing(sqlite3.connect(earlier / "arena.db")) as source,
+            closing(sqlite3.connect(folder / "arena.db")) as copy,
+        ):
+            source.backup(copy)
+    database = Database(embedded_database(folder))
+    schema.upgrade(database)
+    fill(database, bots, games)
+    database.engine.dispose()
+
+
+@contextmanager
+def serving(folder: Path) -> Iterator[str]:
+    """Yields the site's host and port."""
+    endpoints = folder / "endpoints.json"
+    endpoints.unlink(missing_ok=True)
+    command = [sys.executable, "-m", "unoarena", "serve", "--data-dir", str(folder)]
+    command += ["--grpc", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+    log = folder / "serve.log"
+    with log.open("wb") as file, subprocess.Popen(command, stdout=file, stderr=file) as arena:
+        try:
+            while not endpoints.exists():
+                if arena.poll() is not None:
+                    sys.exit(f"The arena did not start:\n{log.read_text()}")
+                time.sleep(0.1)
+            yield json.loads(endpoints.read_text())["http"].removeprefix("http://")
+        finally:
+            arena.terminate()
+
+
+def seconds(site: str, page: str, attempt: int) -> float:
+    started = time.perf_counter()
+    with closing(http.client.HTTPConnection(site)) as connection:
+        address = f"{page}{'&' if '?' in page else '?'}attempt={attempt}"
+        connection.request("GET", address, headers={"Accept-Encoding": "gzip"})
+        response = connection.getresponse()
+        response.read()
+    if response.status != 200:
+        sys.exit(f"{page} answered {response.status}.")
+    return time.perf_counter() - started
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--bots", type=int, default=200)
+    parser.add_argument("--games", type=int, nargs=2, default=(100_000, 1_000_000))
+    parser.add_argument("--repeats", type=int, default=15)
+    parser.add_argument("--keep", type=Path, help="a folder to keep the databases in, for reuse")
+    options = parser.parse_args()
+    few, many = options.games
+    with ExitStack() as cleanup:
+        root = options.keep or Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        small, large = (root / f"{options.bots}-{games}" for games in options.games)
+        prepare(small, options.bots, few, None)
+        prepare(large, options.bots, many, small)
+        sites = [cleanup.enter_context(serving(folder)) for folder in (small, large)]
+        print(f"| page | {few:,} games | {many:,} games | ratio |\n|---|--:|--:|--:|")
+        missed = []
+        for page in PAGES:
+            times = [[seconds(site, page, n) for site in sites] for n in range(options.repeats)]
+            before, after = map(statistics.median, zip(*times, strict=True))
+            ratio = after / before
+            print(f"| `{page}` | {before * 1000:.0f} ms | {after * 1000:.0f} ms | {ratio:.2f} |")
+            if after > LIMIT_SECONDS or ratio > LIMIT_RATIO:
+                missed.append(page)
+    if missed:
+        sys.exit(f"Over {LIMIT_SECONDS * 1000:.0f} ms or {LIMIT_RATIO:g}×: {', '.join(missed)}")
+
+
+if __name__ == "__main__":
+    main()
