@@ -3,7 +3,7 @@
 python benchmarks/site.py [--bots 200] [--games 100000 1000000]
 
 Two arenas serve side by side and are asked in turn, so that other load on the machine falls on
-both alike. No answer comes from a cache: the heat map's picture gets a new address each time.
+both alike. Each request has a new address, so that no answer is one that the site has kept.
 """
 
 import argparse

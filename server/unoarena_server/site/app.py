@@ -20,6 +20,7 @@ from unoarena.errors import InvalidInputError, LimitError, NotFoundError, Unavai
 from unoarena_server.settings import Settings
 from unoarena_server.site import probes, rendering
 from unoarena_server.site.activity import Activity
+from unoarena_server.site.leaders import Leaders
 from unoarena_server.site.pages import (
     bots,
     downloads,
@@ -91,11 +92,11 @@ def make_app(
     database: Database, settings: Settings, problem: Callable[[], str | None]
 ) -> Starlette:
     """`problem` says why the process is not ready, if it is not."""
-    activity, refreshes = Activity(database), Refreshes()
+    activity, leaders, refreshes = Activity(database), Leaders(), Refreshes()
 
     def answer(page: Callable[[Visit], Response], request: Request) -> Response:
         with database.read() as session:
-            return page(Visit(request, session, database, settings, activity))
+            return page(Visit(request, session, database, settings, activity, leaders))
 
     def endpoint(path: str) -> Callable[[Request], Awaitable[Response]]:
         async def respond(request: Request) -> Response:

@@ -13,6 +13,7 @@ from unoarena._text import printable
 from unoarena.errors import InvalidInputError, NotFoundError
 from unoarena_server.settings import Settings
 from unoarena_server.site.activity import Activity
+from unoarena_server.site.leaders import Leaders
 from unoarena_server.site.links import link
 from unoarena_server.site.rendering import render
 from unoarena_server.store.database import Database
@@ -43,6 +44,7 @@ class Visit:
     database: Database
     settings: Settings
     activity: Activity
+    leaders: Leaders
 
     def text(self, name: str) -> str:
         """A part of the path, or else a parameter; empty if there is neither."""

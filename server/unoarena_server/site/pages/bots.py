@@ -148,7 +148,7 @@ def _histories(session: Session, version: Version) -> list[_History]:
     query = query.where(Version.number <= version.number)
     query = query.order_by(Version.number.desc(), past.id.desc()).limit(_MOST_POINTS)
     found = []
-    for pool, now in sorted(rows, key=lambda row: row.Pool.id):
+    for pool, now in rows:
         fits = session.execute(query.where(past.pool_id == pool.id)).all()[::-1]
         since = fits[0].time if fits else None
         # Others' games move a rating too, so the latest fit replaces one of as many games.

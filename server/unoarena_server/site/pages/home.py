@@ -34,7 +34,7 @@ def show(visit: Visit) -> Response:
         running=running,
         upcoming=listed("scheduled", soonest=True),
         finished=finished,
-        leaders=tournaments.leaders(visit, [each.row for each in running + finished]),
+        leaders=visit.leaders.of(session, [each.row for each in running + finished]),
         tournament_count=held,
         game_count=int(games or 0),
         bot_count=session.scalar(select(func.count(Bot.id))),

@@ -57,6 +57,6 @@ def show(visit: Visit) -> Response:
         pool=pool,
         page=page,
         all_versions=all_versions,
-        axis=charts.scale((end for row in page.rows for end in (row.low, row.high)), 40),
+        axis=charts.scale((end for row in page.rows for end in (row.low, row.high)), 40, steps=6),
         **choices,
     )

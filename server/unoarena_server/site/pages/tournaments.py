@@ -1,6 +1,5 @@
 """The list of tournaments, a series, and a tournament's standings."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, func, select
@@ -12,7 +11,7 @@ from unoarena.rules._spelling import unknown
 from unoarena_server.site import charts
 from unoarena_server.site.visit import Page, Visit
 from unoarena_server.store.database import utc_now
-from unoarena_server.store.models import Standings, Tournament
+from unoarena_server.store.models import Tournament
 from unoarena_server.tournaments import lookup, standings
 from unoarena_server.tournaments.model import TournamentSpec
 
@@ -43,7 +42,9 @@ class Summary:
 
 
 def summarise(visit: Visit, row: Tournament) -> Summary:
-    waiting_for, note = lookup.to_record(visit.session, row).waiting_for, row.note
+    going_on = row.state in lookup.UNFINISHED
+    waiting_for = lookup.to_record(visit.session, row).waiting_for if going_on else ""
+    note = row.note
     # What follows the first sentence of these can name the operator's files or a roster's group.
     if waiting_for.startswith("the operator"):
         waiting_for = waiting_for.partition(". ")[0]
@@ -83,19 +84,6 @@ def table(visit: Visit, tournament: Summary, variant: str = "") -> list[records.
     return [row for row in rows if row.variant == variant]
 
 
-def leaders(visit: Visit, rows: Sequence[Tournament]) -> dict[int, str]:
-    """Who stands first in each. SQL picks the top rows, as all of them can run to megabytes."""
-    # Yardsticks take no place, but may stand above the leader.
-    above = max((len(lookup.spec_of(row).yardsticks) for row in rows), default=0)
-    query = select(Standings.tournament_id, *(Standings.rows[at] for at in range(above + 1)))
-    played = [row.id for row in rows if row.games + row.walkovers]
-    found = {}
-    for key, *top in visit.session.execute(query.where(Standings.tournament_id.in_(played))):
-        if first := next((each for each in top if each and each["place"] == 1), None):
-            found[key] = first["bot"]
-    return found
-
-
 def _listing(visit: Visit, which: ColumnElement[bool]) -> dict[str, object]:
     query = select(Tournament).where(which).order_by(Tournament.id.desc())
     page: Page[Summary] = visit.page(
@@ -105,7 +93,8 @@ def _listing(visit: Visit, which: ColumnElement[bool]) -> dict[str, object]:
         visit.session.scalar(select(func.count(Tournament.id)).where(which)),
         size=20,
     )
-    return {"page": page, "leaders": leaders(visit, [each.row for each in page.rows])}
+    rows = [each.row for each in page.rows]
+    return {"page": page, "leaders": visit.leaders.of(visit.session, rows)}
 
 
 def index(visit: Visit) -> Response:
@@ -129,5 +118,5 @@ def show(visit: Visit) -> Response:
         page=page,
         podium=[row for row in rows if 1 <= row.place <= 3 and row.games],
         even=even,
-        axis=charts.scale([*ends, even], 0.04),
+        axis=charts.scale([*ends, even], 0.04, steps=6),
     )

@@ -1,0 +1,135 @@
+"""The site's account of tournaments that a real arena plays."""
+
+import csv
+import io
+import json
+from urllib.parse import quote
+
+from sqlalchemy import update
+
+from tests.support.arena import unique
+from tests.support.waiting import wait_for
+from unoarena import exports
+from unoarena_server.store.database import Database
+from unoarena_server.store.models import Game
+
+HOUSE = ["random", "greedy", "tactician"]
+
+
+def test_downloads_equal_the_commands_exports(arena, site):
+    done = arena.play(HOUSE, name=unique("pokal-ü"), games=60, variants=["zelda", "mario-kart"])
+    address = f"/tournaments/{quote(done.name)}"
+    lines = site.get(f"{address}/games.jsonl").body.splitlines()
+    assert [json.loads(line) for line in lines] == list(exports.games(arena.admin, done.name))
+    assert len(lines) == 360
+
+    wanted = [(r.bot, r.variant, r.wins) for r in (*done.standings, *done.variant_standings)]
+    rows = site.get(f"{address}/standings.json").json()
+    assert [(row["bot"], row["variant"], row["wins"]) for row in rows] == wanted
+    table = csv.DictReader(io.StringIO(site.get(f"{address}/standings.csv").source))
+    assert [(row["bot"], row["variant"], int(row["wins"])) for row in table] == wanted
+
+
+def test_strikes_show_their_reason_and_nothing_private_appears(arena, site):
+    author = arena.admin.add_user(unique("author"), group="hidden group")
+    roster = arena.folder / "roster.csv"
+    roster.write_text(f"login,full name,matric\n{author.account.name},Hidden Name,hidden-4711\n")
+    arena.admin.import_roster(roster)
+    failing = arena.write_bot("def decide(self, view):\n    raise ValueError('hidden traceback')")
+    bot = arena.connect(failing, "--version", "hidden-print", author=author).bot
+    name = arena.play([bot, "greedy"], games=4).name
+    assert "hidden traceback" in arena.admin.list_versions(bot)[0].recent_strikes[0].detail
+    assert any("Hidden Name" in repr(account) for account in arena.admin.list_users())
+
+    answer = site.get(f"/bots/{bot}")
+    assert "It raised an error forfeit" in answer.text
+    game = next(link for link in answer.links if link.startswith("/games/")).partition("?")[0]
+    assert f"Strike: {bot} raised an error." in site.get(f"{game}/game.txt").source
+    for start in (f"/bots/{bot}", f"/tournaments/{name}", game):
+        for path, found in site.crawl(start, each_kind=1).items():
+            for secret in ("hidden group", "hidden name", "hidden-", "hidden traceback"):
+                assert secret not in found.source.lower(), path
+            assert author.token not in found.source
+            assert arena.admin_token not in found.source
+
+
+def test_a_game_in_flight_cannot_be_seen(arena, site):
+    gate = arena.folder / unique("gate")
+    body = f"""
+    def decide(self, view):
+        open({str(gate)!r}, "w").close()
+        time.sleep(600)
+    """
+    bot = arena.connect(arena.write_bot(body)).bot
+    name = arena.create([bot, "greedy"], move_time="60s")
+    wait_for(gate.exists, "the first decision")
+    (match,) = arena.admin.list_matches(name)
+    assert "No game has been finished" in site.get(f"/matches/{match.id}").text
+    for ending in ("", "/steps.json", "/game.json", "/game.txt"):
+        site.get(f"/games/{match.id}-1{ending}", 404)
+    assert site.get(f"/tournaments/{name}/games.jsonl").body == b""
+
+
+def test_a_tournament_says_whom_it_waits_for_and_its_bracket_what_is_to_come(arena, site):
+    gone = arena.connect()
+    gone.kill()
+    wait_for(lambda: not arena.is_online(gone.bot))
+    name = arena.create([gone.bot, *HOUSE], format="knockout", games=5)
+    waiting = f"Waiting for {gone.bot}@1 to connect."
+    wait_for(lambda: waiting in site.get(f"/tournaments/{name}").text, "the notice")
+    assert waiting in site.get("/").text
+    address = f"/tournaments/{name}/bracket"
+    wait_for(lambda: site.get(address).text.count("wins this table") == 1, "the other table")
+    assert "Final" in site.get(address).text
+
+    arena.admin.disqualify(name, gone.bot)
+    champion = arena.finish(name).standings[0].bot
+    assert site.get(address).text.count(f"{champion}, seed") == 2
+    assert site.get(address).text.count("wins this table") == 3
+    assert "disqualified" in site.get(f"/tournaments/{name}").text
+    assert f"{name} finished knockout {champion}" in site.get("/tournaments").text
+    assert gone.bot not in site.get(f"/tournaments/{name}/head-to-head").text
+
+
+def test_a_series_shows_its_next_run(arena, site):
+    name = arena.create(HOUSE, schedule="0 18 1 1 *")
+    assert f"{name}/1 1 Jan" in site.get("/").text
+    assert "Next run: 1 Jan" in site.get(f"/tournaments/{name}").text
+    assert "no run yet" in site.get(f"/tournaments/{name}/matches", 404).text
+
+
+def test_a_match_that_was_played_again_counts_once(arena, site):
+    name = arena.play(HOUSE[:2], games=10).name
+    (void,) = arena.admin.list_matches(name)
+    arena.admin.repeat_matches([void.id])
+    first, second = arena.finish(name).standings
+    assert "does not count: it was played again" in site.get(f"/matches/{void.id}").text
+    heat = site.get(f"/tournaments/{name}/head-to-head").source
+    assert f"{first.bot} {first.wins}, {second.bot} {second.wins} (" in heat
+    assert len(site.get(f"/tournaments/{name}/games.jsonl").body.splitlines()) == 10
+
+
+def test_the_list_follows_a_change_of_leader(arena, site):
+    done = arena.play(HOUSE, games=5)
+    assert f"{done.name} finished round-robin {done.standings[0].bot}" in site.get("/").text
+    arena.admin.disqualify(done.name, done.standings[0].bot)
+
+    def new_leader():
+        leader = arena.admin.get_tournament(done.name).standings[0].bot
+        return leader != done.standings[0].bot and leader
+
+    leader = wait_for(new_leader, "new standings")
+    assert f"{done.name} finished round-robin {leader}" in site.get("/").text
+
+
+def test_a_pruned_game_keeps_its_winner(arena, site):
+    name = arena.play(HOUSE[:2], games=2).name
+    (match,) = arena.admin.list_matches(name)
+    log = arena.admin.get_game(f"{match.id}-1")
+    database = Database(arena.database_url)
+    with database.write() as session:
+        session.execute(update(Game).filter_by(match_id=match.id, number=1).values(log=None))
+    database.engine.dispose()
+    winner = log.bots[log.winner].partition("@")[0]
+    assert f"{winner} won this game. Its log has been pruned" in site.get(f"/games/{log.id}").text
+    assert len(site.get(f"/tournaments/{name}/games.jsonl").body.splitlines()) == 1

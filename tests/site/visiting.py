@@ -1,0 +1,112 @@
+"""Asking a real site for pages, and reading them."""
+
+import http.client
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from html.parser import HTMLParser
+from urllib.parse import urlsplit
+
+from tests.support.arena import COMMAND
+from tests.support.waiting import wait_for
+
+
+class _Reader(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.words = [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.words.append(data)
+
+
+@dataclass
+class Answer:
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    @property
+    def source(self):
+        return self.body.decode(errors="replace")
+
+    @property
+    def tags(self):
+        return _Reader(self.source).tags
+
+    @property
+    def text(self):
+        return " ".join("".join(_Reader(self.source).words).split())
+
+    @property
+    def links(self):
+        addresses = (given.get("href") or given.get("src") or "" for _, given in self.tags)
+        return [each.partition("#")[0] for each in addresses if each[:1] not in ("", "#")]
+
+    def json(self):
+        return json.loads(self.body)
+
+
+class Site:
+    def __init__(self, url):
+        self.url = url
+
+    def connect(self):
+        return http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=120)
+
+    def get(self, path, status=200, method="GET", headers=None):
+        """`status` is what it must answer, or None for anything."""
+        connection = self.connect()
+        connection.request(method, path, headers=headers or {})
+        response = connection.getresponse()
+        answer = Answer(response.status, response.headers, response.read())
+        connection.close()
+        assert status in (None, answer.status), f"{path}: {answer.status} {answer.text[-300:]}"
+        return answer
+
+    def crawl(self, start, each_kind=2):
+        """Follow links, a few for each shape of address, and return the answers by address."""
+        answers, waiting, kinds = {}, [start], {}
+        while waiting:
+            path = waiting.pop(0)
+            same = kinds.setdefault(_kind(path), set())
+            if path not in same and len(same) < each_kind:
+                same.add(path)
+                answers[path] = answer = self.get(path)
+                if answer.headers["Content-Type"].startswith("text/html"):
+                    waiting += answer.links
+        return answers
+
+
+def _kind(path):
+    address = urlsplit(path)
+    section, *rest = address.path.strip("/").split("/")
+    ending = rest[-1] if rest[1:] and section != "bots" and not rest[-1].isdigit() else bool(rest)
+    return section, ending, frozenset(part.partition("=")[0] for part in address.query.split("&"))
+
+
+class LoneSite(Site):
+    """`serve --role web`: nothing else runs, so the database stays as the test leaves it."""
+
+    def __init__(self, folder, database_url, *options):
+        folder.mkdir(exist_ok=True)
+        self.log, endpoints = folder / "web.log", folder / "endpoints.json"
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("UNOARENA_")}
+        command = [COMMAND, "serve", "--role", "web", "--http", "127.0.0.1:0", *map(str, options)]
+        command += ["--data-dir", str(folder), "--database-url", database_url]
+        with self.log.open("wb") as log:
+            self.process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
+        wait_for(lambda: endpoints.exists() or self.process.poll() is not None, "the site")
+        assert endpoints.exists(), self.log.read_text()
+        super().__init__(json.loads(endpoints.read_text())["http"])
+
+    def stop(self):
+        self.process.terminate()
+        code = self.process.wait(60)
+        assert "Traceback" not in self.log.read_text(), self.log.read_text()
+        return code
