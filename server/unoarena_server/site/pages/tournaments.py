@@ -11,7 +11,7 @@ from unoarena.rules._spelling import unknown
 from unoarena_server.site import charts
 from unoarena_server.site.visit import Page, Visit
 from unoarena_server.store.database import utc_now
-from unoarena_server.store.models import Tournament
+from unoarena_server.store.models import Standings, Tournament
 from unoarena_server.tournaments import lookup, standings
 from unoarena_server.tournaments.model import TournamentSpec
 
@@ -110,6 +110,9 @@ def show(visit: Visit) -> Response:
     rows = table(visit, tournament, variant)
     page = visit.page_of(rows, size=100)
     ends = [end for row in page.rows if row.games for end in (row.low, row.high)]
+    stored = visit.session.scalar(
+        select(Standings.revision).filter_by(tournament_id=tournament.row.id)
+    )
     even = 1 / tournament.spec.seats
     return visit.render(
         "standings",
@@ -118,5 +121,7 @@ def show(visit: Visit) -> Response:
         page=page,
         podium=[row for row in rows if 1 <= row.place <= 3 and row.games],
         even=even,
+        # The last games of a cancelled tournament reach its standings a moment later.
+        catching_up=stored is not None and stored < tournament.row.revision,
         axis=charts.scale([*ends, even], 0.04, steps=6),
     )
