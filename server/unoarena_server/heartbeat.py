@@ -32,6 +32,8 @@ class Heartbeat:
         self.registry = CollectorRegistry()
         self.registrations = 0
         """Rises when the process finds that SQL had forgotten it."""
+        self.sandbox_problem = ""
+        """Why a worker cannot run uploads. Each beat tells SQL."""
         self._problem: str | None = "It is starting."
         self._outage = ""
         self._outage_until = 0.0
@@ -70,8 +72,8 @@ class Heartbeat:
                 log.error("%s", error)
             self._outage, self._outage_until = str(error), time.monotonic() + _OUTAGE_SECONDS
 
-    def start(self, *, address: str = "", sandbox_problem: str = "") -> None:
-        self._row |= {"address": address, "sandbox_problem": sandbox_problem}
+    def start(self, *, address: str = "") -> None:
+        self._row["address"] = address
         self._beat()
         self._thread.start()
 
@@ -100,8 +102,9 @@ class Heartbeat:
     def _beat(self) -> None:
         try:
             with self._database.write(shared=True) as session:
-                if not processes.beat(session, self.id, self._stopping):
+                if not processes.beat(session, self.id, self._stopping, self.sandbox_problem):
                     row = Process(id=self.id, stopping=self._stopping, **self._row)
+                    row.sandbox_problem = self.sandbox_problem
                     processes.register(session, row)
                     self.registrations += 1
         except UnavailableError as error:

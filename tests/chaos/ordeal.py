@@ -26,8 +26,8 @@ from unoarena_server.store.models import Game
 from unoarena_workers.sandbox import probe
 
 _CONNECTED_BOTS = 4
-# With these, the braked bots need several times as long for the games as the faults take.
-_THINKING_SECONDS = 0.01
+# The second is for a machine so slow at the faults that the games get ahead of them.
+_THINKING_SECONDS = (0.01, 0.06)
 _GAMES_A_FAULT = 4
 
 
@@ -36,7 +36,7 @@ def run(kind, folder, seed, count=None, say=print):
     rng = Random(seed)
     with contextlib.ExitStack() as cleanup:
         stage = kind(folder, cleanup)
-        arena, brake = stage.arena, Brake(stage.arena, _THINKING_SECONDS)
+        arena, brake = stage.arena, Brake(stage.arena, _THINKING_SECONDS[0])
         bots = [arena.connect(brake.bot) for _ in range(_CONNECTED_BOTS)]
         entrants = ["random", "greedy", *(bot.bot for bot in bots), *_upload(arena, say)]
         # A bot that is cut off may be late through no fault of the arena's. The others may not.
@@ -50,6 +50,7 @@ def run(kind, folder, seed, count=None, say=print):
             wait_for_games(arena.admin, name)
             seen |= family(*stage.roots())
             done = look(arena.admin, name).games
+            brake.press(_THINKING_SECONDS[done / total > 0.2 + 0.5 * number / len(planned)])
             say(f"{time.monotonic() - began:4.0f} s {done:6} of {total} games  {number:3}. {fault}")
             inflict(stage, Random(rng.random()), victims)
         wait_for_games(arena.admin, name)

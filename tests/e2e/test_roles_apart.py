@@ -95,7 +95,7 @@ def test_bots_whose_arbiter_is_gone_for_good_find_another(cluster):
     # They know only the first one's address, and the other starts after they have connected.
     other.stop()
     bots, brake = braked(cluster, 2)
-    name = cluster.create(bots, games=400)
+    name = cluster.create(bots, games=800)
     wait_for_games(cluster.admin, name)
     other.start()
     other.wait_until_ready()
@@ -103,7 +103,7 @@ def test_bots_whose_arbiter_is_gone_for_good_find_another(cluster):
     gone.kill()
     brake.release()
     with Client(other.address, cluster.admin_token) as client:
-        assert_unharmed(client, name, 400)
+        assert_unharmed(client, name, 800)
 
 
 def test_restarting_every_role_in_turn_costs_no_strike(cluster):
@@ -123,7 +123,7 @@ def test_restarting_every_role_in_turn_costs_no_strike(cluster):
 
 def test_an_unreachable_database_pauses_work_and_says_so(cluster):
     bots, brake = braked(cluster, 1)
-    name = cluster.create([*bots, "random"], games=400)
+    name = cluster.create([*bots, "random"], games=800)
     wait_for_games(cluster.admin, name)
     health = [f"http://{member.metrics}/readyz" for member in cluster.members]
     cluster.postgres.stop()
@@ -136,7 +136,7 @@ def test_an_unreachable_database_pauses_work_and_says_so(cluster):
     finally:
         cluster.postgres.start()
     brake.release()
-    assert_unharmed(cluster.admin, name, 400)
+    assert_unharmed(cluster.admin, name, 800)
     wait_for(lambda: {fetch(url)[0] for url in health} == {200}, "every role to be ready")
     for member in cluster.members:
         assert member.process.poll() is None

@@ -34,7 +34,7 @@ def refusal(folder, *options):
     return line
 
 
-def braked_tournament(arena, games=600):
+def braked_tournament(arena, games=1500):
     brake = Brake(arena)
     bot = arena.connect(brake.bot)
     return arena.create([bot.bot, "random"], games=games), brake
@@ -86,7 +86,7 @@ def test_kill_9_of_any_role_in_mid_tournament_costs_nothing(start_arena):
         wait_for(lambda url=url: fetch(url.replace("/metrics", "/readyz"))[0] == 200, url)
     wait_for_games(arena.admin, name)
     brake.release()
-    assert_unharmed(arena.admin, name, 600)
+    assert_unharmed(arena.admin, name, 1500)
     assert arena.stop() == 0
     lines = [json.loads(line) for line in arena.log.read_text().splitlines()]
     assert sum("is started again" in line["message"] for line in lines) == 5
@@ -112,7 +112,7 @@ def test_ctrl_c_and_kill_9_leave_no_process_and_the_next_start_goes_on(start_are
     arena.start()
     assert arena.admin_token == token
     brake.release()
-    assert_unharmed(arena.admin, name, 600)
+    assert_unharmed(arena.admin, name, 1500)
     assert "Traceback" not in arena.log.read_text()
 
 
@@ -136,7 +136,7 @@ def test_a_full_disk_pauses_work_and_says_so(tmp_path):
         for child in children:
             child.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
         brake.release()
-        assert_unharmed(arena.admin, name, 600)
+        assert_unharmed(arena.admin, name, 1500)
         wait_for(lambda: {fetch(url)[0] for url in health} == {200}, "every role to be ready")
         assert arena.play(["random", "greedy"]).games == 20
         assert still_running(children) == children

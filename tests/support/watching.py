@@ -67,18 +67,22 @@ def wait_for_games(client, name):
 class Brake:
     """Bots that think slowly until they are let go, so that a tournament outlasts its faults."""
 
-    def __init__(self, arena, seconds=0.005):
+    def __init__(self, arena, seconds=0.01):
         self._file = arena.folder / "brake"
-        self._file.touch()
+        self.press(seconds)
         self.bot = arena.write_bot(f"""
         def decide(self, view):
-            if os.path.exists({str(self._file)!r}):
-                time.sleep({seconds})
+            if milliseconds := os.path.getsize({str(self._file)!r}):
+                time.sleep(milliseconds / 1000)
             return super().decide(view)
         """)
 
+    def press(self, seconds):
+        """Each decision takes this long. The file's size says it, which is cheap to ask for."""
+        self._file.write_bytes(bytes(round(1000 * seconds)))
+
     def release(self):
-        self._file.unlink()
+        self.press(0)
 
 
 def assert_unharmed(client, name, games, may_be_struck=()):

@@ -31,6 +31,7 @@ app = make_app(_settings.broker_url)
 
 @cache
 def _worker() -> Worker:
+    prepare(_settings)
     return Worker(_settings)
 
 
@@ -63,7 +64,6 @@ def _in_one_line(record: logging.LogRecord) -> bool:
 @signals.worker_init.connect
 def _prepare(**_: Any) -> None:
     try:
-        prepare(_settings)
         _worker()
     except UnoArenaError as error:
         sys.exit(f"Error: {error}")
@@ -96,7 +96,6 @@ def run(on_ready: Callable[[], None]) -> None:
             signal.signal(number, stop)
 
     # Before Celery does, so that a failure reaches the caller as what it is.
-    prepare(_settings)
     _worker()
     signals.worker_ready.connect(lambda **_: on_ready(), weak=False)
     worker: Any = app.Worker(

@@ -14,7 +14,6 @@ TICK = "unoarena.tick"
 PLAY = "unoarena.play"
 
 _EMBEDDED = "sqla+sqlite:///"
-_POLL_SECONDS = 0.25
 _QUEUE = "unoarena"
 
 
@@ -36,10 +35,9 @@ def make_app(url: str) -> "Celery":
     app = Celery("unoarena", broker=url, set_as_current=False)
     options: dict[str, object] = {"socket_timeout": 5, "socket_connect_timeout": 5}
     if is_embedded(url):
-        from kombu.transport.sqlalchemy import Transport
+        from unoarena_workers import embedded_transport
 
-        # Only the class's attribute is read; options go to SQLAlchemy.
-        Transport.polling_interval = _POLL_SECONDS
+        embedded_transport.install()
         options = {}
     app.conf.update(
         broker_transport_options=options,

@@ -1,6 +1,7 @@
 """Running one role in this process. `serve` starts each child as `python -m` this module."""
 
 import contextlib
+import importlib
 import logging
 import os
 import signal
@@ -14,9 +15,16 @@ from unoarena_server import logs
 from unoarena_server.settings import Settings
 from unoarena_server.stopping import end_in_time
 
-log = logging.getLogger(__name__)
-
-ROLES = ("arbiter", "worker", "scheduler", "web", "house-bots")
+_MODULES = {
+    "arbiter": "unoarena_server.arbiter.process",
+    "worker": "unoarena_workers.app",
+    "scheduler": "unoarena_workers.scheduler",
+    "web": "unoarena_server.site.process",
+    "house-bots": "unoarena_workers.house",
+}
+ROLES = tuple(_MODULES)
+HELD_BACK = "_UNOARENA_HELD_BACK"
+"""Set for a child that must wait for a byte on its input before it begins."""
 PREPARE = "prepare"
 READY_FD = "_UNOARENA_READY_FD"
 READY, FAILED = "+", "-"
@@ -27,7 +35,8 @@ def run(
     role: str, arguments: Sequence[str], settings: Settings, on_ready: Callable[[], None]
 ) -> None:
     """Work until SIGTERM or SIGINT. Each role imports only what it needs, to stay small."""
-    log_everything(role, settings)
+    # It warns of each lost connection, and the heartbeat says that better.
+    logging.getLogger("psycopg").setLevel(logging.ERROR)
     stop = threading.Event()
 
     def on_signal(*_: object) -> None:
@@ -63,25 +72,17 @@ def run(
             house.run(settings, arguments, on_ready, stop)
 
 
-def log_everything(role: str, settings: Settings) -> None:
-    """Warnings and uncaught exceptions go to the log too, so that all output has one format."""
-    logs.configure(role, settings.log_format)
-    logging.captureWarnings(True)
-    # It warns of each lost connection, and the heartbeat says that better.
-    logging.getLogger("psycopg").setLevel(logging.ERROR)
-    sys.excepthook = lambda _, error, __: log.critical("The process failed.", exc_info=error)
-    threading.excepthook = lambda hook: log.error("A thread failed.", exc_info=hook.exc_value)
-
-
-def _end_with_parent() -> None:
+def _listen_to_parent(go: threading.Event) -> None:
     """The parent holds our input open, so its end, however sudden, closes it."""
-    os.read(0, 1)
+    while os.read(0, 1):
+        go.set()
     end_in_time()
     os.kill(os.getpid(), signal.SIGTERM)
 
 
 def _main() -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    go = threading.Event()
+    threading.Thread(target=_listen_to_parent, args=(go,), daemon=True).start()
     pipe = int(os.environ.pop(READY_FD))
     os.set_inheritable(pipe, False)
 
@@ -90,14 +91,18 @@ def _main() -> None:
             os.write(pipe, f"{outcome}{text}".encode())
 
     role, arguments, settings = sys.argv[1], sys.argv[2:], Settings.from_environment()
+    logs.configure("serve" if role == PREPARE else role, settings.log_format)
     try:
         if role == PREPARE:
             from unoarena_workers.prepare import admit_admin, prepare
 
-            log_everything("serve", settings)
             prepare(settings)
             tell_parent(READY, str(admit_admin(settings, Path(arguments[0]))))
         else:
+            # Importing takes most of a start, and need not wait for the database to be prepared.
+            importlib.import_module(_MODULES[role])
+            if os.environ.pop(HELD_BACK, ""):
+                go.wait()
             run(role, arguments, settings, lambda: tell_parent(READY))
     except UnoArenaError as error:
         tell_parent(FAILED, str(error))

@@ -21,7 +21,7 @@ from unoarena_workers.upkeep import due
 
 log = logging.getLogger(__name__)
 
-_LOOK_EVERY = 0.2
+_LOOK_EVERY = 0.3
 _BUSY_TICK = 1.0
 _IDLE_TICK = 30.0
 _ROLES = ("arbiter", "worker", "scheduler", "web", "house-bots")

@@ -172,13 +172,14 @@ def serve_all(settings: Settings, data_dir: Path, on_ready: Callable[[Endpoints]
         # In a child too, so that this process stays small.
         preparing = Child(roles.PREPARE, settings, [str(data_dir)])
         preparing.start()
+        supervisor = Supervisor(children, stop)
+        cleanup.callback(supervisor.stop)
         try:
+            supervisor.load()
             server = preparing.wait_until_ready(stop, None)
         finally:
             preparing.reap(0)
         ports.release()
-        supervisor = Supervisor(children, stop)
-        cleanup.callback(supervisor.stop)
         if not stop.is_set():
             supervisor.start()
         if not stop.is_set():

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from unoarena.errors import UnavailableError
 from unoarena_server import stopping
 from unoarena_server.settings import Settings
-from unoarena_workers.roles import FAILED, READY, READY_FD
+from unoarena_workers.roles import FAILED, HELD_BACK, READY, READY_FD
 
 log = logging.getLogger(__name__)
 
@@ -37,9 +37,10 @@ class Child:
     _started_at: float = field(default=0.0, init=False)
     _pause: float = field(default=0.0, init=False)
 
-    def start(self) -> None:
+    def start(self, *, held_back: bool = False) -> None:
         self._pipe, ready = os.pipe()
         environment = {"GRPC_VERBOSITY": "NONE", "OPENBLAS_NUM_THREADS": "1", **os.environ}
+        environment[HELD_BACK] = "yes" if held_back else ""
         # A session of its own keeps Ctrl-C from the child, so that children stop in order.
         try:
             self._process = subprocess.Popen(
@@ -55,6 +56,13 @@ class Child:
             raise
         finally:
             os.close(ready)
+        self._started_at = time.monotonic()
+
+    def let_go(self) -> None:
+        assert self._process
+        assert self._process.stdin
+        with contextlib.suppress(BrokenPipeError):
+            os.write(self._process.stdin.fileno(), b"\n")
         self._started_at = time.monotonic()
 
     def wait_until_ready(
@@ -82,7 +90,9 @@ class Child:
             code, lasted = self._process.returncode, time.monotonic() - self._started_at
             said = self._hear().removeprefix(READY).removeprefix(FAILED)
             how = f"ended with code {code}" if code >= 0 else f"was killed by signal {-code}"
-            log.warning("%s", f"The {self.role} {how}, and is started again. {said}".strip())
+            log.warning(
+                "%s", f"The {self.role} process {how}, and is started again. {said}".strip()
+            )
             self.reap(0)
             quick = lasted < _STEADY_SECONDS and code > 0
             self._pause = min(_LONGEST_PAUSE, 2 * self._pause + 0.25) if quick else 0.0
@@ -114,9 +124,14 @@ class Supervisor:
         self._children = children
         self._stop = stop
 
+    def load(self) -> None:
+        """Have the children import their code, and wait for `start`."""
+        for child in self._children:
+            child.start(held_back=True)
+
     def start(self) -> None:
         for child in self._children:
-            child.start()
+            child.let_go()
         for child in self._children:
             child.wait_until_ready(self._stop)
 

@@ -18,6 +18,8 @@ from unoarena_workers.upkeep.tick import Upkeep
 
 log = logging.getLogger(__name__)
 
+_PROBE_SECONDS = 3.0
+
 
 class Worker:
     def __init__(self, settings: Settings) -> None:
@@ -31,11 +33,12 @@ class Worker:
         self._playing = threading.Lock()
         self._ticking = threading.Lock()
         self._tick_wanted = threading.Event()
+        self._hosting.find_out(self._cannot_host)
 
     def announce(self) -> None:
-        if self._hosting.problem:
-            log.warning("Uploads cannot run on this worker. %s", self._hosting.problem)
-        self._heartbeat.start(sandbox_problem=self._hosting.problem)
+        # Where a sandbox cannot work that shows at once, and the first upload is then refused too.
+        self._hosting.wait_to_know(_PROBE_SECONDS)
+        self._heartbeat.start()
 
     def begin_stopping(self) -> None:
         if not self._stopping.is_set():
@@ -54,6 +57,10 @@ class Worker:
 
     def play(self) -> None:
         self._alone(self._playing, self._play)
+
+    def _cannot_host(self, problem: str) -> None:
+        log.warning("Uploads cannot run on this worker. %s", problem)
+        self._heartbeat.sandbox_problem = problem
 
     def _tick(self) -> None:
         self._tick_wanted.clear()

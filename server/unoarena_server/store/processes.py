@@ -4,26 +4,36 @@ from collections import defaultdict
 from collections.abc import Collection
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, and_, delete, exists, insert, or_, select, update
+from sqlalchemy import ColumnElement, and_, bindparam, delete, exists, insert, or_, select, update
 from sqlalchemy.orm import Session
 
 from unoarena._address import Address
 from unoarena_server.store.database import utc_now
-from unoarena_server.store.models import Presence, Process
+from unoarena_server.store.models import Presence, Process, UtcTime
 
-BEAT_SECONDS = 2.0
+BEAT_SECONDS = 3.0
 
-_LATE = timedelta(seconds=2 * BEAT_SECONDS)
-_DEAD = timedelta(seconds=5 * BEAT_SECONDS)
+_LATE = timedelta(seconds=BEAT_SECONDS + 2)
+_DEAD = timedelta(seconds=10)
 # Time enough for a bot to notice that its arbiter has gone, and to find another.
 _SETTLING = timedelta(seconds=30)
 _RECONNECTING = timedelta(seconds=6)
 # A process that died without a word stays listed this long, so that an alert can fire.
 _REMEMBERED = timedelta(minutes=15)
 
+# Built once: an idle arena does little else, and making a statement costs more than running it.
+_ALIVE_SINCE = bindparam("alive_since", type_=UtcTime, callable_=lambda: utc_now() - _DEAD)
+_IS_ALIVE = and_(Process.seen_at > _ALIVE_SINCE, ~Process.stopping)
+_BEAT = update(Process).where(Process.id == bindparam("process"))
+_ARBITERS = (
+    select(Process.id, Process.address)
+    .where(Process.role == "arbiter", _IS_ALIVE)
+    .order_by(Process.id)
+)
+
 
 def is_alive() -> ColumnElement[bool]:
-    return and_(Process.seen_at > utc_now() - _DEAD, ~Process.stopping)
+    return _IS_ALIVE
 
 
 def register(session: Session, process: Process) -> None:
@@ -35,11 +45,11 @@ def register(session: Session, process: Process) -> None:
     session.add(process)
 
 
-def beat(session: Session, process: str, stopping: bool) -> bool:
+def beat(session: Session, process: str, stopping: bool, sandbox_problem: str = "") -> bool:
     """False if the process is not registered."""
-    beating = update(Process).where(Process.id == process)
-    values = beating.values(seen_at=utc_now(), stopping=stopping)
-    return session.connection().execute(values).rowcount == 1
+    values = {"process": process, "seen_at": utc_now(), "stopping": stopping}
+    values["sandbox_problem"] = sandbox_problem
+    return session.connection().execute(_BEAT, values).rowcount == 1
 
 
 def sign_off(session: Session, process: str) -> None:
@@ -60,8 +70,7 @@ def alive(session: Session, role: str) -> list[Process]:
 
 def arbiters(session: Session) -> dict[str, Address]:
     """Those that take matches, by process id."""
-    query = select(Process.id, Process.address).where(Process.role == "arbiter", is_alive())
-    return {key: Address.parse(text) for key, text in session.execute(query.order_by(Process.id))}
+    return {key: Address.parse(text) for key, text in session.connection().execute(_ARBITERS)}
 
 
 def arbiters_are_steady(session: Session) -> bool:

@@ -6,7 +6,7 @@ import threading
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, delete, or_, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, or_, select, update
 from sqlalchemy.orm import Session
 
 from unoarena_server.store.database import Database, utc_now
@@ -15,6 +15,8 @@ from unoarena_server.store.models import Account, Token
 ROLES = ("author", "organiser", "admin")
 SHORT_LIFE = timedelta(minutes=10)
 """How long a process's or a sandbox's token lasts unless it is extended."""
+
+_STILL_THERE = select(Token.id).where(Token.id.in_(bindparam("ids", expanding=True)))
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ def find(session: Session, token: str) -> Caller | None:
 
 def ended(session: Session, tokens: set[int]) -> set[int]:
     """Those of these tokens that have been revoked."""
-    return tokens - set(session.scalars(select(Token.id).where(Token.id.in_(tokens))))
+    return tokens - set(session.connection().scalars(_STILL_THERE, {"ids": list(tokens)}))
 
 
 class OwnToken:

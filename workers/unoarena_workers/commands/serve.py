@@ -65,8 +65,9 @@ def serve(data_dir: Path | None, role: str | None, **given: Any) -> None:
     require_server_extra()
     from unoarena._address import DEFAULT_PORT
     from unoarena._login import default_data_dir
+    from unoarena_server import logs
     from unoarena_server.settings import Settings, embedded_broker, embedded_database
-    from unoarena_workers import roles, serving
+    from unoarena_workers import serving
 
     folder = (data_dir or default_data_dir()).resolve()
     options = {name: value for name, value in given.items() if value}
@@ -79,7 +80,7 @@ def serve(data_dir: Path | None, role: str | None, **given: Any) -> None:
     if "sandbox_python" in options:
         options["sandbox_python"] = os.path.abspath(options["sandbox_python"])
     settings = Settings(**options)
-    roles.log_everything(role or "serve", settings)
+    logs.configure(role or "serve", settings.log_format)
 
     def announce(endpoints: serving.Endpoints) -> None:
         ready = f"The {role} role is ready." if role else "The arena is ready."

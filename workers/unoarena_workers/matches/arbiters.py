@@ -78,13 +78,14 @@ class Arbiters:
     def broken(self) -> list[str]:
         return [arbiter for arbiter, link in self._links.items() if link.broken]
 
-    def drop(self, arbiter: str) -> bool:
+    def drop(self, arbiter: str, *, in_use: bool) -> bool:
         """Close a broken link, and say whether it had ever worked."""
         link = self._links.pop(arbiter)
         link.close()
         if link.answered:
             del self._failures[arbiter]
-        self._avoid(arbiter, link.problem)
+        # One that stops in order has handed its matches back, and is no news.
+        self._avoid(arbiter, link.problem if in_use else "")
         return link.answered
 
     def close(self) -> None:
@@ -93,7 +94,7 @@ class Arbiters:
             self._links.popitem()[1].close()
 
     def _avoid(self, arbiter: str, problem: str) -> None:
-        if not self._failures[arbiter]:
+        if problem and not self._failures[arbiter]:
             log.warning("%s", problem)
         pause = min(_LONGEST_AVOIDED, 2 ** min(self._failures[arbiter], 10) / 2)
         self._failures[arbiter] += 1

@@ -2,9 +2,10 @@
 
 import math
 import os
+import threading
 import time
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -47,17 +48,32 @@ class Hosting:
         self._database = database
         self._metrics = metrics
         self._python = Path(settings.sandbox_python) if settings.sandbox_python else None
-        self.problem = probe(self._python) or ""
-        """Why no sandbox works here."""
-        self._cores = 1 if self.problem else len(os.sched_getaffinity(0))
+        self._probed = threading.Event()
+        self._problem = ""
+        self._cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
         self._pool = SandboxPool(max(16, 2 * self._cores))
         self._hosted: dict[int, _Hosted] = {}
         self._users: Counter[int] = Counter()
         self._stored_at = self._extended_at = self._resting_until = 0.0
 
+    def find_out(self, on_problem: Callable[[str], None]) -> None:
+        """Try a sandbox. On a busy machine that is slow, and other matches do not wait for it."""
+
+        def try_one() -> None:
+            if problem := probe(self._python):
+                self._problem = problem
+                on_problem(problem)
+            self._probed.set()
+
+        threading.Thread(target=try_one, name="probe", daemon=True).start()
+
+    def wait_to_know(self, seconds: float) -> None:
+        self._probed.wait(seconds)
+
     def is_able(self) -> bool:
         """False too for a while after a sandbox could not be started, as on a full disk."""
-        return not self.problem and time.monotonic() >= self._resting_until
+        works = self._probed.is_set() and not self._problem
+        return works and time.monotonic() >= self._resting_until
 
     def fits(self, busy: Collection[int], wanted: Collection[int]) -> bool:
         """Each bot needs a core. A table too large for that must have the worker to itself."""

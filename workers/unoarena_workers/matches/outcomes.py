@@ -107,8 +107,8 @@ class Outcomes:
         self._holdings.give_back(handed_back)
 
     def _lose(self, arbiter: str) -> None:
-        had_worked = self._arbiters.drop(arbiter)
         matches = [held for held in self._holdings if held.lease.arbiter == arbiter]
+        had_worked = self._arbiters.drop(arbiter, in_use=bool(matches))
         for held in matches[:_MOST_LOGGED] if had_worked else ():
             log.info(
                 "Its arbiter is gone. Games in flight are dealt again.", extra=held.lease.about

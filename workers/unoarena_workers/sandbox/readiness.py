@@ -1,6 +1,7 @@
 """Finds out whether a sandbox works here, by starting one."""
 
 import io
+import time
 import zipfile
 from pathlib import Path
 
@@ -22,8 +23,14 @@ def probe(python: Path | None = None) -> str | None:
         with Sandbox(
             buffer.getvalue(), ["probe.py"], arbiter="localhost:1", env={}, python=python
         ) as sandbox:
-            if not sandbox.wait(_TIMEOUT):
-                return f"A sandbox did not start in {_TIMEOUT} s. Check the machine's load."
+            # Time spent waiting for a busy machine says nothing about whether a sandbox works.
+            began = time.monotonic()
+            while not sandbox.wait(1):
+                if (
+                    time.monotonic() - began - sandbox.seconds_starved() > _TIMEOUT
+                    and sandbox.alive
+                ):
+                    return f"A sandbox did not start in {_TIMEOUT} s. Check the machine's load."
     except UnavailableError as error:
         return str(error)
     if sandbox.exit_reason() == "exited with code 0":

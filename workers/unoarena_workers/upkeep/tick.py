@@ -56,7 +56,9 @@ class Upkeep:
         except UnavailableError:
             raise
         except Exception:
-            log.exception("Upkeep failed", extra={"tournament": tournament})
+            with self._database.read() as session:
+                name = session.scalar(select(Tournament.name).filter_by(id=tournament))
+            log.exception("Upkeep failed", extra={"tournament": name})
             return False
 
     def _now_and_then(
