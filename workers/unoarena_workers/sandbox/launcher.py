@@ -12,7 +12,8 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-_NICENESS = 10
+# Half the share of other work. With much less, a busy machine makes a quick bot late.
+_NICENESS = 3
 _STAGE = "/dev/shm"
 _CLONE_NEWNS, _MS_BIND, _MS_REC, _MS_PRIVATE = 0x20000, 0x1000, 0x4000, 0x40000
 
