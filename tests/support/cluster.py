@@ -42,6 +42,8 @@ class Member:
                 stdin=subprocess.DEVNULL,
                 stdout=file,
                 stderr=file,
+                # As under an init system, each has its own share of the processor.
+                start_new_session=True,
             )
 
     def wait_until_ready(self):

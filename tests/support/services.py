@@ -1,7 +1,10 @@
 """Private PostgreSQL and Redis servers on loopback, which a test may also stop and start."""
 
+import contextlib
 import glob
+import itertools
 import os
+import random
 import shutil
 import signal
 import socket
@@ -15,10 +18,17 @@ import redis
 
 from tests.support.waiting import wait_for
 
+# Below the ports that the system gives out, so that nothing takes one while its server is down.
+_ports = itertools.cycle(random.SystemRandom().sample(range(15000, 32000), 5000))
+
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    while True:
+        with (
+            contextlib.suppress(OSError),
+            socket.create_server(("127.0.0.1", next(_ports))) as held,
+        ):
+            return held.getsockname()[1]
 
 
 def postgres_folder():

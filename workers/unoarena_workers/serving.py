@@ -7,6 +7,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -56,6 +57,22 @@ class _Ports:
 
     def any_beside(self, address: str, flag: str) -> str:
         return self.claim(join_host_port(split_host_port(address)[0], 0), flag)
+
+    def hand_over(self) -> None:
+        """Stop listening, so that the roles can.
+
+        Linux lets a socket stay bound beside theirs. That keeps the system from giving the port
+        to another program while a role is starting.
+        """
+        listeners, self._held = self._held, []
+        for listener in listeners:
+            family, address = listener.family, listener.getsockname()
+            listener.close()
+            if sys.platform == "linux":
+                self._held.append(reserve := socket.socket(family))
+                reserve.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                with contextlib.suppress(OSError):
+                    reserve.bind(address)
 
     def release(self) -> None:
         for held in self._held:
@@ -179,7 +196,7 @@ def serve_all(settings: Settings, data_dir: Path, on_ready: Callable[[Endpoints]
             server = preparing.wait_until_ready(stop, None)
         finally:
             preparing.reap(0)
-        ports.release()
+        ports.hand_over()
         if not stop.is_set():
             supervisor.start()
         if not stop.is_set():
@@ -211,7 +228,7 @@ def serve_role(
             (data_dir / _ENDPOINTS).unlink(missing_ok=True)
     prepare(settings)
     server = str(admit_admin(settings, data_dir)) if role == "arbiter" else ""
-    ports.release()
+    ports.hand_over()
     shared_database = not settings.database_url.startswith("sqlite")
     if (
         role in ("worker", "scheduler")
@@ -236,3 +253,4 @@ def serve_role(
         stop.set()
         watcher.join()
         supervisor.stop()
+        ports.release()
