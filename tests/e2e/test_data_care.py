@@ -1,8 +1,10 @@
 """`unoarena db`, on arenas that really play."""
 
+import resource
 import shutil
 import sqlite3
 import stat
+import subprocess
 from contextlib import closing
 from datetime import timedelta
 from types import SimpleNamespace
@@ -11,7 +13,7 @@ import pytest
 from click.testing import CliRunner
 from sqlalchemy import create_engine, insert, select, update
 
-from tests.support.arena import Arena
+from tests.support.arena import COMMAND, Arena
 from tests.support.waiting import wait_for
 from unoarena.errors import UnoArenaError
 from unoarena_server.commands.db import db as command
@@ -133,6 +135,21 @@ def test_a_backup_is_one_moment_though_commits_go_on(database, tmp_path):
     rows = contents(f"sqlite:///{tmp_path}/backup.db")
     assert len(steps) > 2
     assert (len(rows["audit_entries"]), rows["secrets"]) == (5000, [])
+
+
+def test_a_backup_that_does_not_fit_leaves_the_earlier_one(played, tmp_path):
+    earlier = tmp_path / "backup.db"
+    earlier.write_text("earlier")
+    done = subprocess.run(
+        [COMMAND, "db", "backup", earlier, "--force"],
+        env=played.arena.environment,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1
+    assert f"No backup was written to {earlier}: disk I/O error" in done.stderr
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
 
 
 def test_copy_moves_every_row_to_postgresql_once(played, postgres, tmp_path):

@@ -26,15 +26,10 @@ def back_up(database: Database, file: Path, on_progress: OnProgress) -> None:
         raise InvalidInputError(f"Cannot write in {file.parent}: {error.strerror}.") from None
     unfinished = Path(name)
     try:
-        if database.is_sqlite:
-            _copy_pages(database, unfinished, on_progress)
-        else:
-            with _opened(unfinished) as target:
-                copy(database, target, on_progress)
-        if damage := _damage(unfinished):
+        if problem := _write(database, unfinished, on_progress) or _damage(unfinished):
             raise UnavailableError(
-                f"No backup was kept, because it came out damaged: {damage}. "
-                "Check the disks, and keep your earlier backups."
+                f"No backup was written to {file}: {problem}. "
+                "Check the free space there, and the database and its disk."
             )
         os.fsync(handle)
         unfinished.replace(file)
@@ -68,6 +63,21 @@ def _opened(file: Path) -> Iterator[Database]:
         yield database
     finally:
         database.engine.dispose()
+
+
+def _write(database: Database, file: Path, on_progress: OnProgress) -> str:
+    """Return what went wrong, if anything did."""
+    try:
+        if database.is_sqlite:
+            _copy_pages(database, file, on_progress)
+        else:
+            with _opened(file) as target:
+                copy(database, target, on_progress)
+    except UnavailableError as error:
+        # Its own words would say that the arena is paused, when only the backup's disk is full.
+        cause = getattr(error.__context__, "orig", error.__context__) or error
+        return str(cause).strip().partition("\n")[0].rstrip(".") or "the connection was lost"
+    return ""
 
 
 def _copy_pages(database: Database, file: Path, on_progress: OnProgress) -> None:
