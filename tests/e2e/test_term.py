@@ -170,6 +170,7 @@ def test_a_paused_tournament_comes_to_rest_and_then_goes_on(arena):
     at_rest = arena.admin.get_tournament(name).games
     arena.play(["random", "greedy"])
     assert arena.admin.get_tournament(name).games == at_rest
+    assert "only part of its games" in arena.run("export", "standings", "--tournament", name).stderr
     arena.run("tournament", "resume", name)
     wait_for(lambda: arena.admin.get_tournament(name).games > at_rest)
     ended = arena.json("tournament", "cancel", name)

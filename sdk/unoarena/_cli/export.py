@@ -129,9 +129,12 @@ def standings(client: "Client", tournament: str, by: str, by_variant: bool, **ho
     """Write standings, with the roster's columns."""
     from unoarena import exports
 
-    rows = exports.standings(client, tournament, by_author=by == "author", by_variant=by_variant)
+    shown = played(client, tournament)
+    rows = exports.standings(client, shown.name, by_author=by == "author", by_variant=by_variant)
     if not rows:
-        note(f"{tournament} has no such standings yet.")
+        note(f"{shown.name} has no such standings.")
+    elif shown.state != "finished":
+        note(f"{shown.name} is {shown.state}, so these standings are of only part of its games.")
     _write(list(rows[0]) if rows else ["author", "place", "bot"], rows, **how)
 
 
