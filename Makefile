@@ -12,13 +12,14 @@ demo: .venv/.server
 test: .venv/.dev
 	$(BIN)/pytest $(ARGS)
 
-## Style, types, layers, the contract, and whether its generated code is current.
+## Style, types, layers, the contract against each release, and whether its generated code is current.
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/buf lint proto
+	for image in tests/releases/*/contract.binpb; do $(BIN)/buf breaking proto --against $$image || exit; done
 	$(BIN)/python scripts/generate.py --check
 
 ## A tournament under a long series of faults. Needs PostgreSQL and Redis installed.
