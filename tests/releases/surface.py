@@ -16,7 +16,9 @@ MODULES = ["", ".rules", ".bots", ".errors", ".records", ".exports", ".logs", ".
 
 def python_names():
     for module in (importlib.import_module(f"unoarena{name}") for name in MODULES):
-        own = [n for n, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__]
+        own = [
+            n for n, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
+        ]
         for name in getattr(module, "__all__", own):
             if not name.startswith("_"):
                 yield from _described(f"{module.__name__}.{name}", getattr(module, name))
@@ -33,7 +35,9 @@ def _described(path, value):
     elif isinstance(value, enum.EnumType):
         yield from (f"{path}.{member.name}" for member in value)
     elif inspect.isclass(value):
-        fields = [f.name for f in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
+        fields = (
+            [f.name for f in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
+        )
         ours = [base for base in value.__mro__ if base.__module__.startswith("unoarena")]
         # These are made only by the engine, so their constructors are not public.
         made_by_users = not fields and value.__name__ not in ("View", "Variant")

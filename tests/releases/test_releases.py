@@ -59,7 +59,9 @@ def test_its_export_opens_and_replays(release):
 
 def test_its_bot_runs(release, reopened):
     reopened.run("check", release / "bot.py")
-    reopened.run("duel", release / "bot.py", "random", "--variant", release / "dorm.toml", "--games", 20)
+    reopened.run(
+        "duel", release / "bot.py", "random", "--variant", release / "dorm.toml", "--games", 20
+    )
 
 
 def test_its_public_names_are_all_still_there(release, reopened):
