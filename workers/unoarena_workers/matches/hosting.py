@@ -88,7 +88,7 @@ class Hosting:
         """Have the version running and led to an arbiter; return its token's id."""
         known = self._hosted.get(version)
         if known and not self._users[version] and known.address.fingerprint != arbiter.fingerprint:
-            self.stop(version)
+            known.sandbox.stop()
         try:
             sandbox = self._pool.acquire(version, lambda core: self._start(version, arbiter, core))
         except UnoArenaError as error:
@@ -110,8 +110,9 @@ class Hosting:
         self.release(version)
 
     def stop(self, version: int) -> None:
+        """End a bot that its matches have given up on."""
         if hosted := self._hosted.get(version):
-            hosted.sandbox.stop()
+            hosted.sandbox.stop("stopped answering, as in an endless loop, and did not come back")
 
     def may_yet_start(self, version: int) -> bool:
         """Time spent waiting for a busy machine is not counted against a bot's start-up."""
@@ -156,8 +157,8 @@ class Hosting:
             self._extended_at = moment
 
     def stop_all(self) -> None:
-        for version in self._hosted:
-            self.stop(version)
+        for hosted in self._hosted.values():
+            hosted.sandbox.stop()
 
     def _start(self, version: int, arbiter: Address, core: int | None) -> Sandbox:
         earlier = self._hosted.get(version)

@@ -139,10 +139,10 @@ class Sandbox:
             self._paused = False
             self._signal(signal.SIGCONT)
 
-    def stop(self) -> None:
+    def stop(self, reason: str = "was stopped by the arena") -> None:
         """End all its processes and remove its files. Its output can still be drained."""
         with self._stop_lock:
-            self._kill("was stopped by the arena")
+            self._kill(reason)
             self._supervisor.join()
             self._cleanup.close()
 
