@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from unoarena._imports import neighbours
 from unoarena._text import printable
 from unoarena.errors import InvalidInputError, LimitError
 
@@ -79,9 +80,14 @@ def unpack(data: bytes, folder: Path, limit: int = DEFAULT_LIMIT) -> None:
 
 
 def source_digest(path: Path) -> str:
-    """The digest that `path` would have as an upload, whatever its size and its links."""
+    """The digest that `path` would have as an upload, whatever its size and its links.
+
+    A file's also covers the files beside it that it imports, since they are the bot's code too.
+    """
     try:
         files = _collect(path, confined=False)
+        if path.is_file():
+            files |= {file.relative_to(path.parent).as_posix(): file for file in neighbours(path)}
         return _digest((name, _hash_file(file)) for name, file in files.items())
     except OSError as error:
         raise _unreadable(path, error) from None

@@ -62,6 +62,11 @@ class Bot:
                 return legal[-1]
             if card in choices.playable:
                 return legal[choices.playable.index(card)]
+            if not isinstance(card, Card | str):
+                raise IllegalActionError(
+                    f"play() returned {repr(card)[:80]}, which is not a card. "
+                    "Return one of view.playable, or None."
+                )
             return legal_action(view, f"play {card}", "play")
         if passive in (_actions.STAY_SILENT, _actions.LET_GO):
             return legal[0]

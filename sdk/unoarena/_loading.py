@@ -1,20 +1,25 @@
 """Turning what a user typed into a Bot class."""
 
+import dataclasses
+import difflib
 import importlib
+import importlib.machinery
 import importlib.util
 import itertools
 import os
 import re
 import sys
 import traceback
+import unicodedata
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, TracebackType
 
 from unoarena._bot import Bot
-from unoarena._text import decode
+from unoarena._mistakes import refuse_unplayable
+from unoarena._text import read_source
 from unoarena.bots import HOUSE_BOTS
 from unoarena.errors import BotLoadError
 from unoarena.rules._spelling import unknown
@@ -41,6 +46,19 @@ class LoadedBot:
 
 def load_bot(spec: str) -> LoadedBot:
     """Load a house bot's name, `file.py`, a folder or `module:Class`. `setup` is not run."""
+    loaded = _find(spec)
+    refuse_unplayable(loaded.bot)
+    return dataclasses.replace(loaded, name=plain_name(loaded.name))
+
+
+def plain_name(text: str) -> str:
+    """A file's or folder's name as a bot's: `Mon Robot (2)` is `mon-robot-2`."""
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text.lower()))
+    words = re.findall(r"[\w.-]+", unicodedata.normalize("NFC", bare))
+    return "-".join(words).strip("-_.") or text.lower()
+
+
+def _find(spec: str) -> LoadedBot:
     if spec.lower() in HOUSE_BOTS:
         bot = HOUSE_BOTS[spec.lower()]
         return LoadedBot(bot, spec.lower(), _file_of(bot))
@@ -62,6 +80,9 @@ def load_bot(spec: str) -> LoadedBot:
         raise BotLoadError(f"There is no file or folder {where}.")
     if os.path.isfile(f"{where}.py"):
         raise BotLoadError(f"There is no house bot or folder {where}. Did you mean {where}.py?")
+    folders = [folder.parent.name for folder in Path().glob("*/bot.py")]
+    if meant := difflib.get_close_matches(where, folders, 1, 0.8):
+        raise BotLoadError(f"There is no house bot or folder {where}. Did you mean {meant[0]}?")
     if spec.lower() == "human":
         raise BotLoadError("A person can play only in a duel: unoarena duel human greedy")
     raise BotLoadError(
@@ -95,25 +116,17 @@ def without_bot_folders() -> Iterator[None]:
         sys.path[:] = before
 
 
-def read_source(path: Path) -> str:
-    data = path.read_bytes()
-    with suppress(SyntaxError, UnicodeDecodeError):
-        if b"\0" not in data:
-            return importlib.util.decode_source(data)
-    # Saved by an editor or shell of Windows, in an encoding that Python itself would refuse.
-    return decode(data)
-
-
 def _file_of(bot: type[Bot]) -> Path:
     return Path(sys.modules[bot.__module__].__file__ or ".").resolve()
 
 
 def _candidates(folder: Path) -> list[Path]:
-    if (folder / "bot.py").is_file():
-        return [folder / "bot.py"]
+    files = [path for path in sorted(folder.glob("*.[pP][yY]")) if path.is_file()]
+    if named := [path for path in files if path.name.lower() == "bot.py"]:
+        return named[-1:]
     return [
         path
-        for path in sorted(folder.glob("*.py"))
+        for path in files
         if not path.name.startswith(("test_", "conftest", "setup.", "."))
         and _MAY_DEFINE_A_BOT.search(read_source(path))
     ]
@@ -144,10 +157,11 @@ def _import_files(paths: list[Path]) -> list[ModuleType]:
         before = set(sys.modules)
         name = f"_unoarena_bot_{next(_serial)}_{path.stem.replace('.', '_')}"
         # As a package, so that `from .helpers import …` works too.
+        loader = importlib.machinery.SourceFileLoader(name, str(path))
         spec = importlib.util.spec_from_file_location(
-            name, path, submodule_search_locations=[folder]
+            name, path, loader=loader, submodule_search_locations=[folder]
         )
-        if spec is None:
+        if spec is None or path.suffix.lower() != ".py":
             raise BotLoadError(f"{path.name} is not a Python file: its name must end in .py.")
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
         with _reporting(f"Cannot import {path.name}"):
@@ -207,4 +221,19 @@ def _reporting(what: str) -> Iterator[None]:
             and "contextlib" not in frame.filename
         ]
         place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-        raise BotLoadError(f"{what}: {type(error).__name__}: {error}{place}") from error
+        message = f"{what}: {type(error).__name__}: {error}{place}"
+        if frames and isinstance(error, FileNotFoundError):
+            message += _where_it_is(error.filename, Path(frames[-1].filename).parent)
+        raise BotLoadError(message) from error.with_traceback(_past_loading(error.__traceback__))
+
+
+def _where_it_is(wanted: object, folder: Path) -> str:
+    if not isinstance(wanted, str) or not os.path.exists(folder / wanted):
+        return ""
+    return f". It is beside the bot, so open it as: Path(__file__).parent / {wanted!r}"
+
+
+def _past_loading(trace: TracebackType | None) -> TracebackType | None:
+    while trace and trace.tb_frame.f_code.co_filename == __file__:
+        trace = trace.tb_next
+    return trace

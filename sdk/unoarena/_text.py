@@ -1,8 +1,10 @@
 """Reading text as people really save it, and showing users' text safely."""
 
 import codecs
+import importlib.util
 import re
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,16 @@ def decode(data: bytes) -> str:
         except UnicodeDecodeError:
             text = data.decode("cp1252", errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+
+
+def read_source(path: Path) -> str:
+    """Read a Python file."""
+    data = path.read_bytes()
+    with suppress(SyntaxError, UnicodeDecodeError):
+        if b"\0" not in data:
+            return importlib.util.decode_source(data)
+    # Saved by an editor or shell of Windows, in an encoding that Python itself would refuse.
+    return decode(data)
 
 
 def read_bytes(path: Path, what: str, limit: int = MAX_FILE_BYTES) -> bytes:

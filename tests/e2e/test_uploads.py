@@ -128,6 +128,22 @@ def test_a_bot_that_hangs_loses_its_own_games_and_is_not_left_running(arena, aut
     wait_for(lambda: not [c for c in worker.children() if c.status() != psutil.STATUS_ZOMBIE])
 
 
+def test_a_bot_that_loops_in_its_trial_is_told_so(arena, author):
+    bot = arena.write_bot("def play(self, view):\n    while True: pass")
+    assert "stopped answering" in submit(arena, author, bot, ok=False).stderr
+
+
+def test_a_failed_import_is_told_once_and_in_the_authors_own_lines(arena, author):
+    said = submit(arena, author, arena.write_bot(before="1 / 0"), ok=False).stderr
+    assert said.count("Cannot import") == 1
+    assert 'File "/bot/' in said
+    assert "_loading.py" not in said
+
+
+def test_a_house_bot_can_be_submitted_as_ones_own(arena, author):
+    assert "passed and is current" in submit(arena, author, "greedy").stdout
+
+
 def test_a_bot_that_never_finishes_starting_fails_its_trial(arena, author):
     said = submit(arena, author, arena.write_bot(before="time.sleep(600)"), ok=False).stderr
     assert "did not start within 30 s" in said

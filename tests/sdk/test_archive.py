@@ -173,3 +173,14 @@ def test_any_damage_gives_one_of_our_errors(tmp_path):
         except (InvalidInputError, LimitError):
             refused += 1
     assert refused > 2500
+
+
+def test_a_files_digest_follows_the_neighbours_that_it_imports(tmp_path):
+    files = {"sly.py": b"import a, json", "a.py": b"from kit.b import x", "kit/b.py": b"import a"}
+    write(tmp_path, files | {"other.py": b""})
+    digests = [source_digest(tmp_path / "sly.py")]
+    for name in ("other.py", "a.py", "kit/b.py"):
+        write(tmp_path, {name: files.get(name, b"") + b"\n"})
+        digests.append(source_digest(tmp_path / "sly.py"))
+    assert digests[0] == digests[1]
+    assert len(set(digests)) == 3

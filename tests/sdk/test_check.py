@@ -13,6 +13,7 @@ def test_even_a_bot_that_never_plays_meets_every_kind_of_decision(tmp_path):
     result = as_json("check", bot)
     assert result["passed"]
     assert result["upload"]["accepted"]
+    assert "Does play() lack a return?" in result["warnings"][0]
     assert {variant: set(kinds) for variant, kinds in result["decisions"].items()} == {
         "wilderness": {*EVERYWHERE, "opening colour"},
         "zelda": {*EVERYWHERE, "forced play"},
@@ -73,3 +74,13 @@ def test_an_upload_that_is_too_large_or_unclear_is_refused(tmp_path):
     assert "several bots" in try_upload(tmp_path).problem
     (tmp_path / "weights").write_bytes(bytes(21 << 20))
     assert "over the limit" in try_upload(tmp_path).problem
+
+
+@pytest.mark.parametrize("code", ["open('log.txt', 'w')", "import os; os.mkdir('cache')"])
+def test_an_upload_that_writes_in_its_folder_would_be_refused(tmp_path, code):
+    assert "only in /tmp" in try_upload(write_bot(tmp_path / "a.py", "pass", code)).problem
+
+
+def test_an_upload_may_write_temporary_files(tmp_path):
+    code = "import tempfile; tempfile.TemporaryFile().close()"
+    assert try_upload(write_bot(tmp_path / "a.py", "pass", code)).problem is None

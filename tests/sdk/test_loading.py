@@ -4,6 +4,7 @@ import pytest
 
 from tests.sdk.authoring import write_bot
 from unoarena._loading import load_bot, set_up
+from unoarena._upload_source import upload_source
 from unoarena.bots import Greedy
 from unoarena.errors import BotLoadError
 
@@ -94,3 +95,37 @@ def test_setup_runs_once(tmp_path):
     set_up(bot)
     set_up(bot)
     assert bot.runs == 1
+
+
+@pytest.mark.parametrize(
+    ("file", "name"), [("Mon Café (2).py", "mon-cafe-2"), ("Sly_v1.2.PY", "sly_v1.2")]
+)
+def test_a_files_name_is_made_fit_for_an_arena(tmp_path, file, name):
+    write_bot(tmp_path / "any" / file, "pass")
+    assert load_bot(f"any/{file}").name == name
+    assert load_bot("any").bot.__name__ == "Mine"
+    with upload_source(f"any/{file}") as (_, uploaded_as):
+        assert uploaded_as == name
+
+
+def test_a_mistyped_folder_is_suggested(tmp_path):
+    write_bot(tmp_path / "mybot" / "bot.py", "pass")
+    with pytest.raises(BotLoadError, match="Did you mean mybot"):
+        load_bot("mybto")
+
+
+def test_a_data_file_opened_from_the_wrong_folder_is_pointed_out(tmp_path):
+    write_bot(tmp_path / "sly" / "bot.py", "pass", "open('weights.txt')")
+    (tmp_path / "sly" / "weights.txt").touch()
+    with pytest.raises(BotLoadError, match=r"Path\(__file__\).parent / 'weights.txt'"):
+        load_bot("sly")
+
+
+def test_a_class_is_uploaded_as_its_file_if_the_arena_would_pick_it(tmp_path):
+    file = write_bot(tmp_path / "one.py", "pass")
+    for spec in ("one.py:Mine", "one:Mine"):
+        with upload_source(spec) as source:
+            assert source == (file.resolve(), "mine")
+    file.write_text(file.read_text() + "class Other(Bot): pass")
+    with pytest.raises(BotLoadError, match="a file of its own"), upload_source("one.py:Mine"):
+        pass

@@ -79,6 +79,8 @@ class Findings:
     problems: dict[tuple[str, str], Problem] = field(default_factory=dict)
     slowest: list[Timing] = field(default_factory=list)
     seconds: float = 0.0
+    played: bool = False
+    """Whether it ever played a card that it did not have to."""
     warnings: list[str] = field(default_factory=list)
     stopped: str | None = None
     """Why the course was not finished."""
@@ -134,6 +136,7 @@ class Examiner:
             elif game.seat != seat:
                 game.apply(course.spar(game, rng))
             elif action := self._ask(game, strikes):
+                self.findings.played |= bool(action.card and not game.legal_actions()[-1].card)
                 game.apply(action)
             else:
                 strikes += 1

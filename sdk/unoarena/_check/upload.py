@@ -1,20 +1,24 @@
 """Whether the arena would take a bot's files, and could load the bot from those alone."""
 
-import ast
+import errno
+import os
 import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from unoarena import _archive
-from unoarena._loading import load_bot, read_source, set_up
+from unoarena._imports import imports, neighbours
+from unoarena._loading import load_bot, set_up
 from unoarena.errors import UnoArenaError
 
 _HOSTED = {*sys.stdlib_module_names, "unoarena", "numpy"}
 _LOAD_SECONDS = 60
+_READ_ONLY = "Read-only file system"
 
 
 @dataclass(frozen=True)
@@ -41,33 +45,27 @@ def try_upload(source: Path) -> Upload:
     if problem:
         problem = problem.replace(str(folder), source.name).partition(", or say which")[0]
         problem = f"{problem.rstrip('.')}."
-        if source.is_file() and "several bots" not in problem:
+        if _READ_ONLY in problem:
+            problem += " An upload can write only in /tmp."
+        elif source.is_file() and _may_need_others(source, problem):
             problem += " A file is uploaded alone: if it needs others, give its folder."
     return Upload(problem, len(manifest.files), manifest.size, missing)
+
+
+def _may_need_others(file: Path, problem: str) -> bool:
+    return "FileNotFoundError" in problem or ("no module" in problem and bool(neighbours(file)))
 
 
 def _missing_imports(folder: Path) -> list[str]:
     paths = list(folder.rglob("*.py"))
     own = {part for path in paths for part in path.relative_to(folder).with_suffix("").parts}
     used = {
-        name.partition(".")[0]
+        name
         for path in paths
         if not path.name.startswith(("test_", "conftest"))
-        for name in _imports(path)
+        for name in imports(path)
     }
     return sorted(used - own - _HOSTED)
-
-
-def _imports(path: Path) -> Iterator[str]:
-    try:
-        tree = ast.parse(read_source(path))
-    except (SyntaxError, ValueError, OSError, RecursionError):
-        return
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module
 
 
 def _load_apart(folder: Path) -> str | None:
@@ -88,9 +86,20 @@ def _load_apart(folder: Path) -> str | None:
     return verdict.read_text("utf-8") or None
 
 
+def _refuse_writing(folder: Path, event: str, details: tuple[Any, ...]) -> None:
+    """A hosted bot's own folder is read-only."""
+    opens = event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
+    if (opens or event == "os.mkdir") and not isinstance(details[0], int):
+        path = Path(os.fsdecode(details[0]))
+        if path.resolve().is_relative_to(folder) and not path.is_dir():
+            raise OSError(errno.EROFS, _READ_ONLY, str(path))
+
+
 def _load_as_hosted(folder: Path, verdict: Path) -> None:
     # None in this table makes an import fail, as it would where the module is not installed.
     sys.modules.update(dict.fromkeys(_missing_imports(folder)))  # type: ignore[arg-type]
+    sys.dont_write_bytecode = True
+    sys.addaudithook(partial(_refuse_writing, folder))
     try:
         set_up(load_bot(str(folder)).bot)
     except UnoArenaError as error:

@@ -3,15 +3,15 @@
 import contextlib
 import logging
 import signal
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from unoarena._cli import local_bots
 from unoarena._cli.connection import with_client
 from unoarena._cli.output import json_option, note, print_json, print_table, progress, say
 from unoarena._cli.results import local_time, pool_name
-from unoarena.errors import InvalidInputError, UnoArenaError
+from unoarena.errors import UnoArenaError
 
 if TYPE_CHECKING:
     from unoarena import Client
@@ -48,17 +48,20 @@ def connect(client: "Client", bot: str, name: str, version: str, max_games: int 
 
 
 @click.command()
-@click.argument("bot", type=click.Path(path_type=Path))
+@click.argument("bot")
 @_name
 @click.option("--no-wait", is_flag=True, help="Do not wait for the trial's verdict.")
 @json_option
 @with_client
-def submit(client: "Client", bot: Path, name: str, no_wait: bool, as_json: bool) -> None:
-    """Upload BOT, a file or a folder, for the arena to run."""
-    if not bot.exists():
-        raise InvalidInputError(f"There is no file or folder {bot}. An upload is one or the other.")
-    path = bot.resolve()
-    receipt = client.submit(bot, name or (path.parent.name if path.name == "bot.py" else path.stem))
+def submit(client: "Client", bot: str, name: str, no_wait: bool, as_json: bool) -> None:
+    """Upload BOT for the arena to run.
+
+    BOT is file.py or a folder. A class, as module:Class or a house bot's name, is sent as its file.
+    """
+    from unoarena._upload_source import upload_source
+
+    with local_bots.bot_output_to_stderr(), upload_source(bot) as (path, own_name):
+        receipt = client.submit(path, name or own_name)
     version = receipt.version
     (note if as_json else say)(
         f"Received {version.name} at {local_time(receipt.received_at)}\n"
@@ -71,12 +74,14 @@ def submit(client: "Client", bot: Path, name: str, no_wait: bool, as_json: bool)
         print_json(version)
     if version.state == "failed":
         output = "".join(piece.text for piece in client.bot_logs(version.name)).splitlines()
+        output = [line for line in output if line.removeprefix("[arena] ") != version.verdict]
         trace = [line for s in version.recent_strikes[-1:] for line in s.detail.splitlines()]
         if shown := (trace if len(trace) > 1 else output)[-_MOST_LINES_SHOWN:]:
             note("\n".join(f"  | {line}" for line in shown))
+        check = local_bots.command_line(["unoarena", "check", bot])
         raise UnoArenaError(
             f"{version.name} failed its trial. {version.verdict}\nAny earlier version stays in "
-            f"play. To find the fault, run: unoarena check {bot}"
+            f"play. To find the fault, run: {check}"
         )
     if version.state == "ready" and not as_json:
         say(f"{version.name} passed{' and is current' * version.current}. {version.verdict}")
@@ -143,7 +148,8 @@ def _print_version(version: "Version") -> None:
         say(f"  Entered in {', '.join(version.needed_by)}")
     _print_ratings(version)
     if version.mean_seconds:
-        say(f"  {version.strikes:,} strikes, {version.mean_seconds * 1000:.3g} ms a decision")
+        strikes = "1 strike" if version.strikes == 1 else f"{version.strikes:,} strikes"
+        say(f"  {strikes}, {version.mean_seconds * 1000:,.2f} ms a decision")
     for index, strike in enumerate(version.recent_strikes):
         where = f"game {strike.game}, seat {strike.seat}, move {strike.move}"
         say(f"  Strike in {where}: {strike.reason}")

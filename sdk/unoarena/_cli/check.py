@@ -52,6 +52,7 @@ def check(
     from unoarena._check.examiner import Examiner, LocalCandidate
     from unoarena._check.upload import try_upload
     from unoarena._loading import load_bot, set_up
+    from unoarena._mistakes import doubts
     from unoarena.bots import HOUSE_BOTS
 
     if listen == (spec is not None):
@@ -67,6 +68,9 @@ def check(
             name, examiner = loaded.name, Examiner(LocalCandidate(loaded.bot), move_time, mean_time)
             examiner.on_error = local_bots.post_mortem if debug else None
             findings = examiner.examine(rules) if debug else _with_progress(examiner, rules)
+        findings.warnings += doubts(loaded.bot)
+        if findings.passed and not findings.played:
+            findings.warnings.append("It never chose to play a card. Does play() lack a return?")
         if loaded.bot not in HOUSE_BOTS.values():
             upload = try_upload(loaded.source)
     if as_json:
@@ -129,7 +133,7 @@ def _report(
     for warning in findings.warnings:
         output.say(f"\nWarning: {warning}")
     if upload:
-        _report_upload(upload)
+        _report_upload(upload, findings.passed)
     if findings.passed:
         output.say("\nPassed: no error, no illegal answer, and none late.")
     else:
@@ -138,12 +142,13 @@ def _report(
         output.say(f"\nFailed. {reason}")
 
 
-def _report_upload(upload: "Upload") -> None:
+def _report_upload(upload: "Upload", passed: bool) -> None:
     if upload.problem:
         output.say(f"\nAn upload would be refused. {upload.problem}")
     else:
         files = "1 file" if upload.files == 1 else f"{upload.files:,} files"
-        output.say(f"\nAn upload would be accepted: {files}, {upload.size:,} bytes.")
+        trial = "" if passed else " It may then fail its trial."
+        output.say(f"\nAn upload would be accepted: {files}, {upload.size:,} bytes.{trial}")
     if upload.missing_imports:
         output.say(
             f"The code imports {', '.join(upload.missing_imports)}. Hosted bots get only the "

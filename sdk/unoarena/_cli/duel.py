@@ -103,6 +103,10 @@ def duel(
         raise InvalidInputError("--game needs the --seed of the run that the game was in.")
     if human and move_time:
         raise InvalidInputError("A person plays without a clock. Leave out --move-time.")
+    if _given("target") and scoring == Scoring.ROUND:
+        raise InvalidInputError("--target needs --scoring points or --scoring low-score.")
+    if _given("margin") and not sprt:
+        raise InvalidInputError("--margin needs --sprt.")
     games = games or (1 if human else _DEFAULT_SPRT_GAMES if sprt else _DEFAULT_GAMES)
     games, seed = max(games, only or 0), secrets.randbelow(10**9) if seed is None else seed
     rules = get_variant(variant)
@@ -136,12 +140,20 @@ def duel(
         sys.exit(_INTERRUPTED)
 
 
+def _given(option: str) -> bool:
+    source = click.get_current_context().get_parameter_source(option)
+    return source is not click.core.ParameterSource.DEFAULT
+
+
 def _load(specs: Sequence[str]) -> tuple[list[type["Bot"]], tuple[str, ...]]:
     """The bots, and a different name for each."""
     from unoarena._loading import load_bots
+    from unoarena._mistakes import doubts
 
     programs = [spec for spec in specs if spec.lower() != _HUMAN]
     found = {s: (one.bot, one.name) for s, one in zip(programs, load_bots(programs), strict=True)}
+    for warning in dict.fromkeys(text for bot, _ in found.values() for text in doubts(bot)):
+        output.note(f"Warning: {warning}")
     for spec in set(specs) - set(programs):
         from unoarena._terminal import Human
 

@@ -43,7 +43,10 @@ def get_variant(variant: str | os.PathLike[str] | Variant, *, files: bool = True
     name = hyphenated(text)
     name = ALIASES.get(name, name)
     if name not in EDITIONS:
-        raise InvalidInputError(unknown("variant", text, [*EDITIONS, *ALIASES]))
+        message = unknown("variant", text, [*EDITIONS, *ALIASES])
+        if files and _read_file and "Did you mean" not in message:
+            message += f" For a variant file, give its path, such as {name[:32]}.toml."
+        raise InvalidInputError(message)
     return _edition(name)
 
 
