@@ -103,7 +103,7 @@ def duel(
         raise InvalidInputError("--game needs the --seed of the run that the game was in.")
     if human and move_time:
         raise InvalidInputError("A person plays without a clock. Leave out --move-time.")
-    if _given("target") and scoring == Scoring.ROUND:
+    if _given("target") and not _given("scoring"):
         raise InvalidInputError("--target needs --scoring points or --scoring low-score.")
     if _given("margin") and not sprt:
         raise InvalidInputError("--margin needs --sprt.")
