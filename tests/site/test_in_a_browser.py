@@ -126,6 +126,9 @@ def test_no_page_has_an_error_or_is_wider_than_a_phone(crowded, page):
     for path in pages:
         page.goto(crowded.url + path)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+        # A table that scrolls unnoticed shows 396 games as 39. The heat map and bracket must.
+        cut = "boxes => boxes.filter(box => box.scrollWidth > box.clientWidth).length"
+        assert not page.locator(".scroll:not([role=region])").evaluate_all(cut), path
     assert len(pages) > 15
 
 
@@ -153,3 +156,12 @@ def test_a_live_page_says_when_the_arena_has_gone(start_site, page):
     expect(page.locator("#offline")).to_be_visible()
     page.goto("about:blank")
     page.errors[:] = [error for error in page.errors if "Failed to load resource" not in error]
+
+
+def test_matches_that_do_not_count_fit_a_phone(arena, site, page):
+    name = arena.play(["random", "greedy", "tactician"], games=10).name
+    arena.admin.disqualify(name, "greedy")
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(f"{site.url}/tournaments/{name}/matches")
+    expect(page.get_by_text("not counted")).to_have_count(2)
+    assert page.locator(".scroll").evaluate("box => box.scrollWidth <= box.clientWidth")

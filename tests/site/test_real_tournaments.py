@@ -81,6 +81,7 @@ def test_a_tournament_says_whom_it_waits_for_and_its_bracket_what_is_to_come(are
     address = f"/tournaments/{name}/bracket"
     wait_for(lambda: site.get(address).text.count("wins this table") == 1, "the other table")
     assert "Final" in site.get(address).text
+    assert "about " not in site.get(address).text
 
     arena.admin.disqualify(name, gone.bot)
     champion = arena.finish(name).standings[0].bot
@@ -133,3 +134,38 @@ def test_a_pruned_game_keeps_its_winner(arena, site):
     winner = log.bots[log.winner].partition("@")[0]
     assert f"{winner} won this game. Its log has been pruned" in site.get(f"/games/{log.id}").text
     assert len(site.get(f"/tournaments/{name}/games.jsonl").body.splitlines()) == 1
+
+
+def test_a_paused_series_is_coming_up_and_not_playing(arena, site):
+    name = arena.create(HOUSE, schedule="0 18 1 1 *")
+    arena.admin.pause_tournament(name)
+    playing, _, ahead = site.get("/").text.partition("Coming up")
+    assert name not in playing
+    assert f"{name}/1 waiting for an organiser to resume it" in ahead
+
+
+def test_the_entry_deadline_shows_before_the_start(arena, site):
+    name = arena.create(HOUSE, entry_deadline="2099-02-06 12:00Z", starts_at="2099-02-07 18:00Z")
+    assert "entry deadline6 Feb 2099" in site.get(f"/tournaments/{name}").text
+
+
+def test_the_standings_name_the_groups_that_played(arena, site):
+    bot = arena.connect().bot
+    name = arena.play([*HOUSE, bot], groups=2, seeding="listed", games=2).name
+    assert {match.bots for match in arena.admin.list_matches(name)} == {
+        ("random@1", f"{bot}@1"),
+        ("greedy@1", "tactician@1"),
+    }
+    text = site.get(f"/tournaments/{name}").text
+    for row in ("random group A", f"{bot}@1 group A", "greedy group B", "tactician group B"):
+        assert row in text
+    assert "Places follow the format" in text
+
+
+def test_a_bracket_tells_two_versions_of_one_bot_apart(arena, site):
+    first = arena.connect("random", "--version", "one")
+    arena.connect("random", "--version", "two", author=first.author)
+    versions = [f"{first.bot}@1", f"{first.bot}@2"]
+    name = arena.play(versions, format="knockout", games=2, show_up_time=0).name
+    text = site.get(f"/tournaments/{name}/bracket").text
+    assert all(f"{version}, seed" in text for version in versions)

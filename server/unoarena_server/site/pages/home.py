@@ -18,10 +18,15 @@ _MOST_ONLINE = 24
 def show(visit: Visit) -> Response:
     session = visit.session
 
-    def listed(*states: str, soonest: bool = False) -> list[tournaments.Summary]:
-        order = Tournament.due_at if soonest else Tournament.started_at.desc().nulls_last()
+    def listed(*states: str, started: bool = True) -> list[tournaments.Summary]:
         query = select(Tournament).where(tournaments.PUBLIC, Tournament.state.in_(states))
-        rows = session.scalars(query.order_by(order, Tournament.id.desc()).limit(_LISTED))
+        if started:
+            query = query.where(Tournament.started_at.is_not(None))
+            query = query.order_by(Tournament.started_at.desc())
+        else:
+            query = query.where(Tournament.started_at.is_(None))
+            query = query.order_by(Tournament.state == "paused", Tournament.due_at)
+        rows = session.scalars(query.order_by(Tournament.id.desc()).limit(_LISTED))
         return [tournaments.summarise(visit, row) for row in rows]
 
     running, finished = listed("running", "paused"), listed("finished")
@@ -32,7 +37,7 @@ def show(visit: Visit) -> Response:
     return visit.render(
         "home",
         running=running,
-        upcoming=listed("scheduled", soonest=True),
+        upcoming=listed("scheduled", "paused", started=False),
         finished=finished,
         leaders=visit.leaders.of(session, [each.row for each in running + finished]),
         tournament_count=held,

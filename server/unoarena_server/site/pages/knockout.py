@@ -11,7 +11,7 @@ from unoarena.errors import NotFoundError
 from unoarena_server.site import bracket
 from unoarena_server.site.pages import tournaments
 from unoarena_server.site.visit import Visit
-from unoarena_server.store.models import Bot, Entrant, Leg, Match, Player
+from unoarena_server.store.models import Bot, Entrant, Leg, Match, Player, Version
 from unoarena_server.tournaments.lookup import OPEN_MATCHES
 from unoarena_server.tournaments.ranking import table_winner
 from unoarena_server.tournaments.tables import Table, TableResult
@@ -73,9 +73,15 @@ def _lines(
     if not legs:
         return {}
     row = tournament.row
-    entered = select(Entrant.id, Bot.name, Entrant.disqualified).join(Bot)
+    entered = select(Entrant.id, Bot.name, Version.number, Entrant.disqualified)
+    entered = entered.select_from(Entrant).join(Version).join(Bot)
     entered = entered.where(Entrant.tournament_id == row.id)
     entrants = {each.id: each for each in visit.session.execute(entered)}
+    versions = Counter(each.name for each in entrants.values())
+    names = {
+        key: f"{each.name}@{each.number}" if versions[each.name] > 1 else each.name
+        for key, each in entrants.items()
+    }
     seeds = {each: seed for seed, each in enumerate(row.seeds[stage], 1)}
     competing = {each: seed for each, seed in seeds.items() if not entrants[each].disqualified}
     wins, undecided = _results(visit, tournament, [leg for leg, _ in legs])
@@ -91,7 +97,7 @@ def _lines(
                 winner = table_winner(result, competing)
             found[leg, box.index] = [
                 _Line(
-                    entrants[each].name,
+                    names[each],
                     seeds[each],
                     count if any(won) else None,
                     each == winner,

@@ -1,6 +1,7 @@
 """The list of tournaments, a series, and a tournament's standings."""
 
 from dataclasses import dataclass
+from string import ascii_uppercase
 
 from sqlalchemy import ColumnElement, func, select
 from starlette.responses import Response
@@ -11,8 +12,9 @@ from unoarena.rules._spelling import unknown
 from unoarena_server.site import charts
 from unoarena_server.site.visit import Page, Visit
 from unoarena_server.store.database import utc_now
-from unoarena_server.store.models import Standings, Tournament
-from unoarena_server.tournaments import lookup, standings
+from unoarena_server.store.models import Bot, Entrant, Standings, Tournament, Version
+from unoarena_server.tournaments import lookup, standings, tables
+from unoarena_server.tournaments.draw import split_groups
 from unoarena_server.tournaments.model import TournamentSpec
 
 PUBLIC = Tournament.kind != "trial"
@@ -50,7 +52,10 @@ def summarise(visit: Visit, row: Tournament) -> Summary:
         waiting_for = waiting_for.partition(". ")[0]
     if note.startswith("It could not"):
         note = f"{note.partition('. ')[0]}. `unoarena tournament show` says why."
-    return Summary(row, lookup.spec_of(row), waiting_for, note, _seconds_left(visit, row))
+    # The pace so far says nothing of how long somebody will stay away.
+    held_up = waiting_for.startswith("the operator") or waiting_for.endswith("to connect")
+    left = None if held_up else _seconds_left(visit, row)
+    return Summary(row, lookup.spec_of(row), waiting_for, note, left)
 
 
 def _seconds_left(visit: Visit, row: Tournament) -> float | None:
@@ -82,6 +87,25 @@ def chosen_variant(visit: Visit, tournament: Summary) -> str:
 def table(visit: Visit, tournament: Summary, variant: str = "") -> list[records.Standing]:
     rows = standings.read(visit.session, tournament.row.id)
     return [row for row in rows if row.variant == variant]
+
+
+def _groups(visit: Visit, tournament: Summary) -> dict[str, str]:
+    """Each version's group in the latest stage that has had groups."""
+    stages = tournament.spec.stages
+    grouped = [at for at in range(len(tournament.row.seeds)) if stages[at].groups > 1]
+    if not grouped:
+        return {}
+    query = select(Entrant.id, Entrant.yardstick, Bot.name, Version.number).select_from(Entrant)
+    query = query.join(Version).join(Bot).where(Entrant.tournament_id == tournament.row.id)
+    rows = {row.id: row for row in visit.session.execute(query)}
+    seeded = [
+        tables.Entrant(each, f"{rows[each].name}@{rows[each].number}")
+        for each in tournament.row.seeds[grouped[-1]]
+        if not rows[each].yardstick
+    ]
+    groups = split_groups(seeded, stages[grouped[-1]].groups)
+    labels = ascii_uppercase if len(groups) <= len(ascii_uppercase) else range(1, len(groups) + 1)
+    return {each.name: str(labels[at]) for at, group in enumerate(groups) for each in group}
 
 
 def _listing(visit: Visit, which: ColumnElement[bool]) -> dict[str, object]:
@@ -120,6 +144,7 @@ def show(visit: Visit) -> Response:
         variant=variant,
         page=page,
         podium=[row for row in rows if 1 <= row.place <= 3 and row.games],
+        groups=_groups(visit, tournament),
         even=even,
         # The last games of a cancelled tournament reach its standings a moment later.
         catching_up=stored is not None and stored < tournament.row.revision,
