@@ -245,3 +245,15 @@ def test_a_tournament_past_a_limit_is_refused_with_its_size(keys, entrants, size
 def test_too_few_entrants_are_refused(keys, entrants, message):
     with pytest.raises(InvalidInputError, match=message):
         plan_size(parse(**keys), entrants, 0)
+
+
+def test_a_target_without_a_scoring_is_not_ignored():
+    with pytest.raises(InvalidInputError, match='add scoring = "points"'):
+        parse(target=300)
+    assert parse(target=300, scoring='"points"').target == 300
+
+
+@pytest.mark.parametrize("listed", ['["group:a", "group:b"]', '["greedy", "All"]'])
+def test_a_group_listed_with_others_is_told_the_way_out(listed):
+    with pytest.raises(InvalidInputError, match="yardsticks = "):
+        parse(entrants=listed)

@@ -50,6 +50,8 @@ def parse_spec(text: str) -> TournamentSpec:
         if key not in top.written:
             top.mistake(key, f"This is missing. Add a line such as {key} = {example}")
     _check_times(top)
+    if "target" in top.fields and "scoring" not in top.written:
+        top.mistake("target", 'A game is one round unless you add scoring = "points".')
     top.fields |= top.fields.pop("entrants", {})
     sections = _stage_sections(top)
     for index, section in enumerate(sections):
@@ -215,7 +217,16 @@ def _entrants(value: object) -> _Fields:
         raise InvalidInputError('The list is empty. Name some bots, or write "all".')
     if not listed:
         raise values.wrong(value, 'a list of bots in brackets, "all" or "group:NAME"')
+    if isinstance(value, list) and any(_names_many(item) for item in value):
+        raise InvalidInputError(
+            'A group, or "all", cannot be listed with others. For several groups, write "all";'
+            ' for house bots beside them, add a line such as yardsticks = ["greedy"]'
+        )
     return {"bots": _bots(value)}
+
+
+def _names_many(item: object) -> bool:
+    return isinstance(item, str) and bool(re.match(r"\s*(all\s*$|group\s*:)", item.lower()))
 
 
 def _bots(value: object) -> tuple[str, ...]:
