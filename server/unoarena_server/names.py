@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from unoarena.errors import InvalidInputError
+from unoarena.rules._spelling import unknown
 
 MAX_NAME_LENGTH = 64
 
+_MOST_SUGGESTED = 5
 _PUNCTUATION = "-_."
 _APOSTROPHES = re.compile("['’‘`´]")
 
@@ -55,6 +58,23 @@ def account_name(text: str) -> str:
     if start is None:
         raise InvalidInputError(f"The name {text[:80]!r} needs at least one letter or digit.")
     return check_name(name[start : start + MAX_NAME_LENGTH], "account")
+
+
+def unknown_name(what: str, text: str, known: Iterable[str]) -> str:
+    """Say that an account or bot is not known. People often give a part, such as a first name."""
+    choices, given = list(known), _words(text)
+    fitting = sorted(name for name in choices if given and given <= _words(name))
+    if not fitting:
+        return unknown(what, text, choices)
+    listed = " or ".join(map(repr, fitting[:_MOST_SUGGESTED]))
+    more = f", or one of {len(fitting[_MOST_SUGGESTED:])} more" if fitting[_MOST_SUGGESTED:] else ""
+    return f"Unknown {what} {text[:80]!r}. Did you mean {listed}{more}?"
+
+
+def _words(name: str) -> set[str]:
+    """Without accents, which not every keyboard has."""
+    letters = unicodedata.normalize("NFKD", _fold(name))
+    return set(re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c))))
 
 
 def _fold(text: str) -> str:

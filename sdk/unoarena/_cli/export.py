@@ -15,10 +15,11 @@ import click
 from unoarena._cli.connection import F, with_client
 from unoarena._cli.output import note, progress, say
 from unoarena._cli.results import played, some
-from unoarena.errors import InvalidInputError
+from unoarena.errors import ConflictError, InvalidInputError
 
 if TYPE_CHECKING:
     from unoarena import Client
+    from unoarena.records import Tournament
 
 _tournament: Callable[[F], F] = click.option("--tournament", required=True, metavar="NAME")
 _output: Callable[[F], F] = click.option(
@@ -88,6 +89,17 @@ def _cell(value: object) -> object:
     return round(value, 4) if isinstance(value, float) else value
 
 
+def _started(client: "Client", name: str) -> "Tournament":
+    """Refused otherwise, since an empty export would pass for results and replace a good file."""
+    shown = played(client, name)
+    if not shown.started_at:
+        raise ConflictError(
+            f"{shown.name} has not started, so there is nothing to export. "
+            "For those that have, run: unoarena tournament list"
+        )
+    return shown
+
+
 @click.group()
 def export() -> None:
     """Write results to files."""
@@ -103,7 +115,7 @@ def games(client: "Client", tournament: str, output: Path | None, include_void: 
     """Write every game, with all its events, as JSON Lines; gzipped for a FILE.gz."""
     from unoarena import exports
 
-    shown = played(client, tournament)
+    shown = _started(client, tournament)
     found, count = exports.games(client, shown.name, include_void=include_void), 0
     encode = json.JSONEncoder(separators=(",", ":")).encode
     with _opened(output) as file, progress("Exporting", shown.games) as update:
@@ -129,7 +141,7 @@ def standings(client: "Client", tournament: str, by: str, by_variant: bool, **ho
     """Write standings, with the roster's columns."""
     from unoarena import exports
 
-    shown = played(client, tournament)
+    shown = _started(client, tournament)
     rows = exports.standings(client, shown.name, by_author=by == "author", by_variant=by_variant)
     if not rows:
         note(f"{shown.name} has no such standings.")
@@ -166,7 +178,7 @@ def submissions(client: "Client", tournament: str, output: Path) -> None:
     """Write the code of each uploaded bot that played."""
     from unoarena import exports
 
-    shown = played(client, tournament)
+    shown = _started(client, tournament)
     written = exports.submissions(client, shown.name, output)
     say(f"Wrote {len(written):,} uploads to {output}.")
     if remote := [entry.bot for entry in shown.standings if "/" in entry.bot and not entry.hosted]:

@@ -37,6 +37,9 @@ def print_tournament(shown: "Tournament", *, by_variant: bool = False) -> None:
     if shown.standings:
         say()
         print_standings(shown.standings, shown.latest_run or "Standings")
+        rates = [row.win_rate for row in shown.standings if row.place]
+        if rates != sorted(rates, reverse=True):
+            say("Places follow the format, so they differ from the order of win rates.")
     for variant, rows in groupby(shown.variant_standings, lambda row: row.variant):
         if by_variant:
             say()
@@ -253,6 +256,8 @@ def audit(client: "Client", subject: str, as_json: bool) -> None:
     entries = client.audit_trail(subject)
     if as_json:
         print_json(entries)
+    elif subject and not entries:
+        note(f"Nothing is recorded for {subject}. For everything, run: unoarena audit")
     else:
         rows = [(local_time(e.time), e.account, e.action, e.subject, e.detail) for e in entries]
         print_table(["time", "who", "did", "to", "detail"], rows)

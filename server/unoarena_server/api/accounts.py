@@ -134,7 +134,7 @@ def list_audit_entries(call: Call, request: pb.ListAuditEntriesRequest) -> Reply
     size, (after,) = page_size(request), page_start(request)
     query = select(AuditEntry).where(AuditEntry.id > after).order_by(AuditEntry.id).limit(size)
     if request.subject:
-        query = query.where(func.lower(AuditEntry.subject) == func.lower(request.subject))
+        query = query.where(audit.concerning(request.subject))
     with call.database.read() as session:
         rows = list(session.scalars(query))
     entries = [

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from unoarena import records
 from unoarena.errors import ConflictError, InvalidInputError, NotFoundError, PermissionDeniedError
 from unoarena.rules._spelling import unknown
-from unoarena_server.names import account_name
+from unoarena_server.names import account_name, unknown_name
 from unoarena_server.store import tokens
 from unoarena_server.store.models import Account
 from unoarena_server.store.tokens import ROLES, Caller
@@ -42,7 +42,7 @@ def lookup(session: Session, name: str) -> Account | None:
 def find(session: Session, name: str) -> Account:
     account = lookup(session, account_name(name))
     if account is None:
-        raise NotFoundError(unknown("account", name, session.scalars(select(Account.name))))
+        raise NotFoundError(unknown_name("account", name, session.scalars(select(Account.name))))
     return account
 
 

@@ -17,9 +17,8 @@ from unoarena.errors import (
     NotFoundError,
     PermissionDeniedError,
 )
-from unoarena.rules._spelling import unknown
 from unoarena.v1 import play_pb2
-from unoarena_server.names import check_name
+from unoarena_server.names import check_name, unknown_name
 from unoarena_server.store.database import Database, utc_now
 from unoarena_server.store.models import Account, Bot, Output, Selection, Version
 from unoarena_server.store.tokens import Caller
@@ -59,7 +58,8 @@ def find(session: Session, name: str, owner: str = "") -> Bot:
     """A bot by its checked name. One without an owner's is first looked for among `owner`'s."""
     bot = (lookup(session, f"{owner}/{name}") if owner else None) or lookup(session, name)
     if bot is None:
-        raise NotFoundError(unknown("bot", name, session.scalars(select(Bot.name).limit(5000))))
+        known = session.scalars(select(Bot.name).limit(5000))
+        raise NotFoundError(unknown_name("bot", name, known))
     return bot
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session
 
 from unoarena.errors import ConflictError, InvalidInputError, LimitError, NotFoundError
-from unoarena.rules._spelling import unknown
+from unoarena_server.names import unknown_name
 from unoarena_server.store import audit, bots, pools
 from unoarena_server.store.database import utc_now
 from unoarena_server.store.models import Bot, Entrant, Leg, Match, Player, Tournament, Version
@@ -138,7 +138,7 @@ def _entrants(session: Session, tournament: Tournament, name: str) -> list[Entra
     found = [entrant for entrant, bot, number in rows if wanted in ((bot, number), (bot, None))]
     if not found:
         names = (f"{bot}@{number}" if wanted[1] else bot for _, bot, number in rows)
-        raise NotFoundError(unknown("entrant", name, names))
+        raise NotFoundError(unknown_name("entrant", name, names))
     return found
 
 

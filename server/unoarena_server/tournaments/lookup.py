@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import lru_cache
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
@@ -11,7 +12,7 @@ from unoarena._text import printable
 from unoarena.errors import NotFoundError
 from unoarena.rules._spelling import unknown
 from unoarena_server.store import processes
-from unoarena_server.store.models import Bot, Leg, Match, Player, Pool, Tournament, Version
+from unoarena_server.store.models import Bot, Entrant, Leg, Match, Player, Pool, Tournament, Version
 from unoarena_server.tournaments.model import TournamentSpec
 
 UNFINISHED = ("scheduled", "running", "paused")
@@ -67,7 +68,7 @@ def to_record(
         target=spec.target,
         stage=spec.stages[tournament.stage].name if tournament.started_at else "",
         waiting_for=_waiting_for(session, tournament),
-        note=tournament.note,
+        note=tournament.note or _entry_terms(session, tournament),
         schedule=f"{spec.schedule} {spec.timezone}" if tournament.kind == "series" else "",
         next_run=tournament.due_at if tournament.state == "scheduled" else None,
         started_at=tournament.started_at,
@@ -76,6 +77,21 @@ def to_record(
         variant_standings=tuple(row for row in standings if row.variant),
         latest_run=f"{tournament.name}/{tournament.runs}" if tournament.runs else "",
     )
+
+
+def _entry_terms(session: Session, tournament: Tournament) -> str:
+    """Until the start, the deadline and the exceptions to it."""
+    if tournament.started_at or tournament.state not in UNFINISHED:
+        return ""
+    spec, terms = spec_of(tournament), []
+    if spec.entry_deadline:
+        local = spec.entry_deadline.astimezone(ZoneInfo(spec.timezone))
+        terms.append(f"The entry deadline is {local:%Y-%m-%d %H:%M:%S %Z}.")
+    query = select(Bot.name, Version.number).select_from(Entrant).join(Version).join(Bot)
+    query = query.where(Entrant.tournament_id == tournament.id).order_by(Bot.name)
+    if granted := [f"{bot}@{number}" for bot, number in session.execute(query)]:
+        terms.append(f"Granted: {', '.join(granted)}.")
+    return " ".join(terms)
 
 
 def _waiting_for(session: Session, tournament: Tournament) -> str:

@@ -1,0 +1,65 @@
+"""What the command tells an organiser who is a little off, or wants to be sure."""
+
+import pytest
+
+from tests.support.arena import unique
+from tests.support.waiting import wait_for
+from unoarena.errors import NotFoundError
+
+HOUSE = ["random", "greedy", "tactician"]
+LATER = {"starts_at": "2099-02-06 18:00", "timezone": "Europe/Berlin"}
+
+
+def test_a_part_of_a_name_leads_to_everybody_who_has_it(arena):
+    first = unique("Adé")
+    names = [
+        arena.admin.add_user(f"{first} {last}").account.name
+        for last in ("Featherstonehaugh", "Wollstonecraft")
+    ]
+    with pytest.raises(NotFoundError, match=f"Did you mean '{names[0]}' or '{names[1]}'"):
+        arena.admin.revoke_tokens(first.replace("é", "e"))
+
+
+def test_the_audit_finds_a_person_by_full_name_with_what_was_done_to_their_bots(arena):
+    person = f"Zoë {unique('Müller')}"
+    bot = arena.connect(author=arena.admin.add_user(person)).bot
+    name = arena.play([bot, *HOUSE[:2]], games=2).name
+    arena.admin.disqualify(name, bot, "Copied")
+    arena.admin.disqualify(name, "greedy")
+    assert [each.action for each in arena.admin.audit_trail(person)] == ["add-user", "disqualify"]
+    assert [each.detail for each in arena.admin.audit_trail(bot)] == [f"{bot}: Copied"]
+    assert "Nothing is recorded for %" in arena.run("audit", "%").stderr
+
+
+def test_the_audit_of_a_series_covers_its_runs(arena):
+    name = arena.create(HOUSE, schedule="* * * * * *", games=1)
+    wait_for(lambda: arena.admin.get_tournament(name).latest_run, "a run")
+    arena.admin.cancel_tournament(name)
+    arena.admin.disqualify(arena.finish(f"{name}/1").name, "greedy")
+    assert [each.subject for each in arena.admin.audit_trail(name)] == [name, name, f"{name}/1"]
+
+
+def test_the_deadline_and_grants_show_before_the_start(arena):
+    name = arena.create(HOUSE, entry_deadline="2099-02-06 12:00", **LATER)
+    said = arena.run("tournament", "grant", name, "greedy@1").stdout
+    assert "The entry deadline is 2099-02-06 12:00:00 CET. Granted: greedy@1." in said
+
+
+@pytest.mark.parametrize("what", ["standings", "games"])
+def test_exporting_before_the_start_keeps_the_earlier_file(arena, what, tmp_path):
+    name, file = arena.create(HOUSE, **LATER), tmp_path / "marks.csv"
+    file.write_text("earlier")
+    done = arena.run("export", what, "--tournament", name, "-o", file, ok=False)
+    assert "has not started" in done.stderr
+    assert file.read_text() == "earlier"
+
+
+def test_places_out_of_the_order_of_win_rates_are_explained(arena):
+    gone = [arena.connect() for _ in range(2)]
+    for each in gone:
+        each.kill()
+    wait_for(lambda: not any(arena.is_online(each.bot) for each in gone))
+    # The absent pair make up one group, whose winner stands above the other's runner-up.
+    entrants = [gone[0].bot, *HOUSE[:2], gone[1].bot]
+    name = arena.play(entrants, groups=2, seeding="listed", show_up_time=0, games=60).name
+    assert "Places follow the format" in arena.run("tournament", "show", name).stdout
