@@ -1,5 +1,7 @@
 """What the command tells an organiser who is a little off, or wants to be sure."""
 
+import shlex
+
 import pytest
 
 from tests.support.arena import unique
@@ -63,3 +65,10 @@ def test_places_out_of_the_order_of_win_rates_are_explained(arena):
     entrants = [gone[0].bot, *HOUSE[:2], gone[1].bot]
     name = arena.play(entrants, groups=2, seeding="listed", show_up_time=0, games=60).name
     assert "Places follow the format" in arena.run("tournament", "show", name).stdout
+
+
+def test_the_command_that_undoes_a_revocation_can_be_pasted(arena):
+    person = f"Ida {unique('Day')}"
+    arena.admin.add_user(person)
+    said = arena.run("user", "revoke", person).stdout
+    arena.run(*shlex.split(said.partition("run: unoarena")[2]))

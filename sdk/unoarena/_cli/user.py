@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -168,7 +169,8 @@ def set_(client: "Client", name: str, **changes: Any) -> None:
     now = client.update_user(name, **changes)
     say(
         f"{now.name} is an {now.role} in {now.group or 'no group'}, and may have "
-        f"{now.max_bots:,} bots and make {now.max_uploads:,} uploads a day."
+        f"{now.max_bots:,} bot{'s' * (now.max_bots != 1)} and make "
+        f"{now.max_uploads:,} upload{'s' * (now.max_uploads != 1)} a day."
     )
 
 
@@ -196,7 +198,9 @@ def renew(client: "Client", name: str, as_json: bool) -> None:
 def revoke(client: "Client", name: str) -> None:
     """End an account's tokens, and close its bots' streams."""
     client.revoke_tokens(name)
-    say(f"{name} has no valid token. To let them back in, run: unoarena user renew {name}")
+    # Double quotes, which Windows's shells understand too.
+    word = name if re.fullmatch(r"[-\w.]+", name) else f'"{name}"'
+    say(f"{name} has no valid token. To let them back in, run: unoarena user renew {word}")
 
 
 COMMANDS = [login, user]
