@@ -1,5 +1,6 @@
 """The class that authors subclass."""
 
+import os
 from collections.abc import Sequence
 from functools import cached_property
 from random import Random
@@ -24,7 +25,8 @@ class Bot:
     @cached_property
     def rng(self) -> Random:
         """This instance's own seeded generator. It is unrelated to the deal."""
-        return Random(self._seed)
+        # Left to seed itself, a generator reads 2,500 bytes from the system for each game.
+        return Random(int.from_bytes(os.urandom(16)) if self._seed is None else self._seed)
 
     def play(self, view: View) -> Card | None:
         """One of `view.playable`, or None for the passive action: draw, pass or accept."""

@@ -73,6 +73,12 @@ def test_it_plays_the_recorded_games_and_passes_the_engines_tests(site):
     run("-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", *tests, PYTHONPATH=site)
 
 
+def test_its_arbiter_and_its_bots_pass_their_tests(site):
+    tests = [*ROOT.glob("tests/server/test_referee*.py"), "tests/e2e/test_play_stream.py"]
+    options = ["-q", "-x", "-p", "no:cacheprovider", "-k", "not postgresql"]
+    run("-m", "pytest", *options, *tests, PYTHONPATH=site)
+
+
 def test_a_game_pickled_by_one_build_goes_on_in_the_other(site, tmp_path):
     game, path = Game("mario-kart", 4, seed=3, scoring="points"), tmp_path / "game"
     path.write_bytes(pickle.dumps(game))

@@ -1,8 +1,9 @@
 """A real referee and real SDK players, joined without gRPC, on a clock that tests turn."""
 
-from unoarena import GameLog
+from unoarena import Bot, GameLog
 from unoarena._play.player import Answers, Player
 from unoarena.bots import Random
+from unoarena.rules import _codes
 from unoarena.v1 import play_pb2
 from unoarena_server.arbiter.referee import Referee
 from unoarena_server.arbiter.runs import Link
@@ -121,3 +122,38 @@ class Hall:
         for log in outcome.logs:
             log.verify()
         return outcome
+
+
+def numbers(outcome):
+    return [int(log.id.partition("-")[2]) for log in outcome.logs]
+
+
+def watching():
+    """A bot class, and the list of what each of its instances observed."""
+    seen = []
+
+    class Watcher(Bot):
+        def __init__(self):
+            self.events = []
+            seen.append(self.events)
+
+        def observe(self, event):
+            self.events.append(event)
+
+        def decide(self, view):
+            assert list(view.events) == self.events
+            return super().decide(view)
+
+    return Watcher, seen
+
+
+def as_seen(outcome, name):
+    return sorted(
+        [
+            str(event)
+            for event in log.variant._rules.catalogue.events(
+                _codes.seen_by(log._codes, 0, len(log._codes), log.bots.index(name))
+            )
+        ]
+        for log in outcome.logs
+    )

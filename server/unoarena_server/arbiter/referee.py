@@ -21,6 +21,8 @@ _SLACK: Final = 0.01
 _WORKER_QUIET: Final = 0.5
 _RUNS_CHECKED_EVERY: Final = 0.1
 _MOST_UNREAD: Final = 20_000
+# What an arbiter spends on shortening the wait for distant bots, shared among the busy streams.
+_SMALL_BATCHES_A_SECOND: Final = 200
 
 
 class Referee:
@@ -206,7 +208,11 @@ class Referee:
             self.end(run, pb.ENDING_FAILED)
 
     def tick(self, now: float) -> None:
-        for stream in [stream for stream in self.streams if stream.pending]:
+        busy = [stream for stream in self.streams if stream.pending]
+        for stream in busy:
+            stream.spacing = len(busy) / _SMALL_BATCHES_A_SECOND
+            if stream.held:
+                self.games.touched.add(stream)
             self._check_clock(stream, now)
         passed = now - self._checked_at
         if passed >= _RUNS_CHECKED_EVERY:

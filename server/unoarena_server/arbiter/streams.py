@@ -42,6 +42,8 @@ class Stream:
         self.on_clock_since = now
         self.unheard_since = -1.0
         """When it first had a decision waiting since it last spoke; negative if it has not."""
+        self.spacing = 0.0
+        """The least time from a batch to a small next one, if the first is still unanswered."""
         self.silent = False
         self.closed = False
         self.error: UnoArenaError | None = None
@@ -53,6 +55,7 @@ class Stream:
         self.unconfirmed: deque[tuple[int, float, list[Seat]]] = deque()
         """Ends that may not have arrived, with the last decision before them and the time."""
         self._last_id = 0
+        self._sent_at = now
         self._catalogues: set[str] = set()
         self._round_trip = 0.0
         self._answered = 0
@@ -100,16 +103,25 @@ class Stream:
             self.window = max(1, self.window - (answered + 1) // 2)
 
     def take_batch(self, now: float) -> pb.PlayResponse | None:
-        if self.pending and len(self.held) < _WORTH_SENDING and not self.strikes:
+        if self.pending and not self._worth_sending(now):
             return None
         if not (self.held or self.starts or self.ends or self.strikes or self.voids):
             return None
         batch = pb.PlayResponse(strikes=self.strikes)
         self.strikes = []
+        self._sent_at = now
         self._add_starts(batch)
         room = self._add_decisions(batch, now)
         self._add_ends(batch, room, now)
         return batch
+
+    def _worth_sending(self, now: float) -> bool:
+        """Whether to send a batch before the last one has been answered."""
+        if len(self.held) >= _WORTH_SENDING or self.strikes:
+            return True
+        # With few games left, waiting would add half a round trip to each of their moves.
+        has_room = 2 * len(self.seats) < self.window
+        return has_room and bool(self.held) and now - self._sent_at >= self.spacing
 
     def _add_starts(self, batch: pb.PlayResponse) -> None:
         for seat in self.starts:
