@@ -1,5 +1,6 @@
 import math
 import random
+from dataclasses import astuple
 from itertools import combinations
 
 import choix
@@ -120,3 +121,17 @@ def test_equal_bots_playing_each_other_are_told_apart_at_most_1_time_in_20():
     )
     assert 0.03 < told / 2**400 < 0.055
     assert cannot_tell_apart(0, 0, 90, 100)
+
+
+@pytest.mark.parametrize("core", [1, 2, 6])
+def test_a_version_with_one_opponent_is_rated_like_any_other(core):
+    """Splitting a result in two changes no game, but puts its versions in the full matrix."""
+    lot = random.Random(core)
+    pairs = [(a, b) for a in range(core) for b in range(a)] + [(900, 901)]
+    pairs += [(lot.randrange(core), leaf)[:: lot.choice([1, -1])] for leaf in range(100, 130)]
+    results = [(pair, (lot.randrange(1, 60), lot.randrange(3) * 20)) for pair in pairs]
+    split = [(pair, part) for pair, (a, b) in results for part in ((a - 1, b), (1, 0))]
+    folded, whole = fit(results, 0), fit(split, 0)
+    assert folded.keys() == whole.keys()
+    for version, rating in whole.items():
+        assert astuple(folded[version]) == pytest.approx(astuple(rating), abs=0.01)

@@ -52,6 +52,45 @@ class _Tables:
         return weights
 
 
+class _Curvature:
+    """The matrix of Newton's method, whose cost grows with the cube of its size.
+
+    Most uploads only ever play their trial. A version with a single opponent is a leaf: it is
+    folded into that opponent's row, exactly, and takes no place in the matrix.
+    """
+
+    def __init__(self, blocks: list[_Tables], chances: list[_Floats], count: int) -> None:
+        self._opponents = blocks[-1].players[0]
+        self._core = core = count - len(self._opponents)
+        ties = blocks[-1].games * chances[-1][0] * chances[-1][1]
+        self._own = ties + _PRIOR_PRECISION
+        self._pull = ties / self._own
+        self._matrix = _information(blocks[:-1], chances[:-1], core)
+        prior = 1 + np.bincount(self._opponents, self._pull, core)
+        self._matrix[np.diag_indices(core)] += _PRIOR_PRECISION * prior
+        self._field = field = _fields(self._matrix != 0)
+        # Games say nothing about a field's mean, so with many the matrix is nearly singular.
+        # Holding each mean still cures that, and takes a known constant off the inverse.
+        stiffness, total = self._matrix.diagonal().mean(), np.bincount(field, prior)[field]
+        self._matrix += (field[:, None] == field) * np.outer(stiffness * prior / total, prior)
+        self._taken_off = stiffness / (total * _PRIOR_PRECISION * (_PRIOR_PRECISION + stiffness))
+
+    def fields(self) -> _Indices:
+        return np.concatenate([self._field, self._field[self._opponents]])
+
+    def solve(self, gradient: _Floats) -> _Floats:
+        leaves = gradient[self._core :]
+        folded = np.bincount(self._opponents, self._pull * leaves, self._core)
+        core = gradient[: self._core] + folded
+        step = np.linalg.solve(self._matrix, core)
+        step += self._taken_off * np.bincount(self._field, core)[self._field]
+        return np.concatenate([step, leaves / self._own + self._pull * step[self._opponents]])
+
+    def variances(self) -> _Floats:
+        core = np.linalg.inv(self._matrix).diagonal() + self._taken_off
+        return np.concatenate([core, 1 / self._own + self._pull**2 * core[self._opponents]])
+
+
 def fit(
     results: Iterable[tuple[tuple[int, ...], tuple[int, ...]]], anchor: int | None
 ) -> dict[int, Rating]:
@@ -65,27 +104,21 @@ def fit(
     count = len(ids)
     strengths = np.zeros(count)
     chances = [block.chances(strengths) for block in blocks]
-    information = _information(blocks, chances, count)
-    field = _fields(information != 0)
-    size = np.bincount(field)[field]
-    # Games say nothing about a field's mean. Holding it still keeps the matrix well conditioned
-    # and changes no rating, because the prior already puts each mean at zero.
-    stiffness = information.diagonal().mean()
-    held = (field[:, None] == field) * (stiffness / size)
-    held[np.diag_indices(count)] += _PRIOR_PRECISION
+    curvature = _Curvature(blocks, chances, count)
+    field = curvature.fields()
 
     for _ in range(_MOST_STEPS):
-        step = np.linalg.solve(information + held, _gradient(blocks, chances, strengths))
+        step = curvature.solve(_gradient(blocks, chances, strengths))
         length = np.abs(step).max()
         if length < _LAST_STEP:
             strengths += step
             break
         step *= min(1.0, _LONGEST_STEP / length)
         strengths, chances = _climb(blocks, chances, strengths, step)
-        information = _information(blocks, chances, count)
+        curvature = _Curvature(blocks, chances, count)
 
-    variances = np.linalg.inv(information + held).diagonal()
-    variances = variances - 1 / ((stiffness + _PRIOR_PRECISION) * size)
+    # Intervals are against the field's mean, so that mean's own variance is taken out.
+    variances = curvature.variances() - 1 / (_PRIOR_PRECISION * np.bincount(field)[field])
     margins = Z95 * _ELO_PER_STRENGTH * np.sqrt(np.maximum(variances, 0))
     if anchor is not None and anchor in ids:
         pinned = ids.index(anchor)
@@ -106,20 +139,31 @@ def fit(
 def _gather(
     results: Iterable[tuple[tuple[int, ...], tuple[int, ...]]],
 ) -> tuple[list[int], list[_Tables]]:
-    """Turn the results that hold a game into arrays, and version ids into indices."""
+    """Turn the results that hold a game into arrays, and version ids into indices.
+
+    The leaves get the last indices, and their tables, in that order, make the last block.
+    """
     played = [result for result in results if len(result[0]) > 1 and any(result[1])]
     sizes = np.fromiter((len(table) for table, _ in played), np.intp, len(played))
     versions = np.fromiter(chain.from_iterable(table for table, _ in played), np.int64)
     wins = np.fromiter(chain.from_iterable(won for _, won in played), np.float64)
     if len(wins) != len(versions):
         raise ValueError("Each version at a table needs one count of wins.")
-    ids, players = np.unique(versions, return_inverse=True)
+    ids, players, tables = np.unique(versions, return_inverse=True, return_counts=True)
     starts = np.cumsum(sizes) - sizes
-    blocks = []
-    for seats in np.unique(sizes):
-        cells = starts[sizes == seats] + np.arange(seats)[:, None]
-        blocks.append(_Tables(players[cells], wins[cells], wins[cells].sum(axis=0)))
-    return ids.tolist(), blocks
+    alone = tables[players] == 1
+    has_leaf = (sizes == 2) & (alone[starts] != alone[starts + 1])
+    leaves = starts[has_leaf] + ~alone[starts[has_leaf]]
+    opponents = starts[has_leaf] + alone[starts[has_leaf]]
+    order = np.concatenate([np.setdiff1d(np.arange(len(ids)), players[leaves]), players[leaves]])
+    players = np.argsort(order)[players]
+    groups = [
+        starts[(sizes == seats) & ~has_leaf] + np.arange(seats)[:, None]
+        for seats in np.unique(sizes[~has_leaf])
+    ]
+    groups.append(np.stack([opponents, leaves]))
+    blocks = [_Tables(players[cells], wins[cells], wins[cells].sum(axis=0)) for cells in groups]
+    return ids[order].tolist(), blocks
 
 
 def _fields(met: NDArray[np.bool_]) -> _Indices:
