@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -161,4 +162,19 @@ def test_with_every_core_loaded_quick_bots_get_no_strike(tmp_path):
         for spinner in spinners:
             spinner.kill()
             spinner.wait()
+        arena.close()
+
+
+def test_with_more_cores_it_runs_more_arbiters_and_plays_on_them_all(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os\nos.sched_getaffinity = lambda _: set(range(8))\n"
+    )
+    arena = Arena(tmp_path, urls={"PYTHONPATH": str(tmp_path)})
+    try:
+        bots = [arena.connect().bot for _ in range(4)]
+        assert_unharmed(arena.admin, arena.create([*bots, "random"], games=50), 500)
+        pages = [fetch(url)[1] for url in arena.endpoints["metrics"]]
+        timed = re.findall(r"^unoarena_decision_latency_seconds_count (\S+)", "".join(pages), re.M)
+        assert [float(count) > 0 for count in timed] == [True, True]
+    finally:
         arena.close()
