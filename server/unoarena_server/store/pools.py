@@ -1,9 +1,9 @@
 """Variants, pools, and the win counts that ratings are fitted to."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import select, update
+from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
@@ -11,7 +11,7 @@ from unoarena.errors import ConflictError, InvalidInputError
 from unoarena.rules import VARIANTS, Variant, get_variant
 from unoarena.rules._editions import ALIASES
 from unoarena.rules._spelling import unknown
-from unoarena_server.store.models import Pool, StoredVariant, Tally
+from unoarena_server.store.models import Match, Player, Pool, StoredVariant, Tally
 
 
 def find_variant(session: Session, text: str) -> Variant:
@@ -70,3 +70,13 @@ def add_wins(session: Session, results: Iterable[tuple[int, Sequence[int], Seque
     connection.execute(upsert, rows)
     for pool in sorted({pool for pool, _, _ in wins}):
         connection.execute(update(Pool).where(Pool.id == pool).values(revision=Pool.revision + 1))
+
+
+def unrate(session: Session, which: ColumnElement[bool]) -> None:
+    """Take some matches out of the tallies."""
+    rated = select(Match.id, Match.pool_id, Player.version_id, Player.wins).join(Player)
+    tables: dict[tuple[int, int], dict[int, int]] = defaultdict(dict)
+    for match, pool, version, wins in session.execute(rated.where(which, Match.rated)):
+        tables[match, pool][version] = -wins
+    add_wins(session, ((p, list(w), list(w.values())) for (_, p), w in tables.items()))
+    session.connection().execute(update(Match).where(which).values(rated=False))

@@ -156,12 +156,8 @@ def _open_leg(session: Session, tournament: Tournament) -> Leg | None:
 
 def _uncount(session: Session, which: ColumnElement[bool]) -> None:
     """Take matches out of the standings and the ratings."""
-    rated = select(Match.id, Match.pool_id, Player.version_id, Player.wins).join(Player)
-    tables: dict[tuple[int, int], dict[int, int]] = defaultdict(dict)
-    for match, pool, version, wins in session.execute(rated.where(which, Match.rated)):
-        tables[match, pool][version] = -wins
-    pools.add_wins(session, ((p, list(w), list(w.values())) for (_, p), w in tables.items()))
-    session.connection().execute(update(Match).where(which).values(counted=False, rated=False))
+    pools.unrate(session, which)
+    session.connection().execute(update(Match).where(which).values(counted=False))
 
 
 def _play_again(session: Session, tournament: Tournament, matches: Sequence[Match]) -> None:

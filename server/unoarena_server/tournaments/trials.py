@@ -63,6 +63,8 @@ def fail(session: Session, trial: Tournament, reason: str) -> None:
         version.state, version.verdict = "failed", reason
         # The reason may quote the bot's code, and anyone can read a tournament's note.
         call_off(session, trial, "The version failed its trial.")
+        # Its few lopsided games would blur the field's mean, and so everybody's interval.
+        pools.unrate(session, Match.tournament_id == trial.id)
 
 
 def pass_(session: Session, trial: Tournament) -> None:
