@@ -68,7 +68,7 @@ def test_a_version_that_fails_is_told_why_and_never_plays(arena, author):
         assert current(arena, author) == 1
     client = arena.client(author.token)
     wait_for(
-        lambda: [each.number for each in client.list_versions("mine") if each.ratings] == [1],
+        lambda: [each.version for each in client.list_versions("mine") if each.ratings] == [1],
         "only the version that passed to be rated",
     )
     assert (
