@@ -16,7 +16,7 @@ __all__ = ["games", "invitations", "standings", "submissions"]
 _RESULTS = (
     *("place", "too_close", "bot", "version", "variant", "games", "wins", "win_rate"),
     *("low", "high", "strikes", "forfeits", "walkovers", "walkover_wins"),
-    *("yardstick", "disqualified", "hosted"),
+    *("yardstick", "disqualified", "hosted", "stage_group", "swiss_points"),
 )
 _LARGEST_UPLOAD = 1 << 30
 

@@ -135,6 +135,8 @@ class Standing:
     fingerprint: str
     received_at: datetime
     hosted: bool
+    stage_group: str
+    swiss_points: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -191,6 +193,7 @@ class Match:
     walkovers: int
     planned_games: int
     counted: bool
+    absent: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)

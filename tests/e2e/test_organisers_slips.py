@@ -72,3 +72,27 @@ def test_the_command_that_undoes_a_revocation_can_be_pasted(arena):
     arena.admin.add_user(person)
     said = arena.run("user", "revoke", person).stdout
     arena.run(*shlex.split(said.partition("run: unoarena")[2]))
+
+
+def test_standings_show_what_the_places_go_by(arena):
+    swiss = arena.play(HOUSE, format="swiss", games=1, legs=2)
+    # Each leg has one winner and one bye.
+    points = [row.swiss_points for row in swiss.standings]
+    assert (sum(points), points) == (4, sorted(points, reverse=True))
+    assert "points" in arena.run("tournament", "show", swiss.name).stdout
+    grouped = arena.play([*HOUSE, arena.connect().bot], groups=2, seeding="listed", games=1)
+    rows = arena.json("export", "standings", "--tournament", grouped.name)
+    assert sorted(row["stage_group"] for row in rows) == list("AABB")
+
+
+def test_matches_say_who_was_absent_and_verify_what_was_played_again(arena):
+    gone = arena.connect()
+    gone.kill()
+    wait_for(lambda: not arena.is_online(gone.bot), "the bot to be missed")
+    name = arena.play([gone.bot, *HOUSE[:2]], games=3, show_up_time="1s").name
+    assert arena.run("tournament", "matches", name).stdout.count(f"{gone.bot}@1 0 (absent)") == 2
+    arena.admin.repeat_matches(m.id for m in arena.admin.list_matches(name) if not m.absent)
+    arena.finish(name)
+    said = arena.run("verify", "--tournament", name).stdout
+    assert "All 6 logs" in said
+    assert "3 of the games are void" in said

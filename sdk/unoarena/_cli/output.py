@@ -51,20 +51,31 @@ def print_json(value: object) -> None:
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
-    """A column whose name starts with `>` is aligned to the right."""
+    """A column whose name starts with `>` is aligned to the right, and is never broken."""
     from rich import box
+    from rich.cells import cell_len
     from rich.table import Table
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column in columns:
-        right = column.startswith(">")
-        table.add_column(column.lstrip(">"), justify="right" if right else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(f"{c:,}" if type(c) is int else printable(str(c)) for c in row))
+    heads = [column.lstrip(">") for column in columns]
+    lines = [[_cell(value) for value in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(heads, *lines, strict=True)]
     out = console()
+    roomy = sum(widths) + 3 * (len(widths) - 1) <= out.width
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, int(roomy)))
+    for column, head in zip(columns, heads, strict=True):
+        right = column != head
+        table.add_column(head, justify="right" if right else "left", overflow="fold", no_wrap=right)
+    for line in lines:
+        table.add_row(*line)
     if title:
         out.print(printable(title), style="bold")
     out.print(table)
+
+
+def _cell(value: object) -> str:
+    if type(value) is float:
+        return f"{round(value, 2):g}"
+    return f"{value:,}" if type(value) is int else printable(str(value))
 
 
 class Progress(Protocol):

@@ -14,6 +14,14 @@ if TYPE_CHECKING:
     from unoarena import Client
     from unoarena.records import Rating, Standing, Tournament
 
+_IF_ANY = {
+    ">group": "stage_group",
+    ">points": "swiss_points",
+    ">strikes": "strikes",
+    ">forfeits": "forfeits",
+    ">walkovers": "walkovers",
+}
+
 
 def local_time(time: datetime | None) -> str:
     return f"{time.astimezone():%Y-%m-%d %H:%M:%S %Z}" if time else ""
@@ -43,16 +51,15 @@ def win_rate(row: "Standing") -> tuple[str, str]:
 
 def print_standings(rows: "Sequence[Standing]", title: str) -> None:
     # Columns of nothing but zeros are left out, so that the table fits a narrow terminal.
-    faults = [f for f in ("strikes", "forfeits", "walkovers") if any(getattr(r, f) for r in rows)]
+    shown = {head: name for head, name in _IF_ANY.items() if any(getattr(r, name) for r in rows)}
     cells = [
         (
             *(place(row), f"{row.bot}@{row.version}", row.games, row.wins, *win_rate(row)),
-            *(getattr(row, fault) for fault in faults),
+            *(getattr(row, name) for name in shown.values()),
         )
         for row in rows
     ]
-    header = [">#", "bot", ">games", ">wins", ">rate", "95% interval"]
-    print_table([*header, *(f">{fault}" for fault in faults)], cells, title)
+    print_table([">#", "bot", ">games", ">wins", ">rate", ">95% interval", *shown], cells, title)
     if any(row.too_close for row in rows):
         say("~ These games cannot tell it from the place above.")
     if any(row.yardstick for row in rows):
@@ -71,7 +78,7 @@ def print_ratings(ratings: "Sequence[Rating]") -> None:
             (at, f"{r.bot}@{r.version}", f"{r.elo:.0f}", f"{r.low:.0f}–{r.high:.0f}", r.games)
             for at, r in enumerate(rows, 1)
         ]
-        print_table([">#", "bot", ">Elo", "95% interval", ">games"], cells, f"Elo: {pool}")
+        print_table([">#", "bot", ">Elo", ">95% interval", ">games"], cells, f"Elo: {pool}")
 
 
 @click.command()
@@ -110,15 +117,19 @@ def leaderboard(
 def verify(client: "Client", tournament: str, as_json: bool) -> None:
     """Redo each deal from its seed and each move by the rules."""
     shown = played(client, tournament)
-    with progress("Verifying", shown.games) as update:
+    void = sum(match.games for match in client.list_matches(shown.name) if match.state == "void")
+    stored = shown.games + void
+    with progress("Verifying", stored) as update:
         checked = client.verify(shown.name, update)
     if as_json:
         print_json({"tournament": shown.name, "games": checked})
         return
     if checked:
         say(f"All {checked:,} logs follow from their seeds and the rules, and match the results.")
-    if checked < shown.games:
-        say(f"The logs of {shown.games - checked:,} games have been pruned, and were not checked.")
+    if checked and void:
+        say(f"{void:,} of the games are void, since their matches were played again.")
+    if checked < stored:
+        say(f"The logs of {stored - checked:,} games have been pruned, and were not checked.")
     elif not checked:
         say(f"{shown.name} has no games to check.")
 

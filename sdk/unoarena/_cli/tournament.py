@@ -215,7 +215,10 @@ def matches(client: "Client", name: str, bot: str, as_json: bool) -> None:
 
 
 def _score(match: "Match") -> str:
-    return ", ".join(f"{bot} {wins:,}" for bot, wins in zip(match.bots, match.wins, strict=True))
+    return ", ".join(
+        f"{bot} {wins:,}{' (absent)' if bot in match.absent else ''}"
+        for bot, wins in zip(match.bots, match.wins, strict=True)
+    )
 
 
 @tournament.command("repeat-match")

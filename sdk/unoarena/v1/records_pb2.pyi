@@ -384,6 +384,8 @@ class Standing(_message.Message):
     FINGERPRINT_FIELD_NUMBER: _builtins.int
     RECEIVED_AT_FIELD_NUMBER: _builtins.int
     HOSTED_FIELD_NUMBER: _builtins.int
+    STAGE_GROUP_FIELD_NUMBER: _builtins.int
+    SWISS_POINTS_FIELD_NUMBER: _builtins.int
     place: _builtins.int
     """From 1; 0 for a yardstick or a disqualified bot."""
     bot: _builtins.str
@@ -420,6 +422,10 @@ class Standing(_message.Message):
     """The version's fingerprint."""
     hosted: _builtins.bool
     """Whether the version is an upload."""
+    stage_group: _builtins.str
+    """Its group, such as `A`, in the latest stage that has had groups."""
+    swiss_points: _builtins.float
+    """Its points in the latest Swiss stage, in the overall standings; else 0."""
     @_builtins.property
     def received_at(self) -> _timestamp_pb2.Timestamp:
         """When the arena received the version."""
@@ -446,10 +452,12 @@ class Standing(_message.Message):
         fingerprint: _builtins.str = ...,
         received_at: _timestamp_pb2.Timestamp | None = ...,
         hosted: _builtins.bool = ...,
+        stage_group: _builtins.str = ...,
+        swiss_points: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["received_at", b"received_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "disqualified", b"disqualified", "fingerprint", b"fingerprint", "forfeits", b"forfeits", "games", b"games", "high", b"high", "hosted", b"hosted", "low", b"low", "place", b"place", "received_at", b"received_at", "strikes", b"strikes", "too_close", b"too_close", "variant", b"variant", "version", b"version", "walkover_wins", b"walkover_wins", "walkovers", b"walkovers", "win_rate", b"win_rate", "wins", b"wins", "yardstick", b"yardstick"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "disqualified", b"disqualified", "fingerprint", b"fingerprint", "forfeits", b"forfeits", "games", b"games", "high", b"high", "hosted", b"hosted", "low", b"low", "place", b"place", "received_at", b"received_at", "stage_group", b"stage_group", "strikes", b"strikes", "swiss_points", b"swiss_points", "too_close", b"too_close", "variant", b"variant", "version", b"version", "walkover_wins", b"walkover_wins", "walkovers", b"walkovers", "win_rate", b"win_rate", "wins", b"wins", "yardstick", b"yardstick"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -636,6 +644,7 @@ class Match(_message.Message):
     WALKOVERS_FIELD_NUMBER: _builtins.int
     PLANNED_GAMES_FIELD_NUMBER: _builtins.int
     COUNTED_FIELD_NUMBER: _builtins.int
+    ABSENT_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Its games' ids start with this."""
     state: _builtins.str
@@ -662,6 +671,10 @@ class Match(_message.Message):
     def wins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Games won by each, without walkovers."""
 
+    @_builtins.property
+    def absent(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those of `bots` whose absence caused the walkovers."""
+
     def __init__(
         self,
         *,
@@ -676,10 +689,11 @@ class Match(_message.Message):
         walkovers: _builtins.int = ...,
         planned_games: _builtins.int = ...,
         counted: _builtins.bool = ...,
+        absent: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bots", b"bots", "counted", b"counted", "games", b"games", "id", b"id", "leg", b"leg", "planned_games", b"planned_games", "stage", b"stage", "state", b"state", "variant", b"variant", "walkovers", b"walkovers", "wins", b"wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "bots", b"bots", "counted", b"counted", "games", b"games", "id", b"id", "leg", b"leg", "planned_games", b"planned_games", "stage", b"stage", "state", b"state", "variant", b"variant", "walkovers", b"walkovers", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -113,13 +113,13 @@ def describe_matches(
         leg.id: leg for leg in session.scalars(select(Leg).filter_by(tournament_id=tournament.id))
     }
     variants = pool_variants(session)
-    players: dict[int, list[tuple[str, int, int]]] = defaultdict(list)
-    seated = select(Player.match_id, Bot.name, Version.number, Player.wins)
+    players: dict[int, list[tuple[str, int, bool]]] = defaultdict(list)
+    seated = select(Player.match_id, Bot.name, Version.number, Player.wins, Player.absent)
     seated = seated.select_from(Player).join(Version).join(Bot).order_by(Player.position)
-    for match_id, bot, number, wins in session.execute(
+    for match_id, bot, number, wins, absent in session.execute(
         seated.where(Player.match_id.in_([m.id for m in matches]))
     ):
-        players[match_id].append((bot, number, wins))
+        players[match_id].append((f"{bot}@{number}", wins, absent))
     stages = spec_of(tournament).stages
     return [
         records.Match(
@@ -128,12 +128,13 @@ def describe_matches(
             stage=stages[legs[match.leg_id].stage].name,
             leg=legs[match.leg_id].number,
             variant=variants[match.pool_id],
-            bots=tuple(f"{bot}@{number}" for bot, number, _ in players[match.id]),
-            wins=tuple(wins for _, _, wins in players[match.id]),
+            bots=tuple(bot for bot, _, _ in players[match.id]),
+            wins=tuple(wins for _, wins, _ in players[match.id]),
             games=match.played,
             walkovers=match.walkovers,
             planned_games=match.planned,
             counted=match.counted,
+            absent=tuple(bot for bot, _, absent in players[match.id] if absent),
         )
         for match in matches
     ]

@@ -46,10 +46,11 @@ def table_winner(result: TableResult, seeds: dict[int, int]) -> int | None:
     return min(wins, key=lambda each: (-wins[each], seeds[each]), default=None)
 
 
-def swiss_order(entrants: Sequence[Entrant], history: History) -> list[int]:
-    """Everybody still playing, yardsticks too: by points, opponents' points, then win rate."""
-    playing = [each.id for each in entrants if not each.withdrawn]
-    points = dict.fromkeys(playing, Fraction(0))
+def swiss_points(
+    entrants: Sequence[Entrant], history: History
+) -> tuple[dict[int, Fraction], dict[int, list[int]]]:
+    """The points and the opponents of everybody still playing."""
+    points = {each.id: Fraction(0) for each in entrants if not each.withdrawn}
     opponents: dict[int, list[int]] = defaultdict(list)
     results = list(chain.from_iterable(history))
     # A whole point would make sitting out as good as beating a table of ten.
@@ -64,6 +65,12 @@ def swiss_order(entrants: Sequence[Entrant], history: History) -> list[int]:
                 halves = sum((won > seated[other]) + (won >= seated[other]) for other in others)
                 points[entrant] += Fraction(halves, 2 * len(others))
                 opponents[entrant] += others
+    return points, opponents
+
+
+def swiss_order(entrants: Sequence[Entrant], history: History) -> list[int]:
+    """Everybody still playing, yardsticks too: by points, opponents' points, then win rate."""
+    points, opponents = swiss_points(entrants, history)
     rates = _win_rates(_counted(entrants, history))
 
     def merit(entrant: int) -> tuple[Fraction, Fraction, float]:
@@ -71,7 +78,7 @@ def swiss_order(entrants: Sequence[Entrant], history: History) -> list[int]:
         strength = sum((points[other] for other in met), Fraction(0)) / max(len(met), 1)
         return -points[entrant], -strength, -rates[entrant]
 
-    return sorted(playing, key=merit)
+    return sorted(points, key=merit)
 
 
 def _tiers(stage: Stage, entrants: Sequence[Entrant], history: History) -> list[list[int]]:

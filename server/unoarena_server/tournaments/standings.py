@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from fractions import Fraction
+from string import ascii_uppercase
 
 from sqlalchemy.orm import Session
 
@@ -10,6 +12,7 @@ from unoarena_server.ratings.intervals import cannot_tell_apart, wilson
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import Standings, Tournament
 from unoarena_server.tournaments import ranking, results
+from unoarena_server.tournaments.draw import split_groups
 from unoarena_server.tournaments.lookup import spec_of
 from unoarena_server.tournaments.model import TournamentSpec
 from unoarena_server.tournaments.results import Results, Totals
@@ -50,12 +53,27 @@ def work_out(spec: TournamentSpec, found: Results) -> list[records.Standing]:
         each: sum((found.totals[each, variant] for variant in spec.variants), Totals())
         for each in found.entrants
     }
-    rows = list(_table(found, "", order, overall))
+    groups = _groups(spec, found)
+    rows = list(_table(found, "", order, overall, groups, _swiss_points(spec, found)))
     for variant in spec.variants:
         totals = {each: found.totals[each, variant] for each in found.entrants}
         by_rate = sorted(order, key=lambda each: -_rate(totals[each]))
-        rows += _table(found, variant, by_rate, totals)
+        rows += _table(found, variant, by_rate, totals, groups, {})
     return rows
+
+
+def _groups(spec: TournamentSpec, found: Results) -> dict[int, str]:
+    grouped = [at for at in range(len(found.seeds)) if spec.stages[at].groups > 1]
+    if not grouped:
+        return {}
+    groups = split_groups(found.stage(grouped[-1])[0], spec.stages[grouped[-1]].groups)
+    labels = ascii_uppercase if len(groups) <= len(ascii_uppercase) else range(1, len(groups) + 1)
+    return {each.id: str(labels[at]) for at, group in enumerate(groups) for each in group}
+
+
+def _swiss_points(spec: TournamentSpec, found: Results) -> dict[int, Fraction]:
+    swiss = [at for at in range(len(found.seeds)) if spec.stages[at].format == "swiss"]
+    return ranking.swiss_points(*found.stage(swiss[-1]))[0] if swiss else {}
 
 
 def _rate(totals: Totals) -> float:
@@ -63,7 +81,12 @@ def _rate(totals: Totals) -> float:
 
 
 def _table(
-    found: Results, variant: str, order: list[int], totals: dict[int, Totals]
+    found: Results,
+    variant: str,
+    order: list[int],
+    totals: dict[int, Totals],
+    groups: dict[int, str],
+    points: dict[int, Fraction],
 ) -> Iterator[records.Standing]:
     places = {each: place for place, each in enumerate(order, 1)}
     shown = list(order)
@@ -103,4 +126,6 @@ def _table(
             fingerprint=version.fingerprint,
             received_at=version.received_at,
             hosted=version.hosted,
+            stage_group=groups.get(each, ""),
+            swiss_points=float(points.get(each, 0)),
         )

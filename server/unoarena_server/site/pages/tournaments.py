@@ -1,7 +1,6 @@
 """The list of tournaments, a series, and a tournament's standings."""
 
 from dataclasses import dataclass
-from string import ascii_uppercase
 
 from sqlalchemy import ColumnElement, func, select
 from starlette.responses import Response
@@ -12,9 +11,8 @@ from unoarena.rules._spelling import unknown
 from unoarena_server.site import charts
 from unoarena_server.site.visit import Page, Visit
 from unoarena_server.store.database import utc_now
-from unoarena_server.store.models import Bot, Entrant, Standings, Tournament, Version
-from unoarena_server.tournaments import lookup, standings, tables
-from unoarena_server.tournaments.draw import split_groups
+from unoarena_server.store.models import Standings, Tournament
+from unoarena_server.tournaments import lookup, standings
 from unoarena_server.tournaments.model import TournamentSpec
 
 PUBLIC = Tournament.kind != "trial"
@@ -89,25 +87,6 @@ def table(visit: Visit, tournament: Summary, variant: str = "") -> list[records.
     return [row for row in rows if row.variant == variant]
 
 
-def _groups(visit: Visit, tournament: Summary) -> dict[str, str]:
-    """Each version's group in the latest stage that has had groups."""
-    stages = tournament.spec.stages
-    grouped = [at for at in range(len(tournament.row.seeds)) if stages[at].groups > 1]
-    if not grouped:
-        return {}
-    query = select(Entrant.id, Entrant.yardstick, Bot.name, Version.number).select_from(Entrant)
-    query = query.join(Version).join(Bot).where(Entrant.tournament_id == tournament.row.id)
-    rows = {row.id: row for row in visit.session.execute(query)}
-    seeded = [
-        tables.Entrant(each, f"{rows[each].name}@{rows[each].number}")
-        for each in tournament.row.seeds[grouped[-1]]
-        if not rows[each].yardstick
-    ]
-    groups = split_groups(seeded, stages[grouped[-1]].groups)
-    labels = ascii_uppercase if len(groups) <= len(ascii_uppercase) else range(1, len(groups) + 1)
-    return {each.name: str(labels[at]) for at, group in enumerate(groups) for each in group}
-
-
 def _listing(visit: Visit, which: ColumnElement[bool]) -> dict[str, object]:
     query = select(Tournament).where(which).order_by(Tournament.id.desc())
     page: Page[Summary] = visit.page(
@@ -144,7 +123,7 @@ def show(visit: Visit) -> Response:
         variant=variant,
         page=page,
         podium=[row for row in rows if 1 <= row.place <= 3 and row.games],
-        groups=_groups(visit, tournament),
+        swiss=any(row.swiss_points for row in rows),
         even=even,
         # The last games of a cancelled tournament reach its standings a moment later.
         catching_up=stored is not None and stored < tournament.row.revision,
