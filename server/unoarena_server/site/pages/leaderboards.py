@@ -10,6 +10,9 @@ from unoarena_server.site.pages import variants
 from unoarena_server.site.visit import Visit
 from unoarena_server.store.models import Bot, Pool, Rating, RatingHistory, Version
 
+# A change from a rating with fewer games than this behind it is noise, not a trend.
+_FIRM_GAMES = 100
+
 
 def show(visit: Visit) -> Response:
     session = visit.session
@@ -35,7 +38,7 @@ def show(visit: Visit) -> Response:
     earlier = (
         select(RatingHistory.elo)
         .where(RatingHistory.version_id == Rating.version_id, RatingHistory.pool_id == pool.id)
-        .where(RatingHistory.games != Rating.games)
+        .where(RatingHistory.games != Rating.games, RatingHistory.games >= _FIRM_GAMES)
         .order_by(RatingHistory.id.desc())
         .limit(1)
     )
