@@ -37,11 +37,17 @@ _COMPILER = ["mypy>=1.18", "setuptools>=75"]
 
 # The build's environment has none of our dependencies, so their types are unknown to it.
 _SETUP = """
+import sys
+
 from mypyc.build import mypycify
 from setuptools import setup
 
 options = ["--config-file=", "--ignore-missing-imports", "--follow-imports=silent"]
 modules = mypycify(options + {paths!r}, debug_level="0", group_name="unoarena._native")
+if sys.platform == "linux":
+    for module in modules:
+        # Otherwise no function of a shared library is inlined, not even a list's indexing.
+        module.extra_compile_args.append("-fno-semantic-interposition")
 setup(name="unoarena", packages=[], ext_modules=modules)
 """
 

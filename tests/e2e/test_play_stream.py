@@ -150,13 +150,14 @@ def test_answers_leave_while_the_bot_is_still_thinking(arena):
     # Its many games queue up far more than a move_time of thinking, none of it late.
     body = """
     def decide(self, view):
-        until = time.thread_time() + 0.02
-        while time.thread_time() < until:
+        until = time.monotonic() + 0.03
+        while time.monotonic() < until:
             pass
         return super().decide(view)
     """
     bot = arena.connect(arena.write_bot(body))
-    names = [arena.create([bot.bot, "random"], games=1, move_time="300ms") for _ in range(24)]
+    clock = {"move_time": "500ms", "mean_time": "500ms"}
+    names = [arena.create([bot.bot, "random"], games=1, **clock) for _ in range(24)]
     assert sum(row.strikes for name in names for row in arena.finish(name).standings) == 0
 
 

@@ -4,6 +4,7 @@ import contextlib
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -48,6 +49,9 @@ def cluster(shared_cluster):
             member.start()
     for member in shared_cluster.members:
         member.wait_until_ready()
+    for tournament in shared_cluster.admin.list_tournaments():
+        if not tournament.over:
+            shared_cluster.admin.cancel_tournament(tournament.name)
 
 
 def braked(cluster, count):
@@ -100,6 +104,10 @@ def test_bots_whose_arbiter_is_gone_for_good_find_another(cluster):
     other.start()
     other.wait_until_ready()
     wait_for(lambda: other.address in welcome(cluster, gone).arbiters, "word to get round")
+    # The bots have read the news once they have answered what was sent after it.
+    timed = partial(metric, gone.metrics, "unoarena_decision_latency_seconds_count")
+    enough = timed() + 500
+    wait_for(lambda: timed() > enough, "the bots to read on")
     gone.kill()
     brake.release()
     with Client(other.address, cluster.admin_token) as client:

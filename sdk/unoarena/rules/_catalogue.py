@@ -12,6 +12,7 @@ from unoarena.rules._cards import COLORS, NO_COLOR, Card
 from unoarena.rules._events import Event, decode
 
 _MOST_CACHED: Final = 20_000
+_MOST_IN_A_CACHED_SET: Final = 3
 
 
 class Choices:
@@ -91,7 +92,6 @@ class Catalogue:
         return self.choices(bytes([_actions.FIRST_PLAY + card for card in _members(cards)]) + then)
 
     def plays_or_draw(self, cards: int) -> Choices:
-        # Sets of playable cards are too many to keep, so one turn in ten comes here.
         ids, actions, playable = [], [], []
         for card in _members(cards):
             ids.append(_actions.FIRST_PLAY + card)
@@ -99,9 +99,10 @@ class Catalogue:
             playable.append(self.cards[card])
         ids.append(_actions.DRAW)
         actions.append(self.actions[_actions.DRAW])
-        if len(self.turn_choices) >= _MOST_CACHED:
-            self.turn_choices.clear()
-        found = self.turn_choices[cards] = Choices(bytes(ids), tuple(actions), tuple(playable))
+        found = Choices(bytes(ids), tuple(actions), tuple(playable))
+        # A larger set seldom comes again, and would only crowd the processor's cache.
+        if len(playable) <= _MOST_IN_A_CACHED_SET and len(self.turn_choices) < _MOST_CACHED:
+            self.turn_choices[cards] = found
         return found
 
     def events(self, codes: list[int]) -> list[Event]:

@@ -49,6 +49,9 @@ RECEIVE: Final = 132
 NO_SEAT: Final = 0xFF
 HIDDEN: Final = 0xFFFF
 
+PLAYED: Final = [[PLAY | seat << 8 | card << 16 for card in range(256)] for seat in range(10)]
+"""The commonest event, ready made for each seat and card."""
+
 
 def seen_by(codes: list[int], start: int, stop: int, seat: int) -> list[int]:
     """What `seat` may know of some events. Everything shown to a seat passes through here."""

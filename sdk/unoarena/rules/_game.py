@@ -176,8 +176,7 @@ class Game:
     def apply(self, action: Action | str) -> None:
         """Take an action, or its text, for `game.seat`."""
         table = self._table
-        if type(action) is Action and action in table.choices.actions:
-            _turns.apply(table, action.id)
+        if _turns.apply_if_legal(table, action):
             return
         text = " ".join(str(action).lower().split())
         for legal in table.choices.actions:

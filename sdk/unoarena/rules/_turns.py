@@ -18,10 +18,24 @@ def apply(table: Table, action: int) -> None:
     advance(table)
 
 
+def apply_if_legal(table: Table, action: object) -> bool:
+    for legal in table.choices.actions:
+        if legal is action:
+            table.asking.answer(table, legal.id)
+            advance(table)
+            return True
+    return False
+
+
 def advance(table: Table) -> None:
     while table.winner == NOBODY:
-        step = table.steps.pop() if table.steps else TURN
-        choices = step.run(table)
+        # A call that only ever meets one class is the quicker for it.
+        if table.steps:
+            step = table.steps.pop()
+            choices = step.run(table)
+        else:
+            step = TURN
+            choices = TURN.run(table)
         if choices is not None:
             if choices.count > 1 and table.present[table.seat]:
                 table.asking = step
@@ -63,7 +77,12 @@ def play(table: Table, seat: int, card: int) -> None:
     if card not in hand:
         table.holds[seat] ^= 1 << card
     table.color_before = table.color
-    table.lay(card, _codes.PLAY, seat)
+    # This is `table.lay`, whose call would be a fiftieth of a game's time.
+    table.discards.append(card)
+    table.top = card
+    table.color = table.catalogue.colors[card]
+    if table.recording:
+        table.events.append(_codes.PLAYED[seat][card])
     table.actor = table.cursor = seat
     table.held = held = len(hand)
     steps = table.rules.steps[card]
@@ -178,7 +197,7 @@ class Catch(Step):
             table.steps.append(self)
 
 
-TURN: Final[Step] = Turn()
+TURN: Final[Turn] = Turn()
 AFTER_DRAWING: Final[Step] = AfterDrawing()
 UNO_CALL: Final[Step] = UnoCall()
 CATCH: Final[Step] = Catch()

@@ -1,5 +1,6 @@
 """Two-seat rounds between random players, through each library's interface for bots."""
 
+import secrets
 import time
 from contextlib import closing
 
@@ -14,7 +15,8 @@ from unoarena.rules import get_variant
 def duel_rounds_per_second(seconds: float) -> float:
     """What `unoarena duel random random --jobs 1` does once it has started."""
     bots = [Random, Random]
-    plan = Plan(("random", "random#2"), get_variant("wilderness"), seed=0, games=10**9)
+    seed = secrets.randbits(32)
+    plan = Plan(("random", "random#2"), get_variant("wilderness"), seed=seed, games=10**9)
     tally, start = Tally(bots), time.perf_counter()
     with closing(in_this_process(Referee(plan, bots), range(1, plan.games + 1))) as outcomes:
         for outcome in outcomes:
@@ -29,7 +31,7 @@ def rlcard_env_rounds_per_second(seconds: float) -> float:
     import rlcard
     from rlcard.agents.random_agent import RandomAgent
 
-    env = rlcard.make("uno", config={"seed": 0})
+    env = rlcard.make("uno")
     env.set_agents([RandomAgent(env.num_actions) for _ in range(env.num_players)])
     rounds, start = 0, time.perf_counter()
     while not rounds or time.perf_counter() - start < seconds:

@@ -1,19 +1,22 @@
 """The engine's speed and RLCard's, in two-seat rounds for each second of this process's CPU."""
 
+import itertools
 import time
 from collections.abc import Callable
-from random import Random
+from random import random
 
 from unoarena.rules import ActionKind, Game
 
 _ROUNDS_BETWEEN_READINGS = 20
+# No deal is played twice, which would flatter the engine's caches.
+_seeds = itertools.count()
 
 
 def _rate(play_round: Callable[[int], None], seconds: float) -> float:
     start, rounds = time.process_time(), 0
     while True:
-        for number in range(rounds, rounds + _ROUNDS_BETWEEN_READINGS):
-            play_round(number)
+        for _ in range(_ROUNDS_BETWEEN_READINGS):
+            play_round(next(_seeds))
         rounds += _ROUNDS_BETWEEN_READINGS
         spent = time.process_time() - start
         if spent > seconds:
@@ -25,7 +28,6 @@ def engine_rounds_per_second(seconds: float) -> float:
 
     Each seat plays any playable card, names any colour, calls UNO and never challenges.
     """
-    random = Random(0).random
     challenge = ActionKind.CHALLENGE
 
     def play_round(number: int) -> None:
@@ -47,9 +49,7 @@ def rlcard_rounds_per_second(seconds: float) -> float:
     """RLCard's `UnoGame`, stepped with random legal actions. It draws only when it is stuck."""
     from rlcard.games.uno.game import UnoGame
 
-    random = Random(0).random
     game = UnoGame(num_players=2)
-    game.np_random.seed(0)
 
     def play_round(_: int) -> None:
         game.init_game()

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 
 from unoarena_workers.bench import arena as arenas
 from unoarena_workers.bench import duel, engine
@@ -20,6 +20,7 @@ from unoarena_workers.bench.stream import bare_decisions_per_second
 from unoarena_workers.local_arena import LocalArena
 
 _WARM_UP_GAMES = 1000
+_TURNS = 10
 
 
 @dataclass(frozen=True)
@@ -198,6 +199,14 @@ class Suite:
         if find_spec("rlcard") is None:
             rate = median(ours(seconds) for _ in repeats)
             return Figure(name, what, rate, "rounds/s", against="nothing: pip install rlcard")
-        pairs = [(ours(seconds), theirs(seconds)) for _ in repeats]
+        pairs = [_in_turn(ours, theirs, seconds) for _ in repeats]
         rate, baseline = median(a for a, _ in pairs), median(b for _, b in pairs)
         return Figure(name, what, rate, "rounds/s", baseline, against, rate / baseline)
+
+
+def _in_turn(
+    ours: Callable[[float], float], theirs: Callable[[float], float], seconds: float
+) -> tuple[float, float]:
+    """Two rates, from short turns, so that a change in the machine's speed falls on both."""
+    turns = [(ours(seconds / _TURNS), theirs(seconds / _TURNS)) for _ in range(_TURNS)]
+    return fmean(a for a, _ in turns), fmean(b for _, b in turns)
