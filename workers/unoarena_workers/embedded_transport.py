@@ -6,7 +6,7 @@ from typing import Any
 
 from kombu.transport import sqlalchemy as transport
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.15
 
 
 class _Channel(transport.Channel):

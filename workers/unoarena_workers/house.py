@@ -1,6 +1,7 @@
 """Keeps house bots connected to every arbiter, over the same stream as any other bot."""
 
 import contextlib
+import importlib
 import logging
 import threading
 from collections.abc import Callable, Sequence
@@ -32,6 +33,8 @@ def run(
     for name in names:
         HOUSE_BOTS[name].setup()
     tune_interpreter()
+    # Each idle stream would wake ten times a second for signals, which its thread never gets.
+    importlib.import_module("grpc._common").__dict__["MAXIMUM_WAIT_TIMEOUT"] = 5.0
     heartbeat.start()
     sessions: dict[tuple[str, Address], tuple[Session, threading.Thread]] = {}
     ready = False

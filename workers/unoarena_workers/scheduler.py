@@ -21,7 +21,9 @@ from unoarena_workers.upkeep import due
 
 log = logging.getLogger(__name__)
 
-_LOOK_EVERY = 0.3
+_LOOK_EVERY = 0.25
+_LOOK_IDLY = 0.6
+_IDLE_AFTER = 5.0
 _BUSY_TICK = 1.0
 _IDLE_TICK = 30.0
 _ROLES = ("arbiter", "worker", "scheduler", "web", "house-bots")
@@ -34,7 +36,7 @@ def run(settings: Settings, on_ready: Callable[[], None], stop: threading.Event)
     waker = _Waker(database, settings.broker_url)
     heartbeat.start()
     on_ready()
-    while not stop.wait(_LOOK_EVERY):
+    while not stop.wait(_LOOK_IDLY if waker.is_idle else _LOOK_EVERY):
         try:
             waker.look()
         except UnavailableError as error:
@@ -49,13 +51,19 @@ class _Waker:
         self._url = broker_url
         self._app = broker.make_app(broker_url)
         self._due: int | None = None
-        self._woke_at = self._pruned_at = time.monotonic()
+        self._woke_at = self._pruned_at = self._busy_at = time.monotonic()
         self._broker_down = False
+
+    @property
+    def is_idle(self) -> bool:
+        return time.monotonic() - self._busy_at > _IDLE_AFTER
 
     def look(self) -> None:
         with self._database.read() as session:
             newest, busy = due.find_work(session)
             fresh, self._due = newest and newest != self._due, newest
+            if busy or newest:
+                self._busy_at = time.monotonic()
             pause = _BUSY_TICK if busy or newest else _IDLE_TICK
             if not fresh and time.monotonic() - self._woke_at < pause:
                 return

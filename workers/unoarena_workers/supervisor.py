@@ -137,7 +137,7 @@ class Supervisor:
 
     def watch(self) -> None:
         """Until the stop is set."""
-        while not self._stop.wait(0.25):
+        while not self._stop.wait(0.5):
             for child in self._children:
                 child.revive()
 

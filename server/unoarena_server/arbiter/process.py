@@ -31,7 +31,7 @@ from unoarena_server.store.database import Database
 
 log = logging.getLogger(__name__)
 
-_IDLE_TICK = 0.2
+_IDLE_TICK = 0.5
 _PUBLIC_SERVICES = ("unoarena.v1.ArenaService", "unoarena.v1.PlayService")
 
 
@@ -154,7 +154,7 @@ class _Arbiter:
                 self._play.close_revoked(revoked)
             await asyncio.sleep(0.05)
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._streams_changed.wait(), 1)
+                await asyncio.wait_for(self._streams_changed.wait(), 1 if self._referee.runs else 2)
 
     def _sync(self, counts: dict[int, int] | None, in_use: set[int]) -> tuple[list[str], set[int]]:
         if counts is not None:

@@ -1,5 +1,6 @@
 """The site's process."""
 
+import asyncio
 import socket
 from collections.abc import Callable
 
@@ -10,6 +11,13 @@ from unoarena_server.heartbeat import Heartbeat
 from unoarena_server.settings import Settings
 from unoarena_server.site.app import make_app
 from unoarena_server.store.database import Database
+
+
+class _Server(uvicorn.Server):
+    async def main_loop(self) -> None:
+        """Uvicorn's own wakes ten times a second, to set the date and to see whether to stop."""
+        while not await self.on_tick(0):
+            await asyncio.sleep(0.5)
 
 
 def run(settings: Settings, on_ready: Callable[[], None]) -> None:
@@ -30,7 +38,7 @@ def run(settings: Settings, on_ready: Callable[[], None]) -> None:
     heartbeat.start()
     try:
         on_ready()
-        uvicorn.Server(config).run([listener])
+        _Server(config).run([listener])
     finally:
         heartbeat.stop()
 
