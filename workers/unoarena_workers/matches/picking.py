@@ -11,7 +11,7 @@ from unoarena_server.store import processes
 from unoarena_server.store.models import Bot, Entrant, Match, Player, Tournament, Version
 from unoarena_workers.matches.placement import Floor, Table, in_the_way, place
 
-MATCHES_A_TOURNAMENT = 128
+MATCHES_A_TOURNAMENT = 256
 """How many recently started matches a worker keeps for each tournament. One that has lasted
 longer is slow or long, and takes no place from the others."""
 MATCHES_A_WORKER = 1024
