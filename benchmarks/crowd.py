@@ -4,43 +4,55 @@ Usage, from the repository's root: python -m benchmarks.crowd [--bots 500] [--fo
 """
 
 import argparse
+import asyncio
 import contextlib
 import multiprocessing
 import sys
 import tempfile
-import threading
 import time
 from pathlib import Path
 
+import grpc
+
 from tests.support.arena import Arena
 from tests.support.waiting import wait_for
-from unoarena._address import Address
-from unoarena._login import Login
-from unoarena._play.session import Session, tune_interpreter
+from unoarena._play.player import Answers, Player
 from unoarena.bots import Random
+from unoarena.v1 import play_pb2, play_pb2_grpc
 
 MOST_MIB = 1024
-BOTS_A_PROCESS = 125
+
+
+async def play_one(server: str, token: str) -> None:
+    player, answers = Player(Random), Answers()
+    options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]
+    async with grpc.aio.insecure_channel(server, options) as channel:
+        stub = play_pb2_grpc.PlayServiceStub(channel)
+        call = stub.Play(metadata=[("authorization", f"Bearer {token}")])
+        await call.write(play_pb2.PlayRequest(hello=play_pb2.Hello(bot="bot", fingerprint="1")))
+        async for batch in call:
+            player.handle(batch, answers)
+            if request := answers.take():
+                await call.write(request)
 
 
 def play(server: str, tokens: list[str]) -> None:
-    """Each bot has an account, a connection and a thread of its own."""
-    tune_interpreter()
-    for token in tokens:
-        login = Login(Address.parse(server), token)
-        session = Session(Random, "bot", "1", lambda login=login: login)
-        threading.Thread(target=session.run, daemon=True).start()
-        session.welcomed.wait()
-    multiprocessing.parent_process().join()
+    """Each bot has an account and a connection of its own.
+
+    They share an event loop: as hundreds of threads they would make each other late.
+    """
+
+    async def everybody() -> None:
+        await asyncio.gather(*(play_one(server, token) for token in tokens))
+
+    asyncio.run(everybody())
 
 
 def measure(arena: Arena, count: int, form: str, games: int) -> bool:
     authors = [arena.author() for _ in range(count)]
     names = [f"{author.account.name}/bot" for author in authors]
-    spawning = multiprocessing.get_context("spawn")
-    for first in range(0, count, BOTS_A_PROCESS):
-        tokens = [author.token for author in authors[first : first + BOTS_A_PROCESS]]
-        spawning.Process(target=play, args=(arena.server, tokens), daemon=True).start()
+    arguments = arena.endpoints["grpc"], [author.token for author in authors]
+    multiprocessing.get_context("spawn").Process(target=play, args=arguments, daemon=True).start()
     wait_for(lambda: {b.bot for b in arena.admin.list_bots() if b.online} >= set(names), "the bots")
 
     arbiter, worker = arena.child("arbiter"), arena.child("worker")
