@@ -11,6 +11,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+import redis
 from celery import signals
 from celery.exceptions import SecurityWarning
 from celery.worker import state
@@ -24,6 +25,8 @@ from unoarena_workers.worker import Worker
 
 # The warning is about unpickling as root, and these messages are JSON.
 warnings.filterwarnings("ignore", category=SecurityWarning)
+
+_LOST = (ConnectionError, redis.ConnectionError, redis.TimeoutError)
 
 _settings = Settings.from_environment()
 app = make_app(_settings.broker_url)
@@ -50,12 +53,15 @@ def play() -> None:
 @signals.setup_logging.connect
 def _set_up_logging(**_: Any) -> None:
     logs.configure("worker", _settings.log_format)
-    logging.getLogger("celery.worker.consumer.consumer").addFilter(_in_one_line)
+    for handler in logging.getLogger().handlers:
+        handler.addFilter(_in_one_line)
 
 
 def _in_one_line(record: logging.LogRecord) -> bool:
     """A broker that is down is no bug, so it gets no traceback."""
-    if record.levelno < logging.CRITICAL:
+    error = record.exc_info[1] if record.exc_info else None
+    reconnecting = record.name.endswith(".consumer") and record.levelno < logging.CRITICAL
+    if record.name.startswith(("celery.", "kombu.")) and (reconnecting or isinstance(error, _LOST)):
         record.exc_info = None
         record.msg, record.args = " ".join(record.getMessage().split()), ()
     return True
