@@ -1,4 +1,4 @@
-"""Play light, steady tournaments for a long time, and see whether anything grows.
+"""Play tournaments for a long time, and see whether anything grows.
 
 Usage, from the repository's root: python -m benchmarks.soak [--minutes 20] [--postgresql]
 """
@@ -33,8 +33,8 @@ def broker_bytes(arena: Arena) -> int:
     return sum(file.stat().st_size for file in arena.data_dir.glob("broker.db*"))
 
 
-def soak(arena: Arena, minutes: float) -> dict[str, list[int]]:
-    """Sizes in bytes, after each tournament."""
+def soak(arena: Arena, minutes: float) -> dict[str, list[list[int]]]:
+    """Sizes in bytes after each tournament, by quarter."""
     bots = [arena.connect("greedy"), arena.connect("tactician")]
     entrants = ["random", "greedy", *(bot.bot for bot in bots)]
     if not probe():
@@ -45,29 +45,31 @@ def soak(arena: Arena, minutes: float) -> dict[str, list[int]]:
     watched = {"serve": serve, "a connected bot": psutil.Process(bots[0].pid)}
     for number, child in enumerate(serve.children(), 1):
         watched[f"{number}. {' '.join(child.cmdline()[4:6])}"] = child
-    sizes = defaultdict(list)
+    sizes = defaultdict(lambda: [[], [], [], []])
     games, began = 0, time.monotonic()
     while (now := time.monotonic()) < began + 60 * minutes:
-        done = arena.play(entrants, variants=list(VARIANTS), games=5)
+        # The first minutes are busier, to fill the engine's bounded caches.
+        games_a_match = 200 if now < began + 60 * minutes / 6 else 10
+        done = arena.play(entrants, variants=list(VARIANTS), games=games_a_match)
         for row in done.standings:
             if row.strikes or row.walkovers:
                 print(f"{done.name}: {row.bot}, {row.strikes} strikes, {row.walkovers} walkovers")
         games += done.games
         time.sleep(max(0, now + EVERY_SECONDS - time.monotonic()))
+        quarter = int(4 * (now - began) / (60 * minutes))
         for name, process in watched.items():
-            sizes[name].append(process.memory_info().rss)
-        sizes["broker"].append(broker_bytes(arena))
+            sizes[name][quarter].append(process.memory_info().rss)
+        sizes["broker"][quarter].append(broker_bytes(arena))
         print(f"{(now - began) / 60:5.1f} min: {games:,} games", end="\r", file=sys.stderr)
-    print(f"{len(sizes['broker'])} tournaments and {games:,} games in {minutes:g} minutes")
+    print(f"{games:,} games in {minutes:g} minutes")
     return sizes
 
 
-def report(sizes: dict[str, list[int]]) -> bool:
+def report(sizes: dict[str, list[list[int]]]) -> bool:
     print(f"{'Median MiB, by quarter':24}" + "".join(f"{n:>9}" for n in range(1, 5)))
     flat = True
     for name, series in sizes.items():
-        count = len(series)
-        quarters = [median(series[count * n // 4 : count * (n + 1) // 4]) for n in range(4)]
+        quarters = [median(part) for part in series]
         grows = quarters[3] - quarters[1] > MOST_GROWTH.get(name, MOST_GROWTH["process"])
         flat &= not grows
         print(f"{name:24}" + "".join(f"{size / MIB:9.2f}" for size in quarters) + "  grows" * grows)
@@ -79,8 +81,8 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--postgresql", action="store_true", help="with PostgreSQL and Redis")
     options = parser.parse_args()
-    if options.minutes < 1:
-        parser.error("--minutes must be at least 1")
+    if options.minutes < 5:
+        parser.error("--minutes must be at least 5")
     with contextlib.ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
         urls = {}

@@ -11,7 +11,8 @@ from unoarena.rules._actions import Action, make_action
 from unoarena.rules._cards import COLORS, NO_COLOR, Card
 from unoarena.rules._events import Event, decode
 
-_MOST_CACHED: Final = 20_000
+# Few enough that a busy process has filled its caches, and stops growing, within minutes.
+_MOST_CACHED: Final = 8000
 _MOST_IN_A_CACHED_SET: Final = 3
 
 
@@ -80,11 +81,11 @@ class Catalogue:
     def choices(self, ids: bytes) -> Choices:
         found = self._by_ids.get(ids)
         if found is None:
-            if len(self._by_ids) >= _MOST_CACHED:
-                self._by_ids.clear()
             actions = tuple([self.actions[i] for i in ids])
             playable = tuple([action.card for action in actions if action.card is not None])
-            found = self._by_ids[ids] = Choices(ids, actions, playable)
+            found = Choices(ids, actions, playable)
+            if len(self._by_ids) < _MOST_CACHED:
+                self._by_ids[ids] = found
         return found
 
     def plays(self, cards: int, then: bytes) -> Choices:
