@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +13,8 @@ from unoarena.errors import BotLoadError
 @pytest.fixture(autouse=True)
 def _leaving_no_trace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", sys.path.copy())
+    # Other tests have loaded the sample bot of the same name.
+    monkeypatch.setattr(sys, "path", [p for p in sys.path if not Path(p, "sly.py").exists()])
     monkeypatch.delitem(sys.modules, "sly", raising=False)
     yield
     for name, module in list(sys.modules.items()):
