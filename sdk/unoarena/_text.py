@@ -4,6 +4,7 @@ import codecs
 import importlib.util
 import re
 import tomllib
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -72,3 +73,8 @@ def parse_toml(text: str) -> dict[str, Any]:
 def printable(text: str, limit: int | None = None) -> str:
     """Make text from a user safe for a terminal or a database, and cut it to `limit`."""
     return _UNSAFE.sub("\ufffd", text[:limit])
+
+
+def some(names: Sequence[str], most: int = 10) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

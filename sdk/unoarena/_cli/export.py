@@ -14,7 +14,8 @@ import click
 
 from unoarena._cli.connection import F, with_client
 from unoarena._cli.output import note, progress, say
-from unoarena._cli.results import played, some
+from unoarena._cli.results import played
+from unoarena._text import some
 from unoarena.errors import ConflictError, InvalidInputError
 
 if TYPE_CHECKING:

@@ -27,11 +27,6 @@ def local_time(time: datetime | None) -> str:
     return f"{time.astimezone():%Y-%m-%d %H:%M:%S %Z}" if time else ""
 
 
-def some(names: Sequence[str], most: int = 10) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
-
-
 def played(client: "Client", name: str) -> "Tournament":
     """A tournament, or the latest run of a series."""
     shown = client.get_tournament(name)

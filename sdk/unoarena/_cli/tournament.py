@@ -11,9 +11,10 @@ import click
 
 from unoarena._cli.connection import with_client
 from unoarena._cli.output import json_option, note, print_json, print_table, say
-from unoarena._cli.results import local_time, print_standings, some
+from unoarena._cli.results import local_time, print_standings
 from unoarena._cli.watch import follow as follow
 from unoarena._cli.watch import headline, status, watch
+from unoarena._text import some
 from unoarena.errors import UnoArenaError
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ import click
 
 from unoarena._cli.connection import server_options, with_client
 from unoarena._cli.output import json_option, note, print_json, print_table, say
-from unoarena._cli.results import some
+from unoarena._text import some
 from unoarena.errors import ConflictError, InvalidInputError
 
 if TYPE_CHECKING:

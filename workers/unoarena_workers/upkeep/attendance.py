@@ -6,10 +6,10 @@ from datetime import datetime
 from sqlalchemy import exists, select, update
 from sqlalchemy.orm import Session
 
+from unoarena._text import some
 from unoarena_server.store import processes
 from unoarena_server.store.models import Bot, Entrant, Match, Player, Tournament, Version
 from unoarena_server.tournaments.lookup import spec_of
-from unoarena_workers.upkeep.starts import some
 
 log = logging.getLogger(__name__)
 
@@ -47,9 +47,9 @@ def check(session: Session, tournament_id: int, now: datetime) -> int:
 
     problem = processes.sandbox_problem(session)
     if awaited:
-        tournament.waiting_for = f"{some(sorted(awaited.values()))} to connect"
+        tournament.waiting_for = f"{some(sorted(awaited.values()), 5)} to connect"
     elif house:
-        tournament.waiting_for = f"the operator: the house bot {some(house)} is not running"
+        tournament.waiting_for = f"the operator: the house bot {some(house, 5)} is not running"
     elif problem and any(version.hosted for _, version, _ in rows):
         tournament.waiting_for = f"the operator: no worker can run uploads. {problem}"
     else:

@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from unoarena._text import some
 from unoarena.errors import UnoArenaError
 from unoarena_server.store.models import Entrant, Tournament, Version
 from unoarena_server.tournaments import control, seeding
@@ -60,7 +61,7 @@ def _enter(session: Session, tournament: Tournament, now: datetime) -> None:
     entries = choose_entries(session, spec, spec.entry_deadline or tournament.due_at, grants)
     on_trial = [entry.name for entry in entries.entered if entry.version.state == "trial"]
     if on_trial and tournament.kind != "trial":
-        tournament.waiting_for = f"the trials of {some(on_trial)}"
+        tournament.waiting_for = f"the trials of {some(on_trial, 5)}"
         return
     wanted, earlier = spec.stages[0].seeding_tournament, seeding.source(session, tournament)
     if earlier and earlier.state in UNFINISHED:
@@ -92,8 +93,3 @@ def _enter(session: Session, tournament: Tournament, now: datetime) -> None:
     tournament.note = " ".join(notes)
     if tournament.kind != "trial":
         log.info("Started with %d bots.", len(rows), extra={"tournament": tournament.name})
-
-
-def some(names: list[str], most: int = 5) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
