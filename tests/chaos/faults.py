@@ -55,12 +55,18 @@ def swallow(stage, rng, victims):
         time.sleep(rng.uniform(2, 5))
 
 
+def cut_off_the_arbiters(stage, rng, victims):
+    with black_hole([each for proxy in stage.proxies for each in proxy.connections()]):
+        time.sleep(rng.uniform(2, 5))
+
+
 _LEASE = LEASE.total_seconds()
 FAULTS = {
     **{f"kill -9 {role}": partial(kill, role) for role in ROLES},
     "SIGTERM": stop_in_order,
     "freeze a worker past its lease": partial(freeze, "worker", _LEASE + 2, _LEASE + 5),
     "freeze an arbiter": partial(freeze, "arbiter", 2, 15),
+    "black-hole the arbiters' network": cut_off_the_arbiters,
     "cut a bot's connection": cut,
     "black-hole a bot's connection": swallow,
 }

@@ -180,15 +180,18 @@ def test_every_line_of_the_log_is_json_and_names_its_subject(watched):
     name = arena.create([slow.bot, "random"], games=100_000)
     wait_for(lambda: watched.prometheus.value("sum(unoarena_games_in_flight)"), "games to begin")
     arena.child("arbiter").kill()
-    wait_for(lambda: '"match"' in arena.log.read_text(), "the worker to miss its arbiter")
-    lines = [json.loads(line) for line in arena.log.read_text().splitlines()]
-    assert all({"time", "level", "role", "message"} <= line.keys() for line in lines)
+
+    def lines():
+        whole, _, _ = arena.log.read_text().rpartition("\n")
+        return [json.loads(line) for line in whole.splitlines()]
 
     def about(words):
-        return next(line for line in lines if words in line["message"])
+        return wait_for(lambda: [line for line in lines() if words in line["message"]], words)[0]
 
     assert about("Finished after")["tournament"] == "watched"
     assert about("did not show up")["tournament"] == "watched"
     assert about("did not show up")["bot"].startswith(watched.absent)
     assert about("is started again")["role"] == "serve"
-    assert next(line for line in lines if "match" in line)["tournament"] == name
+    missed = wait_for(lambda: [line for line in lines() if "match" in line], "the worker's word")
+    assert missed[0]["tournament"] == name
+    assert all({"time", "level", "role", "message"} <= line.keys() for line in lines())

@@ -143,7 +143,8 @@ def test_a_strike_is_stored_with_its_traceback_and_told_to_the_bot(arena):
     assert "in choose_color" in strike.detail
     events = arena.admin.get_game(strike.game).events
     assert str(events[strike.move]) in (f"{strike.seat}: color blue", f"{strike.seat}: leave")
-    assert "KeyError: 'no colour'. 'color blue' was played instead." in bot.log.read_text()
+    told = "KeyError: 'no colour'. 'color blue' was played instead."
+    wait_for(lambda: told in bot.log.read_text(), "the bot to be told")
 
 
 def test_answers_leave_while_the_bot_is_still_thinking(arena):

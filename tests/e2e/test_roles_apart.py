@@ -148,7 +148,7 @@ def test_an_unreachable_database_pauses_work_and_says_so(cluster):
     wait_for(lambda: {fetch(url)[0] for url in health} == {200}, "every role to be ready")
     for member in cluster.members:
         assert member.process.poll() is None
-        assert "work goes on" in member.log.read_text()
+        wait_for(lambda member=member: "work goes on" in member.log.read_text(), "the all-clear")
 
 
 def test_work_starts_again_once_redis_is_back_empty(cluster):
@@ -168,9 +168,10 @@ def test_wake_ups_do_not_pile_up_for_frozen_workers(cluster):
         worker.suspend()
     try:
         name = cluster.create(["random", "greedy"])
-        time.sleep(7)
         with redis.Redis.from_url(cluster.environment["UNOARENA_BROKER_URL"]) as broker:
-            assert 0 < broker.llen("unoarena") <= 2
+            wait_for(lambda: broker.llen("unoarena"), "a wake-up")
+            time.sleep(5)
+            assert broker.llen("unoarena") <= 2
     finally:
         for worker in workers:
             worker.resume()

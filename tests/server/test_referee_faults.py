@@ -171,6 +171,35 @@ def test_a_hosted_bots_clock_stops_while_its_worker_is_frozen(hall):
     assert (len(hall.finish(outcome).logs), outcome.strikes) == (50, [])
 
 
+@pytest.mark.parametrize("seconds", [0.7, 3, 7])
+def test_an_arbiter_that_hears_nobody_blames_nobody(hall, seconds):
+    first, second = hall.join(1), hall.join(2)
+    outcome = hall.start([1, 2], 50)
+    hall.exchange(2)
+    first.delay = second.delay = None
+    hall.worker_answers = False
+    hall.wait(seconds)
+    # The worker's connection is the first to resend, and one bot's is the last.
+    hall.worker_answers, second.delay = True, 0
+    hall.wait(seconds)
+    first.delay = 0
+    assert (len(hall.finish(outcome).logs), outcome.strikes) == (50, [])
+
+
+def test_a_worker_that_stalls_often_only_delays_a_hanging_bots_strike(hall):
+    hanging, _ = hall.join(1, max_games=1), hall.join(2)
+    hanging.delay = None
+    outcome = hall.start([1, 2], 1, move_time=5)
+    for _ in range(8):
+        hall.worker_answers = False
+        hall.wait(0.6)
+        hall.worker_answers = True
+        hall.wait(1.6)
+    (strike,) = hanging.seen("strikes")
+    assert "within 5000 ms" in strike.message
+    assert not outcome.ending
+
+
 def test_a_new_lease_calls_off_the_old_run_and_its_queue_costs_no_strike(hall):
     slow, _ = hall.join(1), hall.join(2)
     slow.delay = 0.4

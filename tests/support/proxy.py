@@ -46,8 +46,10 @@ class Proxy:
         self._connections = set()
         threading.Thread(target=self._accept, daemon=True).start()
 
-    def connections(self, pid):
-        """Those that a process has open."""
+    def connections(self, pid=None):
+        """Those that a process has open, or else all."""
+        if pid is None:
+            return list(self._connections)
         ports = {each.laddr.port for each in psutil.Process(pid).net_connections("tcp")}
         return [each for each in list(self._connections) if each.client_port in ports]
 

@@ -113,7 +113,7 @@ class Hall:
                 pass
             self.now += STEP
             if self.worker_answers:
-                self.link.heard_at = self.now
+                self.link.hear(self.now)
             self.referee.tick(self.now)
 
     def finish(self, outcome, seconds=600):

@@ -17,8 +17,6 @@ MAX_STREAMS_A_VERSION: Final = 16
 
 # The SDK may hold a finished answer this long.
 _SLACK: Final = 0.01
-# A hosted bot is reached through its worker, so a quiet worker stops its clock.
-_WORKER_QUIET: Final = 0.5
 _RUNS_CHECKED_EVERY: Final = 0.1
 _MOST_UNREAD: Final = 20_000
 # What an arbiter spends on shortening the wait for distant bots, shared among the busy streams.
@@ -233,8 +231,8 @@ class Referee:
             # A house bot is part of the arena: it gets no strike, and its games are dealt again.
             if now - stream.unheard_since > self._grace:
                 self.close(stream, UnavailableError("The house bot stopped answering."), now)
-        elif player.hosted and not run.ending and now - run.link.heard_at > _WORKER_QUIET:
-            stream.on_clock_since = stream.unheard_since = now
+        elif not run.ending and run.link.in_outage(now):
+            stream.excuse(run.link.quiet_from, now)
         elif now - stream.unheard_since >= 2 * run.move_time:
             stream.silent = stream.presence.owes_answer = True
             if stream.presence.live():
@@ -266,7 +264,7 @@ class Referee:
                 continue
             if player.house:
                 self.end(run, pb.ENDING_HANDED_BACK)
-            elif not player.hosted or now - run.link.heard_at <= _WORKER_QUIET:
+            elif not run.link.in_outage(now):
                 player.away += passed
                 if player.away >= self._grace:
                     self.games.stand_in(run, player)

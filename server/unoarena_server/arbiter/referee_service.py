@@ -10,14 +10,13 @@ from unoarena.errors import PermissionDeniedError, UnoArenaError
 from unoarena_server.api.gate import Gate, refuse
 from unoarena_server.arbiter.clock import Clock
 from unoarena_server.arbiter.referee import Referee
-from unoarena_server.arbiter.runs import Link
+from unoarena_server.arbiter.runs import WORKER_GONE, Link
 from unoarena_server.internal.v1 import referee_pb2 as pb
 
 log = logging.getLogger(__name__)
 
 _REPORT_EVERY = 0.05
 _PING_EVERY = 0.5
-_WORKER_GONE = 10.0
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
@@ -42,7 +41,7 @@ class RefereeService:
     def drop_quiet(self) -> None:
         """Stop playing for a worker that has frozen. Its leases are running out anyway."""
         for link in self.links:
-            if self._clock.now() - link.heard_at > _WORKER_GONE:
+            if self._clock.now() - link.heard_at > WORKER_GONE:
                 self._call_off(link)
 
     def call_off_all(self) -> None:
@@ -89,7 +88,8 @@ class RefereeService:
     async def _read(self, link: Link, context: Context, failed: list[pb.Report]) -> None:
         referee = self._referee
         while isinstance(request := await context.read(), pb.RunMatchesRequest):
-            now = link.heard_at = self._clock.now()
+            now = self._clock.now()
+            link.hear(now)
             for match in request.cancel:
                 if run := link.runs.pop(match, None):
                     referee.end(run, pb.ENDING_HANDED_BACK)

@@ -13,7 +13,11 @@ from unoarena_server.internal.v1 import referee_pb2 as pb
 if TYPE_CHECKING:
     from unoarena_server.arbiter.streams import Presence, Stream
 
+WORKER_GONE: Final = 10.0
+"""Seconds of silence after which an arbiter calls off a worker's matches."""
+
 _BANK_MOVES: Final = 10
+_WORKER_QUIET: Final = 0.5
 
 
 def seating(match: int, number: int, seats: int) -> list[int]:
@@ -30,12 +34,32 @@ def seating(match: int, number: int, seats: int) -> list[int]:
 
 
 class Link:
-    """The worker that a run reports to."""
+    """The worker that a run reports to.
+
+    It speaks several times a second. When it is not heard, either it has stalled, and its hosted
+    bots with it, or the arbiter's network is down and no bot is heard either.
+    """
 
     def __init__(self, now: float) -> None:
         self.heard_at = now
+        self.quiet_from = now
+        """When the present outage began, if there is one."""
         self.runs: dict[int, Run] = {}
         """By match. A run stays until its last report is taken."""
+        self._recovered_at = now
+
+    def hear(self, now: float) -> None:
+        silence = now - self.heard_at
+        if silence > _WORKER_QUIET:
+            # TCP doubles its wait before each resend, so other connections may need as long again.
+            self._recovered_at = max(self._recovered_at, now + min(silence, WORKER_GONE))
+        if now >= self._recovered_at:
+            self.quiet_from = now
+        self.heard_at = now
+
+    def in_outage(self, now: float) -> bool:
+        """Whether a bot's silence may be the arena's fault."""
+        return now - self.heard_at > _WORKER_QUIET or now < self._recovered_at
 
 
 class Player:
@@ -45,7 +69,6 @@ class Player:
         self.position = position
         self.name: str = info.name
         self.house: bool = info.house
-        self.hosted = bool(info.sandbox)
         self.presence = presence
         self.bank = bank
         self.away = 0.0

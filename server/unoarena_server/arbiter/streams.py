@@ -54,6 +54,7 @@ class Stream:
         self.ends: list[Seat] = []
         self.unconfirmed: deque[tuple[int, float, list[Seat]]] = deque()
         """Ends that may not have arrived, with the last decision before them and the time."""
+        self._excused_until = now
         self._last_id = 0
         self._sent_at = now
         self._catalogues: set[str] = set()
@@ -75,6 +76,13 @@ class Stream:
         self.seats.discard(seat)
         seat.stream = None
         seat.asked = 0
+
+    def excuse(self, since: float, now: float) -> None:
+        """Take this time off the clock, but no moment of it twice."""
+        seconds = now - max(since, self._excused_until)
+        self._excused_until = now
+        self.on_clock_since = min(now, self.on_clock_since + seconds)
+        self.unheard_since = min(now, self.unheard_since + seconds)
 
     def spend(self, cost: int, now: float) -> bool:
         """Count messages and answers against what was asked; False once they are a flood."""
