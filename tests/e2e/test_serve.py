@@ -165,10 +165,18 @@ def test_with_every_core_loaded_quick_bots_get_no_strike(tmp_path):
         arena.close()
 
 
+EIGHT_CORES_AND_NO_QUOTA = """
+import os, sys
+os.sched_getaffinity = lambda _: set(range(8))
+def hide_the_cgroup(event, arguments):
+    if event == "open" and str(arguments[0]) == "/proc/self/cgroup":
+        raise FileNotFoundError
+sys.addaudithook(hide_the_cgroup)
+"""
+
+
 def test_with_more_cores_it_runs_more_arbiters_and_plays_on_them_all(tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(
-        "import os\nos.sched_getaffinity = lambda _: set(range(8))\n"
-    )
+    (tmp_path / "sitecustomize.py").write_text(EIGHT_CORES_AND_NO_QUOTA)
     arena = Arena(tmp_path, urls={"PYTHONPATH": str(tmp_path)})
     try:
         bots = [arena.connect().bot for _ in range(4)]

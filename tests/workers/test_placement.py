@@ -5,7 +5,13 @@ from itertools import combinations
 from random import Random
 
 import pytest
+from prometheus_client import CollectorRegistry
 
+from unoarena._cores import usable_cores
+from unoarena_server.metrics import WorkerMetrics
+from unoarena_server.settings import Settings
+from unoarena_server.store.database import Database
+from unoarena_workers.matches.hosting import Hosting
 from unoarena_workers.matches.placement import MATCHES_A_VERSION, Floor, Table, in_the_way, place
 
 
@@ -24,6 +30,20 @@ def test_matches_with_different_bots_spread_over_the_arbiters():
 
 def test_a_match_goes_where_its_bots_are_if_the_arbiters_are_equally_busy():
     assert place(floor({0: {"B": 1}, 1: {"B": 1}}), 1, remote((0, 1)), 9) == {0: "B"}
+
+
+def test_each_hosted_bot_has_a_core_and_a_larger_table_has_the_worker_and_more_time(tmp_path):
+    settings = Settings(f"sqlite:///{tmp_path / 'arena.db'}", "")
+    hosting = Hosting(Database(settings.database_url), settings, WorkerMetrics(CollectorRegistry()))
+    cores = usable_cores()
+    full, crowd = range(cores), range(2 * cores + 1)
+    assert hosting.fits(full[1:], [0])
+    assert hosting.fits(full, [0])
+    assert not hosting.fits(full, [cores])
+    assert hosting.fits([], crowd)
+    assert hosting.fits(crowd, crowd)
+    assert not hosting.fits(crowd, [0])
+    assert [hosting.stretch(len(table)) for table in ([], full, crowd)] == [1, 1, 3]
 
 
 def test_a_busy_bot_draws_its_next_match_to_its_own_arbiter():

@@ -67,33 +67,15 @@ def test_a_failed_start_takes_no_room(bot):
     with closing(SandboxPool(1)) as pool:
         with pytest.raises(InvalidInputError):
             pool.acquire(1, fail)
-        assert pool.has_room([2])
-
-
-def test_a_running_match_keeps_its_cores(bot, cores):
-    with closing(SandboxPool(cores=cores)) as pool:
-        pool.acquire(1, bot())
-        assert pool.has_room([1, 2])
-        assert not pool.has_room([2, 3])
-        pool.acquire(2, bot())
-        assert pool.has_room([1, 2])
-        assert pool.has_room([])
-        assert not pool.has_room([1, 3])
-        assert pool.crowding == 1
+        assert pool.acquire(2, bot()).alive
 
 
 def test_a_table_of_ten_shares_two_cores_evenly(bot, cores):
     with closing(SandboxPool(10, cores)) as pool:
-        assert pool.has_room(range(10))
-        assert not pool.has_room(range(11))
         table = [pool.acquire(version, bot()) for version in range(10)]
         for sandbox in table:
             hear(sandbox, "ready")
         assert Counter(sandbox.core for sandbox in table) == dict.fromkeys(cores, 5)
-        assert pool.crowding == 5
-        for version in range(10):
-            pool.release(version)
-        assert pool.crowding == 1
 
 
 def test_a_kept_sandbox_moves_to_a_free_core(bot, cores):

@@ -14,6 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from unoarena._address import Address, is_loopback, join_host_port, split_host_port
+from unoarena._cores import usable_cores
 from unoarena._login import write_private
 from unoarena.bots import HOUSE_BOTS
 from unoarena.errors import ConflictError, InvalidInputError
@@ -29,10 +30,6 @@ _ENDPOINTS = "endpoints.json"
 _SLOW_HOUSE_BOTS = ("searcher",)
 _CORES_AN_ARBITER = 4
 _MOST_ARBITERS = 8
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class _Ports:
@@ -93,7 +90,7 @@ def _check_exposure(settings: Settings) -> None:
 def _house_groups() -> list[list[str]]:
     """A bot that searches always has a process of its own; with cores to spare, each has."""
     quick = [name for name in HOUSE_BOTS if name not in _SLOW_HOUSE_BOTS]
-    groups = [[name] for name in quick] if _cores() >= 4 else [quick]
+    groups = [[name] for name in quick] if usable_cores() >= 4 else [quick]
     return groups + [[name] for name in HOUSE_BOTS if name in _SLOW_HOUSE_BOTS]
 
 
@@ -101,7 +98,7 @@ def _children(settings: Settings, ports: _Ports) -> list[Child]:
     # Bots are redirected to further arbiters, whose ports a firewall would not know of.
     fronted = settings.public_host or settings.advertise
     reachable = is_loopback(settings.grpc_address[0]) and not fronted
-    arbiters = min(max(1, _cores() // _CORES_AN_ARBITER), _MOST_ARBITERS) if reachable else 1
+    arbiters = min(max(1, usable_cores() // _CORES_AN_ARBITER), _MOST_ARBITERS) if reachable else 1
     plan = [Child("arbiter", settings)]
     for _ in range(arbiters - 1):
         plan.append(

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Self, TextIO
 import click
 
 from unoarena._cli import local_bots, output
+from unoarena._cores import usable_cores
 from unoarena._text import printable
 from unoarena.errors import InvalidInputError, LogError
 from unoarena.rules import Scoring, get_variant
@@ -111,7 +112,7 @@ def duel(
     games, seed = max(games, only or 0), secrets.randbelow(10**9) if seed is None else seed
     rules = get_variant(variant)
     rules.check_seats(len(specs))
-    jobs = 1 if human or only or debug else jobs or min(60, processes.usable_cores())
+    jobs = 1 if human or only or debug else jobs or min(60, usable_cores())
 
     with local_bots.bot_output_to_stderr():
         bots, names = _load(specs)

@@ -20,11 +20,6 @@ _SECONDS_A_TASK = 0.1
 _MOST_TASKS_AHEAD = 200
 
 
-def usable_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
-
-
 def in_this_process(referee: Referee, numbers: range) -> Generator[Outcome, None, None]:
     for bot in referee.bots:
         set_up(bot)

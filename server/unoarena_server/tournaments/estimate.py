@@ -1,13 +1,13 @@
 """How long a tournament would take, from measured speeds."""
 
 import math
-import os
 from statistics import fmean
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from unoarena import Game, Variant, records
+from unoarena._cores import usable_cores
 from unoarena.bots import Random
 from unoarena.errors import InvalidInputError
 from unoarena_server.store import processes
@@ -39,7 +39,7 @@ def estimate(session: Session, plan: Plan) -> records.Estimate:
         for variant in plan.variants
     )
     rate = _best_rate(session)
-    cores = (os.cpu_count() or 1) * max(1, len(processes.alive(session, "worker")))
+    cores = usable_cores() * max(1, len(processes.alive(session, "worker")))
     seconds = 0.0
     for stage, entrants, matches in stages:
         decisions = matches * stage.games * length

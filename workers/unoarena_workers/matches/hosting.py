@@ -1,7 +1,6 @@
 """The uploaded bots that one worker runs: their sandboxes, tokens and output."""
 
 import math
-import os
 import threading
 import time
 from collections import Counter
@@ -10,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from unoarena._address import Address
+from unoarena._cores import usable_cores
 from unoarena._play.hosted import CANNOT_LOAD
 from unoarena._text import printable
 from unoarena.errors import UnavailableError, UnoArenaError
@@ -50,7 +50,7 @@ class Hosting:
         self._python = Path(settings.sandbox_python) if settings.sandbox_python else None
         self._probed = threading.Event()
         self._problem = ""
-        self._cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
+        self._cores = usable_cores()
         self._pool = SandboxPool(max(16, 2 * self._cores))
         self._hosted: dict[int, _Hosted] = {}
         self._users: Counter[int] = Counter()

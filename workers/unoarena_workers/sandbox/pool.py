@@ -1,46 +1,24 @@
 """The sandboxes that one worker keeps, and the sharing of its cores between them."""
 
-import os
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable
 
+from unoarena._cores import allowed_cores
 from unoarena.errors import LimitError, UnavailableError
 from unoarena_workers.sandbox.process import Sandbox
 
 
 class SandboxPool:
-    """Keeps at most `size` sandboxes, one for each version. Those that no match uses are paused.
-
-    A caller that starts matches from several threads holds one lock from `has_room` to the last
-    `acquire` of a table.
-    """
+    """Keeps at most `size` sandboxes, one for each version. Those that no match uses are paused."""
 
     def __init__(self, size: int = 16, cores: Iterable[int] | None = None) -> None:
         self._size = size
-        self._cores = _own_cores() if cores is None else sorted(cores)
+        self._cores = allowed_cores() if cores is None else sorted(cores)
         self._sandboxes: dict[int, Sandbox] = {}  # The least recently used comes first.
         self._users: Counter[int] = Counter()
         self._closed = False
         self._lock = threading.Lock()
-
-    @property
-    def crowding(self) -> int:
-        """The most sandboxes in use on one core, at least 1: the factor to stretch clocks by."""
-        with self._lock:
-            return max(self._load().values(), default=1)
-
-    def has_room(self, version_ids: Iterable[int]) -> bool:
-        """Whether a table of these can start without taking a core from a running match.
-
-        A table with more hosted bots than there are cores has room when nothing else runs.
-        """
-        with self._lock:
-            running = set(self._users)
-            together = running.union(version_ids)
-            if len(together) > self._size:
-                return False
-            return len(together) <= len(self._cores) or not running or together == running
 
     def acquire(self, version_id: int, start: Callable[[int | None], Sandbox]) -> Sandbox:
         """The version's sandbox, running. If it has none alive, `start` is called with a core."""
@@ -76,11 +54,8 @@ class SandboxPool:
             for version_id in list(self._sandboxes):
                 self._discard(version_id)
 
-    def _load(self) -> Counter[int]:
-        return Counter(box.core for key, box in self._sandboxes.items() if key in self._users)
-
     def _quietest_core(self, preferred: int | None = None) -> int:
-        load = self._load()
+        load = Counter(box.core for key, box in self._sandboxes.items() if key in self._users)
         return min(self._cores, key=lambda core: (load[core], core != preferred))
 
     def _make_room(self) -> None:
@@ -96,8 +71,3 @@ class SandboxPool:
     def _discard(self, version_id: int) -> None:
         if sandbox := self._sandboxes.pop(version_id, None):
             sandbox.stop()
-
-
-def _own_cores() -> list[int]:
-    # A worker makes its pool on any system, though only Linux ever fills it.
-    return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else [0]

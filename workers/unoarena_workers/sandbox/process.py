@@ -17,6 +17,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
+from unoarena._cores import allowed_cores
 from unoarena.errors import UnavailableError
 from unoarena_workers.sandbox import bubblewrap, cgroup, seccomp, workspace
 from unoarena_workers.sandbox.environment import environment
@@ -59,7 +60,7 @@ class Sandbox:
     ) -> None:
         bwrap, interpreter = bubblewrap.locate(), environment(python)
         user = _UNPRIVILEGED if os.geteuid() == 0 else None
-        self.core = random.choice(list(os.sched_getaffinity(0))) if core is None else core
+        self.core = random.choice(allowed_cores()) if core is None else core
         self._limits = limits
         self._output = Output(limits, time.monotonic())
         self._lock = threading.Lock()
