@@ -1,15 +1,12 @@
 // A whole bot from play.proto alone. It knows no rules, so it plays any variant.
 const grpc = require("@grpc/grpc-js");
+const login = require("./login.js");
 const source = require("node:fs").readFileSync(__filename);
 const fingerprint = require("node:crypto").createHash("sha256").update(source).digest("hex");
 const proto = process.env.UNOARENA_PROTO ?? `${__dirname}/../../proto/unoarena/v1/play.proto`;
 const contract = require("@grpc/proto-loader").loadSync(proto, { longs: String, defaults: true });
 const { PlayService } = grpc.loadPackageDefinition(contract).unoarena.v1;
 
-const [, tls, home] = (process.env.UNOARENA_SERVER ?? "127.0.0.1:50052").match(/^(?:grpc(s)?:\/\/)?(.*)/);
-const credentials = tls ? grpc.credentials.createSsl() : grpc.credentials.createInsecure();
-const metadata = new grpc.Metadata();
-metadata.set("authorization", `Bearer ${process.env.UNOARENA_TOKEN}`);
 const hello = { bot: process.argv[2] ?? "node", fingerprint };
 const refusals = [grpc.status.UNAUTHENTICATED, grpc.status.PERMISSION_DENIED, grpc.status.INVALID_ARGUMENT];
 let arbiters = [];
@@ -28,8 +25,11 @@ function choose(decision, { actions, cards }) {
   return worth.indexOf(Math.max(...worth));
 }
 
-function play(address, failures = 0) {
-  const client = new PlayService(address, credentials, { "grpc.use_local_subchannel_pool": 1 });
+function play(arena, address, failures = 0) {
+  const options = { ...arena.options, "grpc.use_local_subchannel_pool": 1 };
+  const client = new PlayService(address, arena.credentials, options);
+  const metadata = new grpc.Metadata();
+  metadata.set("authorization", `Bearer ${arena.token}`);
   const stream = client.play(metadata);
   const catalogues = new Map(), games = new Map();
   let redirect;
@@ -50,13 +50,16 @@ function play(address, failures = 0) {
   stream.on("error", () => {}); // The status below says why.
   stream.on("status", ({ code, details }) => setImmediate(() => {
     client.close();
-    if (redirect) return play(redirect);
+    if (redirect) return play(arena, redirect);
     if (failures === 0) console.error(`No stream to ${address}: ${details}`);
     if (refusals.includes(code)) process.exit(1);
     // Unfinished games wait where they were, so that arbiter is tried first.
-    const next = failures < 2 ? address : [home, ...arbiters][failures % (arbiters.length + 1)];
-    setTimeout(play, 500, next, failures + 1);
+    const next = failures < 2 ? address : [arena.home, ...arbiters][failures % (arbiters.length + 1)];
+    setTimeout(play, 500, arena, next, failures + 1);
   }));
 }
 
-play(home);
+login().then((arena) => play(arena, arena.home)).catch((error) => {
+  console.error(`Cannot log in: ${error.message}`);
+  process.exit(1);
+});

@@ -2,13 +2,16 @@ import json
 import os
 import shutil
 import subprocess
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from tests.sdk.authoring import listening_check
+from tests.support.arena import Arena
 from tests.support.waiting import wait_for
+from unoarena._login import read_invitation
 from unoarena.rules import VARIANTS
 
 ROOT = Path(__file__).parents[2]
@@ -35,11 +38,11 @@ def node_bot(tmp_path_factory):
         pytest.skip(f"npm install failed: {install.stderr[:200]}")
 
     @contextmanager
-    def run(server, token):
-        variables = os.environ | {"UNOARENA_SERVER": server, "UNOARENA_TOKEN": token}
-        with subprocess.Popen(
-            ["node", "bot.js"], cwd=folder, env=variables, stdout=subprocess.PIPE, text=True
-        ) as bot:
+    def run(server="", token="", invitation=""):
+        login = {"SERVER": server, "TOKEN": token, "INVITATION": invitation}
+        variables = os.environ | {f"UNOARENA_{name}": value for name, value in login.items()}
+        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        with subprocess.Popen(["node", "bot.js"], cwd=folder, env=variables, **output) as bot:
             try:
                 yield bot
             finally:
@@ -60,7 +63,7 @@ def test_it_plays_real_matches_of_every_variant_without_a_strike(arena, node_bot
     author = arena.author()
     name = f"{author.account.name}/node"
     variants = [*VARIANTS, *(Path(shutil.copy(file, arena.folder)).name for file in VARIANT_FILES)]
-    with node_bot(arena.server, author.token):
+    with node_bot(invitation=author.invitation):
         wait_for(lambda: arena.is_online(name), "the bot to be online")
         done = arena.play([name, "random", "greedy"], variants=variants, seats=3, games=30)
     mine = next(row for row in done.standings if row.bot == name)
@@ -71,3 +74,18 @@ def test_it_plays_real_matches_of_every_variant_without_a_strike(arena, node_bot
 def test_it_stops_when_its_token_is_refused(arena, node_bot):
     with node_bot(arena.server, "wrong") as bot:
         assert bot.wait() == 1
+
+
+def test_it_trusts_the_certificate_that_its_invitation_names_and_no_other(node_bot, tmp_path):
+    with closing(Arena(tmp_path, "--public-host", "localhost")) as arena:
+        author = arena.author()
+        name, login = f"{author.account.name}/node", read_invitation(author.invitation)
+        other = replace(login, address=replace(login.address, fingerprint="0" * 64))
+        for invitation, words in [(other.invitation, "not the one"), ("uno1_cut", "cut short")]:
+            with node_bot(invitation=invitation) as bot:
+                assert words in bot.communicate()[0]
+                assert bot.returncode == 1
+        with node_bot(invitation=f"unoarena login {author.invitation}"):
+            wait_for(lambda: arena.is_online(name), "the bot to be online")
+            done = arena.play([name, "random"])
+    assert (done.games, done.walkovers) == (20, 0)
