@@ -56,13 +56,11 @@ _ITEM_EFFECTS = (
 )
 
 
-def narrate(event: Event, names: Sequence[str], variant: Variant) -> str:
-    """One sentence, in plain text. `names` are by seat; a hidden card reads `a card`."""
-    return narrate_run([event], names, variant)
-
-
 def narrate_run(events: Sequence[Event], names: Sequence[str], variant: Variant) -> str:
-    """One sentence for events that differ only in their card, such as a penalty's draws."""
+    """One sentence for events that differ only in their card, such as a penalty's draws.
+
+    It is plain text. `names` are by seat, and a hidden card reads `a card`.
+    """
     event = events[0]
     return _SENTENCES.get(event.kind, _UNKNOWN).format(
         who=_name(event.seat, names),

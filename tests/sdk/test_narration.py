@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from unoarena import Event, EventKind, Game, GameLog, Variant
-from unoarena._narration import events_seen_by, follow, narrate, narrate_run, runs
+from unoarena._narration import events_seen_by, follow, narrate_run, runs
 from unoarena.rules import VARIANTS, get_variant
 
 NAMES = ["ada", "bob", "cy", "dee"]
@@ -60,7 +60,7 @@ def test_following_events_gives_the_engines_table(variant, seed):
 def test_every_kind_of_event_has_a_sentence_of_its_own():
     zelda = get_variant("zelda")
     fields = {"card": zelda.card("red-5"), "color": "red", "target": 1, "amount": 3}
-    sentences = {narrate(Event(kind, 0, **fields), NAMES, zelda) for kind in EventKind}
+    sentences = {narrate_run([Event(kind, 0, **fields)], NAMES, zelda) for kind in EventKind}
     assert len(sentences) == len(EventKind)
     assert "ada has no card that answers the Triforce." in sentences
     assert "ada swaps hands with bob." in sentences
@@ -78,7 +78,7 @@ def test_every_kind_of_event_has_a_sentence_of_its_own():
 )
 def test_a_flip_names_its_item(card, item):
     variant = get_variant("mario-kart")
-    assert item in narrate(Event(EventKind.FLIP, 0, variant.card(card)), NAMES, variant)
+    assert item in narrate_run([Event(EventKind.FLIP, 0, variant.card(card))], NAMES, variant)
 
 
 def test_a_deal_is_one_sentence_a_seat_and_hides_other_hands():
@@ -91,4 +91,4 @@ def test_a_deal_is_one_sentence_a_seat_and_hides_other_hands():
 
 def test_a_name_is_never_read_as_a_template():
     event = Event(EventKind.DRAW, 0)
-    assert narrate(event, ["{card}"], ALL[0]) == "{card} draws a card."
+    assert narrate_run([event], ["{card}"], ALL[0]) == "{card} draws a card."
