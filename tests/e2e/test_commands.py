@@ -8,17 +8,18 @@ import re
 import socket
 import subprocess
 import tracemalloc
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from sqlalchemy import delete, update
+from sqlalchemy import delete, insert, select, update
 
 from tests.support.arena import COMMAND, unique
 from tests.support.waiting import wait_for
 from unoarena import Client, errors, exports
 from unoarena._game_log import GameLog
 from unoarena_server.store.database import Database
-from unoarena_server.store.models import Game, Player
+from unoarena_server.store.models import Base, Game, Player
 
 HOUSE = ["random", "greedy"]
 
@@ -195,8 +196,9 @@ def test_an_export_that_fails_leaves_the_earlier_file(arena):
     name = arena.play(HOUSE).name
     file = arena.folder / "kept.jsonl"
     file.write_text("earlier")
-    change(arena, update(Game).values(log=b"UNO\1garbage"), arena.admin.list_matches(name)[0].id)
-    arena.run("export", "games", "--tournament", name, "-o", file, ok=False)
+    (match,) = arena.admin.list_matches(name)
+    with altered(arena, update(Game).values(log=b"UNO\1garbage"), match.id):
+        arena.run("export", "games", "--tournament", name, "-o", file, ok=False)
     assert [each.read_text() for each in arena.folder.glob("kept.*")] == ["earlier"]
 
 
@@ -216,12 +218,21 @@ def test_exporting_games_takes_no_more_memory_for_more_of_them(arena, monkeypatc
     assert peak(100) * 2 > peak(600)
 
 
-def change(arena, statement, match, number=3):
-    database = Database(arena.database_url)
-    which = statement.table.c.get("number", statement.table.c.get("position"))
+@contextmanager
+def altered(arena, statement, match, number=3):
+    """One row is falsified, and put right afterwards, since other tests read this arena."""
+    database, table = Database(arena.database_url), Base.metadata.tables[statement.table.name]
+    row = table.c.match_id == match, table.c.get("number", table.c.get("position")) == number
     with database.write() as session:
-        session.execute(statement.where(statement.table.c.match_id == match, which == number))
-    database.engine.dispose()
+        true = dict(session.execute(select(table).where(*row)).mappings().one())
+        session.execute(statement.where(*row))
+    try:
+        yield
+    finally:
+        with database.write() as session:
+            session.execute(delete(table).where(*row))
+            session.execute(insert(table).values(true))
+        database.engine.dispose()
 
 
 def with_another_seed(log):
@@ -251,5 +262,6 @@ def test_verify_fails_on_what_was_altered_in_sql(arena, alter, number, words):
     name = arena.play(HOUSE, games=5, rated=False).name
     assert arena.admin.verify(name) == 5
     logs = [game.log for game in arena.admin.iter_games(name)]
-    change(arena, alter(logs), arena.admin.list_matches(name)[0].id, number)
-    assert words in arena.run("verify", "--tournament", name, ok=False).stderr
+    with altered(arena, alter(logs), arena.admin.list_matches(name)[0].id, number):
+        assert words in arena.run("verify", "--tournament", name, ok=False).stderr
+    assert arena.admin.verify(name) == 5
