@@ -170,8 +170,8 @@ def test_wake_ups_do_not_pile_up_for_frozen_workers(cluster):
         name = cluster.create(["random", "greedy"])
         with redis.Redis.from_url(cluster.environment["UNOARENA_BROKER_URL"]) as broker:
             wait_for(lambda: broker.llen("unoarena"), "a wake-up")
-            time.sleep(5)
-            assert broker.llen("unoarena") <= 2
+            time.sleep(7)
+            assert 0 < broker.llen("unoarena") <= 2
     finally:
         for worker in workers:
             worker.resume()
