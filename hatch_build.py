@@ -15,8 +15,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 # TypeError for what its annotations do not allow. So the modules of Game, Bot, Card and the other
 # classes that users build on are not listed: those check their arguments and call into these.
 COMPILED = [
-    "unoarena._play.player",
-    "unoarena._wire",
+    "unoarena._core.stream.driver",
+    "unoarena._core.wire",
     "unoarena.rules._catalogue",
     "unoarena.rules._codes",
     "unoarena.rules._effects",
@@ -27,10 +27,11 @@ COMPILED = [
     "unoarena.rules._table",
     "unoarena.rules._turns",
     "unoarena.rules._view",
+    "unoarena_server.arbiter.batches",
     "unoarena_server.arbiter.games",
     "unoarena_server.arbiter.referee",
-    "unoarena_server.arbiter.runs",
-    "unoarena_server.arbiter.streams",
+    "unoarena_server.arbiter.reports",
+    "unoarena_server.arbiter.state",
 ]
 
 _COMPILER = ["mypy>=1.18", "setuptools>=75"]

@@ -16,7 +16,7 @@ import grpc
 
 from tests.support.arena import Arena
 from tests.support.waiting import wait_for
-from unoarena._play.player import Answers, Player
+from unoarena._core.stream.driver import Answers, BotDriver
 from unoarena.bots import Random
 from unoarena.v1 import play_pb2, play_pb2_grpc
 
@@ -24,7 +24,7 @@ MOST_MIB = 1024
 
 
 async def play_one(server: str, token: str) -> None:
-    player, answers = Player(Random), Answers()
+    player, answers = BotDriver(Random), Answers()
     options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]
     async with grpc.aio.insecure_channel(server, options) as channel:
         stub = play_pb2_grpc.PlayServiceStub(channel)

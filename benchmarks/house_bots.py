@@ -1,4 +1,4 @@
-"""Measure one bot against a table of another: the figures in docs/house-bots.md.
+"""Measure one bot against a table of another: the figures in docs/reference/house-bots.md.
 
 python benchmarks/house_bots.py tactician random --seats 6 --games 100000 --no-challenges
 """
@@ -12,8 +12,8 @@ from rich.console import Console
 from rich.progress import track
 
 from unoarena import Bot, Game, UnoArenaError
+from unoarena._authoring.loading import load_bot
 from unoarena._bot import observes
-from unoarena._loading import load_bot
 
 
 @dataclass

@@ -19,10 +19,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from unoarena_server.settings import embedded_database
+from unoarena_benchmarks.history import fill
+from unoarena_server.runtime.settings import embedded_database
 from unoarena_server.store import schema
 from unoarena_server.store.database import Database
-from unoarena_workers.bench.history import fill
 
 LIMIT_SECONDS = 0.2
 LIMIT_RATIO = 2.0

@@ -51,7 +51,7 @@ services:
       <<: *environment
       UNOARENA_GRPC: 0.0.0.0:50051
       # Workers and house bots come over the containers' own network. A second arbiter needs an
-      # address that authors' bots can reach too: see docs/operating.md.
+      # address that authors' bots can reach too: see docs/guides/operating.md.
       UNOARENA_ADVERTISE: arbiter
     ports: ["50051:50051"]
     # It holds admin.token, by which `docker compose exec arbiter unoarena ...` is the admin.

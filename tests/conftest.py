@@ -68,13 +68,14 @@ def database_url(new_urls, tmp_path):
 @pytest.fixture
 def database(database_url):
     """An empty arena's database, migrated, with the house bots registered."""
-    from unoarena_server.store import bots, schema
+    from unoarena_server.bots import registry
+    from unoarena_server.store import schema
     from unoarena_server.store.database import Database
 
     made = Database(database_url)
     schema.upgrade(made)
     with made.write() as session:
-        bots.register_house_bots(session)
+        registry.register_house_bots(session)
     yield made
     made.engine.dispose()
 

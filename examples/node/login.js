@@ -1,4 +1,4 @@
-// Finds the arena and the token, as "Invitations and TLS" in docs/contract.md describes.
+// Finds the arena and the token, as "Invitations and TLS" in docs/reference/contract.md describes.
 const { credentials } = require("@grpc/grpc-js");
 const { once } = require("node:events");
 const tls = require("node:tls");

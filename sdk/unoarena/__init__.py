@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from unoarena._bot import Bot
-from unoarena._game_log import GameLog
-from unoarena._variant_files import read_variant as _read_variant
+from unoarena._core.game_log import GameLog
+from unoarena._core.variant_files import read_variant as _read_variant
 from unoarena.errors import UnoArenaError
 from unoarena.rules import (
     Action,

@@ -10,12 +10,14 @@ from typing import Any, Self, TypeVar
 
 import grpc
 
-from unoarena import _archive, _text, records
-from unoarena._address import Address
-from unoarena._convert import to_record
-from unoarena._game_log import GameLog
-from unoarena._login import Login, find_login, read_invitation
-from unoarena._verify import verify_games
+from unoarena import records
+from unoarena._core.address import Address
+from unoarena._core.archive import pack
+from unoarena._core.game_log import GameLog
+from unoarena._core.login import Login, find_login, read_invitation
+from unoarena._core.messages import to_record
+from unoarena._core.text import decode, parse_toml, read_bytes
+from unoarena._core.verification import verify_games
 from unoarena.errors import InvalidInputError, NotFoundError, UnavailableError
 from unoarena.rules import get_variant
 from unoarena.v1 import arena_pb2 as pb
@@ -68,7 +70,7 @@ class Client:
 
     def import_roster(self, file: str | os.PathLike[str]) -> records.RosterImport:
         """Keep the result's invitations: the arena cannot show them again."""
-        data = _text.read_bytes(Path(file), "roster", _MAX_ROSTER_BYTES)
+        data = read_bytes(Path(file), "roster", _MAX_ROSTER_BYTES)
         reply = self._call("ImportRoster", roster=data, request_id=_new_id())
         pairs = zip(reply.created, reply.tokens, strict=True)
         created = tuple(self._credentials(account, token, reply.server) for account, token in pairs)
@@ -121,11 +123,18 @@ class Client:
         """Play a bot (`file.py`, a folder or `module:Class`) here until interrupted."""
         from unoarena._play.connect import connect
 
-        connect(self, bot, name, version, max_games)
+        connect(self._login, self._own_versions, bot, name, version, max_games)
+
+    def _own_versions(self, name: str) -> list[records.Version]:
+        owner = self.whoami().name
+        try:
+            return self.list_versions(name if "/" in name else f"{owner}/{name}")
+        except NotFoundError:
+            return []
 
     def submit(self, path: str | os.PathLike[str], name: str) -> records.Receipt:
         """Upload a file or folder. `wait_for_trial` gives the verdict."""
-        archive = _archive.pack(Path(path), self._call("GetCaller").upload_limit)
+        archive = pack(Path(path), self._call("GetCaller").upload_limit)
         reply = self._call("SubmitBot", bot=name, archive=archive)
         version = to_record(records.Version, reply.version)
         return records.Receipt(version=version, received_at=reply.received_at.ToDatetime(UTC))
@@ -303,14 +312,14 @@ def _poll(
 def _read_file(file: str | os.PathLike[str]) -> dict[str, object]:
     """A tournament file's text, with the variant files that it names, found beside it."""
     path = Path(file)
-    text = _text.decode(_text.read_bytes(path, "tournament file"))
+    text = decode(read_bytes(path, "tournament file"))
     definitions = {n: get_variant(path.parent / n).definition for n in _variant_files(text)}
     return {"file": text, "variant_definitions": definitions}
 
 
 def _variant_files(text: str) -> list[str]:
     try:
-        keys = _text.parse_toml(text) if ".toml" in text.lower() else {}
+        keys = parse_toml(text) if ".toml" in text.lower() else {}
     except InvalidInputError:
         # The arena refuses the file, and says why.
         return []

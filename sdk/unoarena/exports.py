@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from unoarena import _archive
 from unoarena._client import Client
-from unoarena._game_log import GameLog
+from unoarena._core.archive import unpack
+from unoarena._core.game_log import GameLog
 from unoarena.errors import ConflictError, NotFoundError, PermissionDeniedError
 from unoarena.records import Account, Credentials, Standing
 
@@ -135,6 +135,6 @@ def submissions(client: Client, tournament: str, folder: str | os.PathLike[str])
         except NotFoundError:
             # An earlier version that played from its author's machine.
             continue
-        _archive.unpack(archive, root / name, _LARGEST_UPLOAD)
+        unpack(archive, root / name, _LARGEST_UPLOAD)
         written.append(name)
     return written

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
 
-from unoarena._game_log import GameLog
+from unoarena._core.game_log import GameLog
 from unoarena.errors import InvalidInputError, LogError
 from unoarena.rules import Action, Color, EventKind, Variant, View, _codes, get_variant
 from unoarena.rules._actions import MAX_SEATS

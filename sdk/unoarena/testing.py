@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from random import Random
 
+from unoarena._authoring.loading import set_up
+from unoarena._authoring.seat import Seat
 from unoarena._bot import Bot
-from unoarena._loading import set_up
-from unoarena._seat import Seat
 from unoarena.errors import InvalidInputError
 from unoarena.rules import Card, Game, Variant, View, _codes, _turns, get_variant
 from unoarena.rules._cards import COLORS

@@ -1,1 +1,1 @@
-"""The arena itself: arbiter, API, store, ratings, metrics and site. Not a public API."""
+"""The arena itself: API, arbiter, site, tournaments, ratings and store. Not a public API."""

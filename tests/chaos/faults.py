@@ -5,8 +5,8 @@ from functools import partial
 
 from tests.support.proxy import black_hole
 from tests.support.waiting import wait_for
+from unoarena_server.runtime.launch import ROLES
 from unoarena_workers.matches.leases import LEASE
-from unoarena_workers.roles import ROLES
 
 
 def kill(role, stage, rng, victims):

@@ -6,15 +6,14 @@ import shutil
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 from random import Random
 
 import pytest
 
 from hatch_build import COMPILED, CompileHook
+from tests.support.project import PROJECT
 from unoarena import Game
 
-ROOT = Path(__file__).parents[2]
 NATIVE = (".so", ".pyd")
 
 pytestmark = pytest.mark.timeout(900)
@@ -22,7 +21,9 @@ pytestmark = pytest.mark.timeout(900)
 
 def run(*words, **environment):
     command, env = [sys.executable, *map(str, words)], os.environ | environment
-    done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        command, cwd=PROJECT, env=env, capture_output=True, text=True, check=False
+    )
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
     return done.stdout
 
@@ -52,7 +53,7 @@ def test_a_plain_wheel_is_pure_python(tmp_path):
 def test_an_editable_install_is_never_compiled(tmp_path, monkeypatch):
     monkeypatch.setenv("UNOARENA_COMPILE", "1")
     data = {"force_include": {}}
-    CompileHook(str(ROOT), {}, None, None, str(tmp_path), "wheel").initialize("editable", data)
+    CompileHook(str(PROJECT), {}, None, None, str(tmp_path), "wheel").initialize("editable", data)
     assert data == {"force_include": {}}
 
 
@@ -64,17 +65,24 @@ def test_every_listed_module_runs_compiled(site):
 
 
 def test_compiling_leaves_nothing_in_the_source_tree(site):
-    sources = [path for top in ("sdk", "server", "workers") for path in (ROOT / top).rglob("*")]
+    sources = [path for top in ("sdk", "server", "workers") for path in (PROJECT / top).rglob("*")]
     assert [path for path in sources if path.suffix in (".c", *NATIVE)] == []
 
 
 def test_it_plays_the_recorded_games_and_passes_the_engines_tests(site):
-    tests = ["tests/sdk/rules", "tests/sdk/test_game_log.py", "tests/sdk/test_variant_files.py"]
+    tests = [
+        "tests/sdk/rules",
+        "tests/sdk/core/test_game_log.py",
+        "tests/sdk/core/test_variant_files.py",
+    ]
     run("-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", *tests, PYTHONPATH=site)
 
 
 def test_its_arbiter_and_its_bots_pass_their_tests(site):
-    tests = [*ROOT.glob("tests/server/test_referee*.py"), "tests/e2e/test_play_stream.py"]
+    tests = [
+        *PROJECT.glob("tests/server/arbiter/test_referee*.py"),
+        "tests/e2e/test_play_stream.py",
+    ]
     options = ["-q", "-x", "-p", "no:cacheprovider", "-k", "not postgresql"]
     run("-m", "pytest", *options, *tests, PYTHONPATH=site)
 

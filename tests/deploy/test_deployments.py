@@ -17,11 +17,12 @@ import redis
 import yaml
 
 from tests.support.arena import COMMAND, toml
-from tests.support.deploy import DEPLOY, PROJECT, program
+from tests.support.deploy import DEPLOY, program
+from tests.support.project import PROJECT, doc
 from tests.support.services import free_port
 from tests.support.waiting import wait_for
-from unoarena_workers.commands.serve import serve
-from unoarena_workers.roles import ROLES
+from unoarena_server.commands.serve import serve
+from unoarena_server.runtime.launch import ROLES
 
 FILLED_IN = {
     "UNOARENA_PUBLIC_HOST": "localhost",
@@ -109,7 +110,7 @@ def test_every_service_has_a_health_check_and_the_files_that_it_mounts(services)
 
 
 def test_the_worker_alone_has_the_options_that_the_sandbox_needs(services):
-    needed = set(re.findall(r"--security-opt (\S+)", (PROJECT / "docs/sandbox.md").read_text()))
+    needed = set(re.findall(r"--security-opt (\S+)", doc("design/sandbox")))
     assert needed
     for role in ROLES:
         loosened = needed & set(services[role]["security_opt"])
@@ -128,7 +129,7 @@ def test_every_variable_in_the_files_and_every_flag_in_the_docs_is_one_of_serves
     known = {option.envvar for option in serve.params} | {"UNOARENA_COMPILE"}
     for file in [DEPLOY / "compose.yaml", DEPLOY / "Dockerfile", *UNITS.iterdir()]:
         assert set(re.findall(r"UNOARENA_\w+", file.read_text())) <= known, file
-    page = (PROJECT / "docs/operating.md").read_text()
+    page = doc("guides/operating")
     documented = set(re.findall(r"^\| `(--[\w-]+)", page, re.MULTILINE))
     assert documented == {option.opts[0] for option in serve.params}
 

@@ -14,7 +14,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import func, select
 
 from tests.support.arena import Arena
-from tests.support.deploy import DEPLOY, PROJECT, program, promtool
+from tests.support.deploy import DEPLOY, program, promtool
+from tests.support.project import PROJECT, doc
 from tests.support.services import free_port
 from tests.support.waiting import wait_for
 from unoarena_server.store.database import Database
@@ -167,7 +168,7 @@ def test_bots_games_and_variants_add_no_series(watched):
 
 
 def test_the_docs_name_every_metric_and_alert(watched):
-    page = (PROJECT / "docs/monitoring.md").read_text()
+    page = doc("guides/monitoring")
     names = {re.sub("_(bucket|count|sum)$", "", name) for _, name, *_ in watched.idle}
     ours = {name for name in names if name.startswith("unoarena_")}
     assert set(re.findall(r"^\| `(unoarena_\w+)`", page, re.MULTILINE)) == ours

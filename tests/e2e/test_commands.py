@@ -15,9 +15,10 @@ import pytest
 from sqlalchemy import delete, insert, select, update
 
 from tests.support.arena import COMMAND, unique
+from tests.support.project import PROJECT
 from tests.support.waiting import wait_for
 from unoarena import Client, errors, exports
-from unoarena._game_log import GameLog
+from unoarena._core.game_log import GameLog
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import Base, Game, Player
 
@@ -103,7 +104,7 @@ def test_a_files_mistakes_are_listed_and_nothing_is_created(arena):
 
 
 def test_a_variant_file_is_found_beside_the_tournament_file(arena):
-    example = Path(__file__).parents[2] / "examples" / "variants" / "dorm.toml"
+    example = PROJECT / "examples" / "variants" / "dorm.toml"
     (arena.folder / "dorm.toml").write_bytes(example.read_bytes())
     done = arena.play(HOUSE, name=f"{unique('t')}.toml", variants=["dorm.toml"])
     assert arena.admin.verify(done.name) == 20

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from unoarena._loading import load_bot
+from tests.support.project import PROJECT
+from unoarena._authoring.loading import load_bot
 
-ROOT = Path(__file__).parents[2]
-README = (ROOT / "README.md").read_text()
+README = (PROJECT / "README.md").read_text()
 
 pytestmark = pytest.mark.timeout(900)
 
@@ -31,25 +31,25 @@ def run(folder, *words):
 
 
 def install(folder, requirement):
-    constraints = ["--constraint", ROOT / "constraints.txt"]
+    constraints = ["--constraint", PROJECT / "constraints.txt"]
     done = run(
         folder, folder / "venv/bin/python", "-m", "pip", "install", *constraints, requirement
     )
     assert done.returncode == 0, done.stderr[-3000:]
 
 
-@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
+@pytest.mark.skipif(not (PROJECT / ".git").exists(), reason="this is not a git checkout")
 def test_the_sdk_stands_alone_and_the_extra_adds_the_demo(tmp_path):
     command = tmp_path / "venv/bin/unoarena"
     assert run(tmp_path, sys.executable, "-m", "venv", "venv").returncode == 0
-    install(tmp_path, f"git+{ROOT.as_uri()}")
+    install(tmp_path, f"git+{PROJECT.as_uri()}")
     assert run(tmp_path, command, "new", "mine").returncode == 0
     assert "random" in run(tmp_path, command, "duel", "mine", "random", "--games", 50).stdout
     for words in (["demo"], ["serve"], ["db", "upgrade"], ["bench"]):
         done = run(tmp_path, command, *words)
         assert (done.returncode, "pip install '.[server]'" in done.stderr) == (1, True), done.stderr
 
-    assert run(ROOT, sys.executable, "-m", "hatchling", "build", "-d", tmp_path).returncode == 0
+    assert run(PROJECT, sys.executable, "-m", "hatchling", "build", "-d", tmp_path).returncode == 0
     (wheel,) = tmp_path.glob("*.whl")
     run(tmp_path, tmp_path / "venv/bin/python", "-m", "pip", "uninstall", "--yes", "unoarena")
     install(tmp_path, f"{wheel}[server]")
@@ -70,7 +70,7 @@ def test_the_readmes_commands_put_a_new_bot_on_a_leaderboard(start_arena):
     arena = start_arena()
     if "Uploads cannot run" in arena.log.read_text():
         pytest.skip("no sandbox works here (Debian: bubblewrap)")
-    shutil.copytree(ROOT / "examples", arena.folder / "examples", ignore=lambda *_: ["node"])
+    shutil.copytree(PROJECT / "examples", arena.folder / "examples", ignore=lambda *_: ["node"])
     commands = [
         shlex.split(line, comments=True)
         for line in README.splitlines()
@@ -86,7 +86,7 @@ def test_the_readmes_commands_put_a_new_bot_on_a_leaderboard(start_arena):
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+    "page", [PROJECT / "README.md", *sorted(PROJECT.glob("docs/**/*.md"))], ids=lambda p: p.name
 )
 def test_every_link_leads_somewhere(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.sdk.authoring import listening_check
 from tests.support.arena import Arena
+from tests.support.authoring import listening_check
+from tests.support.project import PROJECT
 from tests.support.waiting import wait_for
-from unoarena._login import read_invitation
+from unoarena._core.login import read_invitation
 from unoarena.rules import VARIANTS
 
-ROOT = Path(__file__).parents[2]
-VARIANT_FILES = sorted((ROOT / "examples" / "variants").glob("*.toml"))
+VARIANT_FILES = sorted((PROJECT / "examples" / "variants").glob("*.toml"))
 
 
 @pytest.fixture(scope="module")
@@ -25,8 +25,10 @@ def node_bot(tmp_path_factory):
     if not (npm and shutil.which("node")):
         pytest.skip("Node.js and npm are not installed")
     root = tmp_path_factory.mktemp("node")
-    shutil.copytree(ROOT / "proto", root / "proto")
-    folder = shutil.copytree(ROOT / "examples" / "node", root / "examples" / "node", symlinks=True)
+    shutil.copytree(PROJECT / "proto", root / "proto")
+    folder = shutil.copytree(
+        PROJECT / "examples" / "node", root / "examples" / "node", symlinks=True
+    )
     options = ["--no-audit", "--no-fund", "--prefer-offline", "--fetch-retries=0"]
     install = subprocess.run(
         [npm, "install", *options, "--fetch-timeout=30000"],

@@ -16,8 +16,8 @@ from tests.support.services import Postgres, Redis, missing_services
 from tests.support.waiting import wait_for
 from tests.support.watching import Brake, assert_unharmed, fetch, metric, wait_for_games
 from unoarena import Client
-from unoarena._address import Address
-from unoarena._login import Login
+from unoarena._core.address import Address
+from unoarena._core.login import Login
 from unoarena.v1 import play_pb2, play_pb2_grpc
 from unoarena_workers.sandbox import probe
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.arena import unique
 from tests.support.waiting import wait_for
-from unoarena._login import read_invitation
+from unoarena._core.login import read_invitation
 from unoarena_server.ratings.fit import fit
 
 STUDENTS = ["Ada", "Bo", "Cy", "Dee", "Zoë Müller", "Copycat", "Absent", "Idle"]

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.arena import COMMAND, Arena
 from tests.support.certificates import Authority
-from unoarena._login import read_invitation
+from unoarena._core.login import read_invitation
 
 
 def serving(folder, *options):

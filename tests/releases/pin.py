@@ -15,8 +15,7 @@ from pathlib import Path
 
 from tests.releases.surface import surface
 from tests.support.arena import Arena
-
-ROOT = Path(__file__).parents[2]
+from tests.support.project import PROJECT
 
 ANSWERS = {
     "standings": ["export", "standings", "--tournament", "cup", "--by-variant"],
@@ -48,7 +47,7 @@ def pin(folder):
             )
         shutil.copy(arena.data_dir / "arena.db", folder / "arena.db")
     buf = [Path(sys.executable).with_name("buf"), "build", "proto", "--exclude-source-info"]
-    subprocess.run([*buf, "-o", folder / "contract.binpb"], cwd=ROOT, check=True)
+    subprocess.run([*buf, "-o", folder / "contract.binpb"], cwd=PROJECT, check=True)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,15 @@
 import gzip
 import json
-from pathlib import Path
 from random import Random
 
 import pytest
 
+from tests.support.project import PROJECT
 from unoarena import Game, GameLog, logs
 from unoarena.errors import InvalidInputError, LogError
 from unoarena.rules import VARIANTS
 
-FILES = sorted((Path(__file__).parents[2] / "examples" / "variants").glob("*.toml"))
+FILES = sorted((PROJECT / "examples" / "variants").glob("*.toml"))
 
 
 def _play(variant="zelda", seed=0):

@@ -5,16 +5,16 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from tests.support.arena import toml
+from unoarena_server.accounts import users
+from unoarena_server.accounts.tokens import Caller
+from unoarena_server.bots import registry
 from unoarena_server.internal.v1 import referee_pb2
 from unoarena_server.ratings import leaderboard, refit
-from unoarena_server.store import accounts, bots
 from unoarena_server.store.database import utc_now
 from unoarena_server.store.models import Match, Tournament, Version
-from unoarena_server.store.tokens import Caller
-from unoarena_server.tournaments import creation, lookup, standings, trials
-from unoarena_server.tournaments.spec import parse_spec
+from unoarena_server.tournaments.file.parsing import parse_spec
+from unoarena_server.tournaments.lifecycle import creation, legs, lookup, standings, starts, trials
 from unoarena_workers.matches import commits, leases
-from unoarena_workers.upkeep import legs, starts
 
 TEACHER = Caller(token=0, account=0, name="teacher", role="organiser")
 MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
@@ -36,14 +36,12 @@ class Office:
         with self.database.write() as session:
             for name in names:
                 owner = name.partition("/")[0]
-                account = accounts.lookup(session, owner) or accounts.add(
-                    session, owner, "author", group
-                )
-                bot = bots.own_bot(session, Caller(0, account.id, owner, "author"), name)
-                version = bots.add_version(session, bot, f"{name} {utc_now()}", hosted)
+                account = users.lookup(session, owner) or users.add(session, owner, "author", group)
+                bot = registry.own_bot(session, Caller(0, account.id, owner, "author"), name)
+                version = registry.add_version(session, bot, f"{name} {utc_now()}", hosted)
                 if hosted:
                     trials.create(session, bot, version)
-                bots.choose(session, bot, version, at or self.now)
+                registry.choose(session, bot, version, at or self.now)
 
     def upload(self, name, *, passes=True, at=None):
         """A new upload, taken through its trial."""
@@ -179,6 +177,6 @@ class Office:
 
     def set_pace(self, name, seconds):
         with self.database.write() as session:
-            bot = bots.find(session, name)
+            bot = registry.find(session, name)
             for version in session.scalars(select(Version).filter_by(bot_id=bot.id)):
                 version.decisions, version.seconds = 1000, 1000 * seconds

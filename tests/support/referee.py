@@ -1,12 +1,14 @@
 """A real referee and real SDK players, joined without gRPC, on a clock that tests turn."""
 
 from unoarena import Bot, GameLog
-from unoarena._play.player import Answers, Player
+from unoarena._core.stream.driver import Answers, BotDriver
 from unoarena.bots import Random
 from unoarena.rules import _codes
 from unoarena.v1 import play_pb2
+from unoarena_server.arbiter.batches import take_batch
 from unoarena_server.arbiter.referee import Referee
-from unoarena_server.arbiter.runs import Link
+from unoarena_server.arbiter.reports import take_report
+from unoarena_server.arbiter.state import Link
 from unoarena_server.internal.v1 import referee_pb2 as pb
 
 STEP = 0.02
@@ -41,7 +43,7 @@ class Peer:
         """Return whether anything happened."""
         if self.stream.closed or not self.reads:
             return False
-        batch = self.stream.take_batch(self.hall.now)
+        batch = take_batch(self.stream, self.hall.now)
         if batch is not None:
             self.batches.append(batch)
             answers = Answers()
@@ -74,7 +76,7 @@ class Hall:
         self.outcomes = {}
 
     def join(self, version, bot=Random, *, player=None, max_games=64, sandbox=0):
-        self.peers.append(Peer(self, version, player or Player(bot), max_games, sandbox))
+        self.peers.append(Peer(self, version, player or BotDriver(bot), max_games, sandbox))
         return self.peers[-1]
 
     def start(self, versions, games, *, house=(), sandbox=(), match=None, **fields):
@@ -96,14 +98,14 @@ class Hall:
         busy = False
         for _ in range(times):
             busy = sum(peer.step() for peer in self.peers)
-        for match, run in list(self.link.runs.items()):
-            if report := run.take_report():
+        for match, live in list(self.link.matches.items()):
+            if report := take_report(live):
                 outcome = self.outcomes[match]
                 outcome.logs += map(GameLog.from_bytes, report.logs)
                 outcome.strikes += report.strikes
                 outcome.missing, outcome.ending = list(report.missing), report.ending
-            if run.ending:
-                del self.link.runs[match]
+            if live.ending:
+                del self.link.matches[match]
         return busy
 
     def wait(self, seconds, until=lambda: False):

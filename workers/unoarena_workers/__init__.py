@@ -1,1 +1,1 @@
-"""What runs tournaments: Celery tasks, formats, schedules, the sandbox. Not a public API."""
+"""The Celery workers, their sandboxes, the scheduler and the house bots. Not a public API."""

@@ -7,7 +7,6 @@ import logging
 import signal
 import sys
 import warnings
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -17,10 +16,11 @@ from celery.exceptions import SecurityWarning
 from celery.worker import state
 
 from unoarena.errors import UnoArenaError
-from unoarena_server import logs
-from unoarena_server.settings import Settings
+from unoarena_server.launcher.prepare import prepare
+from unoarena_server.runtime import logs
+from unoarena_server.runtime.launch import Launch
+from unoarena_server.runtime.settings import Settings
 from unoarena_workers.broker import PLAY, TICK, make_app
-from unoarena_workers.prepare import prepare
 from unoarena_workers.worker import Worker
 
 # The warning is about unpickling as root, and these messages are JSON.
@@ -90,7 +90,7 @@ def _sign_off(**_: Any) -> None:
     _worker().stop()
 
 
-def run(on_ready: Callable[[], None]) -> None:
+def run(launch: Launch) -> None:
     """The same worker as Celery's command starts, without the lines it prints past the log."""
 
     def stop(*_: object) -> None:
@@ -103,7 +103,7 @@ def run(on_ready: Callable[[], None]) -> None:
 
     # Before Celery does, so that a failure reaches the caller as what it is.
     _worker()
-    signals.worker_ready.connect(lambda **_: on_ready(), weak=False)
+    signals.worker_ready.connect(lambda **_: launch.on_ready(), weak=False)
     worker: Any = app.Worker(
         quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True
     )

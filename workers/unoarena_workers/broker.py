@@ -3,38 +3,25 @@
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING
 
-from unoarena.errors import InvalidInputError, UnavailableError
+from celery import Celery
+from kombu import Queue
 
-if TYPE_CHECKING:
-    from celery import Celery
+from unoarena.errors import UnavailableError
+from unoarena_server.runtime.settings import EMBEDDED_BROKER, check_broker_url, is_embedded_broker
+from unoarena_server.store.database import Database
 
 TICK = "unoarena.tick"
 PLAY = "unoarena.play"
 
-_EMBEDDED = "sqla+sqlite:///"
 _QUEUE = "unoarena"
 
 
-def is_embedded(url: str) -> bool:
-    return url.startswith(_EMBEDDED)
-
-
-def check_url(url: str) -> None:
-    if not url.startswith((_EMBEDDED, "redis://", "rediss://", "redis+socket://", "sentinel://")):
-        raise InvalidInputError("The broker URL should read redis://:PASSWORD@HOST:6379/0.")
-
-
-def make_app(url: str) -> "Celery":
-    # Roles that have no use for Celery import this module too.
-    from celery import Celery
-    from kombu import Queue
-
-    check_url(url)
+def make_app(url: str) -> Celery:
+    check_broker_url(url)
     app = Celery("unoarena", broker=url, set_as_current=False)
     options: dict[str, object] = {"socket_timeout": 5, "socket_connect_timeout": 5}
-    if is_embedded(url):
+    if is_embedded_broker(url):
         from unoarena_workers import embedded_transport
 
         embedded_transport.install()
@@ -62,25 +49,30 @@ def make_app(url: str) -> "Celery":
     return app
 
 
-def prepare(url: str) -> None:
+def prepare(url: str, database: Database) -> None:
     """Make the embedded transport's tables."""
-    if not is_embedded(url):
+    if not is_embedded_broker(url):
         return
-    path = url.removeprefix(_EMBEDDED)
+    path = url.removeprefix(EMBEDDED_BROKER)
+    # In a writer's turn, so that two processes do not make them at once.
+    with database.write():
+        if not _has_tables(path):
+            send(make_app(url), [])
+
+
+def _has_tables(path: str) -> bool:
     try:
         with closing(sqlite3.connect(path, timeout=20)) as connection:
             connection.execute("PRAGMA journal_mode = WAL")
-            made = connection.execute("PRAGMA table_info(kombu_message)").fetchall()
+            return bool(connection.execute("PRAGMA table_info(kombu_message)").fetchall())
     except sqlite3.DatabaseError as error:
         raise UnavailableError(
             f"Cannot use the broker's file {path}: {error}. Check the disk's free space, or delete "
             "the file: it holds only wake-ups."
         ) from None
-    if not made:
-        send(make_app(url), [])
 
 
-def send(app: "Celery", tasks: Sequence[str]) -> None:
+def send(app: Celery, tasks: Sequence[str]) -> None:
     """Nothing is added while as many are still waiting, so the queue cannot grow."""
     with app.producer_or_acquire() as producer:
         # Left alone, the connection would try for ever.
@@ -92,8 +84,8 @@ def send(app: "Celery", tasks: Sequence[str]) -> None:
 
 def prune(url: str) -> None:
     """The embedded transport never deletes a message that it has delivered."""
-    if is_embedded(url):
-        path = url.removeprefix(_EMBEDDED)
+    if is_embedded_broker(url):
+        path = url.removeprefix(EMBEDDED_BROKER)
         with closing(sqlite3.connect(path, timeout=20)) as connection:
             with connection:
                 connection.execute("DELETE FROM kombu_message WHERE NOT visible")

@@ -1,23 +1,22 @@
 """The scheduler wakes workers when SQL shows work. Any number may run: it decides nothing."""
 
 import logging
-import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 
 from unoarena.errors import UnavailableError
-from unoarena_server.heartbeat import Heartbeat
-from unoarena_server.metrics import MATCH_STATES
-from unoarena_server.settings import Settings
-from unoarena_server.store import processes
+from unoarena_server.runtime import processes
+from unoarena_server.runtime.heartbeat import Heartbeat
+from unoarena_server.runtime.launch import ROLES, Launch
+from unoarena_server.runtime.metrics import MATCH_STATES
 from unoarena_server.store.database import Database, utc_now
 from unoarena_server.store.models import Match, Process, Tournament
+from unoarena_server.tournaments.lifecycle import due
 from unoarena_workers import broker
-from unoarena_workers.upkeep import due
 
 log = logging.getLogger(__name__)
 
@@ -26,16 +25,16 @@ _LOOK_IDLY = 0.6
 _IDLE_AFTER = 5.0
 _BUSY_TICK = 1.0
 _IDLE_TICK = 30.0
-_ROLES = ("arbiter", "worker", "scheduler", "web", "house-bots")
 
 
-def run(settings: Settings, on_ready: Callable[[], None], stop: threading.Event) -> None:
+def run(launch: Launch) -> None:
+    settings, stop = launch.settings, launch.stop
     database = Database(settings.database_url)
     heartbeat = Heartbeat(database, settings, "scheduler")
     heartbeat.registry.register(_ArenaGauges(database))
     waker = _Waker(database, settings.broker_url)
     heartbeat.start()
-    on_ready()
+    launch.on_ready()
     while not stop.wait(_LOOK_IDLY if waker.is_idle else _LOOK_EVERY):
         try:
             waker.look()
@@ -49,6 +48,7 @@ class _Waker:
     def __init__(self, database: Database, broker_url: str) -> None:
         self._database = database
         self._url = broker_url
+        broker.prepare(broker_url, database)
         self._app = broker.make_app(broker_url)
         self._due: int | None = None
         self._woke_at = self._pruned_at = self._busy_at = time.monotonic()
@@ -118,7 +118,7 @@ class _ArenaGauges(Collector):
         for state in MATCH_STATES:
             by_state.add_metric([state], matches.get(state, 0))
         by_role = GaugeMetricFamily("unoarena_processes", "Live processes.", labels=["kind"])
-        for role in _ROLES:
+        for role in ROLES:
             by_role.add_metric([role], alive.get(role, 0))
         return [
             by_state,

@@ -1,20 +1,21 @@
-"""What a Celery worker's tasks share: one shift and one round of upkeep at a time."""
+"""What a Celery worker's tasks share: one play loop and one round of upkeep at a time."""
 
 import logging
 import threading
 from collections.abc import Callable
 
 from unoarena.errors import UnavailableError
-from unoarena_server.heartbeat import Heartbeat
-from unoarena_server.metrics import WorkerMetrics
-from unoarena_server.settings import Settings
-from unoarena_server.stopping import end_in_time
+from unoarena_server.accounts.tokens import OwnToken
+from unoarena_server.runtime.heartbeat import Heartbeat
+from unoarena_server.runtime.metrics import WorkerMetrics
+from unoarena_server.runtime.settings import Settings
+from unoarena_server.runtime.stopping import end_in_time
 from unoarena_server.store.database import Database
-from unoarena_server.store.tokens import OwnToken
+from unoarena_server.tournaments.lifecycle.due import has_queued_matches
+from unoarena_workers import broker
 from unoarena_workers.matches.hosting import Hosting
-from unoarena_workers.matches.shift import Shift
-from unoarena_workers.upkeep.due import has_queued_matches
-from unoarena_workers.upkeep.tick import Upkeep
+from unoarena_workers.tasks.play import PlayLoop
+from unoarena_workers.tasks.upkeep import Upkeep
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +26,7 @@ class Worker:
     def __init__(self, settings: Settings) -> None:
         self._stopping = threading.Event()
         self._database = Database(settings.database_url)
+        broker.prepare(settings.broker_url, self._database)
         self._heartbeat = Heartbeat(self._database, settings, "worker")
         self._metrics = WorkerMetrics(self._heartbeat.registry)
         self._hosting = Hosting(self._database, settings, self._metrics)
@@ -73,7 +75,7 @@ class Worker:
                     _in_background(self.play)
 
     def _play(self) -> None:
-        shift = Shift(
+        loop = PlayLoop(
             self._database,
             self._hosting,
             self._metrics,
@@ -81,7 +83,7 @@ class Worker:
             on_lull=lambda: _in_background(self.tick),
             on_outage=self._heartbeat.report_outage,
         )
-        shift.run(self._stopping)
+        loop.run(self._stopping)
 
     def _alone(self, lock: threading.Lock, work: Callable[[], None]) -> bool:
         """Do the work unless it is already being done; return whether it went well."""

@@ -9,8 +9,8 @@ import click
 
 from unoarena._cli import local_bots
 from unoarena._cli.connection import with_client
-from unoarena._cli.output import json_option, note, print_json, print_table, progress, say
-from unoarena._cli.results import local_time, pool_name
+from unoarena._core.terminal.output import json_option, note, print_json, print_table, progress, say
+from unoarena._core.terminal.results import local_time, pool_name
 from unoarena.errors import UnoArenaError
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def submit(client: "Client", bot: str, name: str, no_wait: bool, as_json: bool) 
 
     BOT is file.py or a folder. A class, as module:Class or a house bot's name, is sent as its file.
     """
-    from unoarena._upload_source import upload_source
+    from unoarena._authoring.upload_source import upload_source
 
     with local_bots.bot_output_to_stderr(), upload_source(bot) as (path, own_name):
         receipt = client.submit(path, name or own_name)

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from unoarena._cli import local_bots, output
+from unoarena._cli import local_bots
+from unoarena._core.terminal import output
 from unoarena.errors import InvalidInputError
 from unoarena.rules import VARIANTS, Variant, get_variant
 
 if TYPE_CHECKING:
-    from unoarena._check.examiner import Examiner, Findings
-    from unoarena._check.upload import Upload
+    from unoarena._authoring.check.examiner import Examiner, Findings
+    from unoarena._authoring.check.upload import Upload
 
 _MOST_PROBLEMS_SHOWN = 10
 _HEADINGS = {"exception": "An error", "illegal": "An illegal answer", "late": "A late answer"}
@@ -49,10 +50,10 @@ def check(
     as_json: bool,
 ) -> None:
     """Take a bot through every kind of decision in every variant, against the clock."""
-    from unoarena._check.examiner import Examiner, LocalCandidate
-    from unoarena._check.upload import try_upload
-    from unoarena._loading import load_bot, set_up
-    from unoarena._mistakes import doubts
+    from unoarena._authoring.check.examiner import Examiner, LocalCandidate
+    from unoarena._authoring.check.upload import try_upload
+    from unoarena._authoring.lint import doubts
+    from unoarena._authoring.loading import load_bot, set_up
     from unoarena.bots import HOUSE_BOTS
 
     if listen == (spec is not None):
@@ -84,8 +85,8 @@ def check(
 def _check_remote(
     port: int, rules: list[Variant], move_time: float, mean_time: float
 ) -> tuple[str, "Findings"]:
-    from unoarena._check.examiner import Examiner
-    from unoarena._check.listener import listening
+    from unoarena._authoring.check.examiner import Examiner
+    from unoarena._authoring.check.listener import listening
 
     with listening(port) as candidate:
         output.note(f"Listening on {candidate.address} for your bot. Any token will do.")

@@ -2,11 +2,10 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar
 
 import click
 
-F = TypeVar("F", bound=Callable[..., Any])
+from unoarena._core.terminal.output import F
 
 
 def server_options(command: F) -> F:

@@ -11,17 +11,18 @@ from typing import TYPE_CHECKING, Self, TextIO
 
 import click
 
-from unoarena._cli import local_bots, output
-from unoarena._cores import usable_cores
-from unoarena._text import printable
+from unoarena._cli import local_bots
+from unoarena._core.cores import usable_cores
+from unoarena._core.terminal import output
+from unoarena._core.text import printable
 from unoarena.errors import InvalidInputError, LogError
 from unoarena.rules import Scoring, get_variant
 
 if TYPE_CHECKING:
+    from unoarena._authoring.duel.plan import Plan
+    from unoarena._authoring.duel.referee import Outcome
+    from unoarena._authoring.duel.tally import Tally
     from unoarena._bot import Bot
-    from unoarena._duel.plan import Plan
-    from unoarena._duel.referee import Outcome
-    from unoarena._duel.tally import Tally
 
 _HUMAN = "human"
 _DEFAULT_GAMES = 2000
@@ -92,10 +93,10 @@ def duel(
     local_bots.restart_with_fixed_hashes("duel")
     import secrets
 
-    from unoarena._duel import processes
-    from unoarena._duel.plan import Plan
-    from unoarena._duel.referee import Referee
-    from unoarena._duel.tally import Tally
+    from unoarena._authoring.duel import processes
+    from unoarena._authoring.duel.plan import Plan
+    from unoarena._authoring.duel.referee import Referee
+    from unoarena._authoring.duel.tally import Tally
 
     human = _HUMAN in map(str.lower, specs)
     if len(specs) == 1:
@@ -121,7 +122,7 @@ def duel(
         referee, tally = Referee(plan, bots), Tally(bots, margin if sprt else None)
         referee.on_error = local_bots.post_mortem if debug else None
         if human:
-            from unoarena._terminal import Human
+            from unoarena._authoring.terminal_game import Human
 
             referee.on_deal = Human.sit_down
         numbers = range(only, only + 1) if only else range(1, games + 1)
@@ -148,15 +149,15 @@ def _given(option: str) -> bool:
 
 def _load(specs: Sequence[str]) -> tuple[list[type["Bot"]], tuple[str, ...]]:
     """The bots, and a different name for each."""
-    from unoarena._loading import load_bots
-    from unoarena._mistakes import doubts
+    from unoarena._authoring.lint import doubts
+    from unoarena._authoring.loading import load_bots
 
     programs = [spec for spec in specs if spec.lower() != _HUMAN]
     found = {s: (one.bot, one.name) for s, one in zip(programs, load_bots(programs), strict=True)}
     for warning in dict.fromkeys(text for bot, _ in found.values() for text in doubts(bot)):
         output.note(f"Warning: {warning}")
     for spec in set(specs) - set(programs):
-        from unoarena._terminal import Human
+        from unoarena._authoring.terminal_game import Human
 
         found[spec] = (Human, _HUMAN)
     stems = []
@@ -278,7 +279,7 @@ def _show_new_faults(
 
 
 def _report(plan: "Plan", tally: "Tally", as_json: bool, brief: bool) -> None:
-    from unoarena._duel import report
+    from unoarena._authoring.duel import report
 
     if as_json:
         output.print_json(report.as_json(plan, tally))

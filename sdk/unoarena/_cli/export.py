@@ -12,10 +12,10 @@ from typing import IO, TYPE_CHECKING, Any, cast
 
 import click
 
-from unoarena._cli.connection import F, with_client
-from unoarena._cli.output import note, progress, say
+from unoarena._cli.connection import with_client
 from unoarena._cli.results import played
-from unoarena._text import some
+from unoarena._core.terminal.output import F, note, progress, say
+from unoarena._core.text import some
 from unoarena.errors import ConflictError, InvalidInputError
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def _write(
     form: str | None,
     as_json: bool,
 ) -> None:
-    from unoarena._spreadsheet import write_csv
+    from unoarena._core.spreadsheet import write_csv
 
     ending = output.suffix.lower() if output else ""
     if ending in (".xlsx", ".xls", ".ods"):

@@ -8,7 +8,7 @@ from contextlib import contextmanager, redirect_stdout
 
 import click
 
-from unoarena._cli.output import note
+from unoarena._core.terminal.output import note
 
 
 def duration(text: str) -> float:

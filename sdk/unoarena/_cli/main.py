@@ -9,7 +9,8 @@ from importlib import metadata
 
 import click
 
-from unoarena._text import printable
+from unoarena._core.engine import build
+from unoarena._core.text import printable
 from unoarena.errors import UnoArenaError
 
 _EXTRAS = {
@@ -24,12 +25,6 @@ def _commands() -> Iterator[click.Command]:
     for name in ["unoarena._cli", *(entry.value for entry in upper_layers)]:
         for module in pkgutil.iter_modules(importlib.import_module(name).__path__):
             yield from getattr(importlib.import_module(f"{name}.{module.name}"), "COMMANDS", ())
-
-
-def build() -> str:
-    from unoarena.rules import _turns
-
-    return "pure Python" if _turns.__file__.endswith(".py") else "compiled"
 
 
 def _print_version(context: click.Context, _: click.Parameter, wanted: bool) -> None:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from unoarena._cli import local_bots, output
+from unoarena._cli import local_bots
+from unoarena._core.terminal import output
 from unoarena.errors import InvalidInputError
 
 _BOT = '''\

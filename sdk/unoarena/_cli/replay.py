@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from unoarena._cli import connection, local_bots, output
-from unoarena._game_log import GameLog
+from unoarena._cli import connection, local_bots
+from unoarena._core.game_log import GameLog
+from unoarena._core.terminal import output
 from unoarena.errors import InvalidInputError
 from unoarena.rules import EventKind
 
 if TYPE_CHECKING:
-    from unoarena._second_opinion import Opinion
+    from unoarena._authoring.rerun import Choice
 
 _HAND_COLUMN = 52
 
@@ -108,15 +109,15 @@ def _heading(log: GameLog) -> None:
 
 
 def _tell(log: GameLog, seat: int | None) -> None:
-    from unoarena._narration import events_seen_by, follow, runs
-    from unoarena._terminal import color_wanted, hand_text, painted, sentence
+    from unoarena._authoring.terminal_game import color_wanted, hand_text, painted, sentence
+    from unoarena._core.narration import event_groups, events_seen_by, follow
 
     _heading(log)
     events, names = log.events if seat is None else events_seen_by(log, seat), _names(log)
     scenes = follow(events, log.variant, len(names))
-    for run in runs(events):
-        *_, scene = (next(scenes) for _ in run)
-        event, line = run[0], sentence(run, names, log.variant)
+    for group in event_groups(events):
+        *_, scene = (next(scenes) for _ in group)
+        event, line = group[0], sentence(group, names, log.variant)
         if event.kind is EventKind.ROUND_START:
             line = f"\n{line}"
         elif event.kind is EventKind.PLAY and event.seat is not None:
@@ -130,20 +131,20 @@ def _tell(log: GameLog, seat: int | None) -> None:
 
 
 def _compare(log: GameLog, seat: int, spec: str, debug: bool) -> None:
-    from unoarena._loading import load_bot, set_up
-    from unoarena._second_opinion import second_opinions
+    from unoarena._authoring.loading import load_bot, set_up
+    from unoarena._authoring.rerun import rerun
 
     with local_bots.bot_output_to_stderr():
         loaded = load_bot(spec)
         set_up(loaded.bot)
         on_error = local_bots.post_mortem if debug else None
-        opinions = list(second_opinions(log, seat, loaded.bot, on_error))
+        choices = list(rerun(log, seat, loaded.bot, on_error))
     _heading(log)
-    for number, opinion in enumerate(opinions, 1):
-        _show(number, opinion, log.bots[seat], loaded.name)
-    asked = [opinion for opinion in opinions if opinion.played]
-    same = sum(opinion.answer == opinion.played for opinion in asked)
-    failed = sum(opinion.fault is not None for opinion in opinions)
+    for number, choice in enumerate(choices, 1):
+        _show(number, choice, log.bots[seat], loaded.name)
+    asked = [choice for choice in choices if choice.played]
+    same = sum(choice.answer == choice.played for choice in asked)
+    failed = sum(choice.fault is not None for choice in choices)
     output.say(
         f"\nOf {len(asked)} decisions in seat {seat}, {loaded.name} makes {same} the same way, "
         f"differs in {sum(o.answer not in (None, o.played) for o in asked)} and fails in {failed}."
@@ -152,16 +153,16 @@ def _compare(log: GameLog, seat: int, spec: str, debug: bool) -> None:
         sys.exit(1)
 
 
-def _show(number: int, opinion: "Opinion", player: str, name: str) -> None:
-    from unoarena._terminal import color_wanted, painted
+def _show(number: int, choice: "Choice", player: str, name: str) -> None:
+    from unoarena._authoring.terminal_game import color_wanted, painted
 
-    if opinion.fault:
-        when = f"Decision {number}" if opinion.played else "After the last decision"
-        output.say(f"\n{when}: {name} would fail.\n{opinion.fault}")
-    elif opinion.answer != opinion.played:
+    if choice.fault:
+        when = f"Decision {number}" if choice.played else "After the last decision"
+        output.say(f"\n{when}: {name} would fail.\n{choice.fault}")
+    elif choice.answer != choice.played:
         text = (
-            f"\nDecision {number}. {opinion.position}\n"
-            f"  {player} chose: {opinion.played}\n  {name} would: {opinion.answer}"
+            f"\nDecision {number}. {choice.position}\n"
+            f"  {player} chose: {choice.played}\n  {name} would: {choice.answer}"
         )
         click.echo(painted(text), color=color_wanted())
 

@@ -1,79 +1,22 @@
-"""Showing standings and ratings, and the commands that read them."""
+"""`unoarena leaderboard` and `unoarena verify`."""
 
-from collections.abc import Sequence
-from datetime import datetime
-from itertools import groupby
 from typing import TYPE_CHECKING
 
 import click
 
 from unoarena._cli.connection import with_client
-from unoarena._cli.output import json_option, note, print_json, print_table, progress, say
+from unoarena._core.terminal.output import json_option, note, print_json, progress, say
+from unoarena._core.terminal.results import print_ratings
 
 if TYPE_CHECKING:
     from unoarena import Client
-    from unoarena.records import Rating, Standing, Tournament
-
-_IF_ANY = {
-    ">group": "stage_group",
-    ">points": "swiss_points",
-    ">strikes": "strikes",
-    ">forfeits": "forfeits",
-    ">walkovers": "walkovers",
-}
-
-
-def local_time(time: datetime | None) -> str:
-    return f"{time.astimezone():%Y-%m-%d %H:%M:%S %Z}" if time else ""
+    from unoarena.records import Tournament
 
 
 def played(client: "Client", name: str) -> "Tournament":
     """A tournament, or the latest run of a series."""
     shown = client.get_tournament(name)
     return client.get_tournament(shown.latest_run) if shown.latest_run else shown
-
-
-def place(row: "Standing") -> str:
-    if row.disqualified or row.yardstick:
-        return "out" if row.disqualified else "-"
-    return f"{'~' if row.too_close else ''}{row.place}"
-
-
-def win_rate(row: "Standing") -> tuple[str, str]:
-    """With its interval."""
-    return (f"{row.win_rate:.1%}", f"{row.low:.1%}–{row.high:.1%}") if row.games else ("", "")
-
-
-def print_standings(rows: "Sequence[Standing]", title: str) -> None:
-    # Columns of nothing but zeros are left out, so that the table fits a narrow terminal.
-    shown = {head: name for head, name in _IF_ANY.items() if any(getattr(r, name) for r in rows)}
-    cells = [
-        (
-            *(place(row), f"{row.bot}@{row.version}", row.games, row.wins, *win_rate(row)),
-            *(getattr(row, name) for name in shown.values()),
-        )
-        for row in rows
-    ]
-    print_table([">#", "bot", ">games", ">wins", ">rate", ">95% interval", *shown], cells, title)
-    if any(row.too_close for row in rows):
-        say("~ These games cannot tell it from the place above.")
-    if any(row.yardstick for row in rows):
-        say("- A yardstick, which takes no place.")
-
-
-def pool_name(rating: "Rating") -> str:
-    scoring = f"{rating.scoring} to {rating.target}" if rating.target else "single rounds"
-    return f"{rating.variant}, {rating.seats} seats, {scoring}"
-
-
-def print_ratings(ratings: "Sequence[Rating]") -> None:
-    for pool, rows in groupby(ratings, pool_name):
-        say()
-        cells = [
-            (at, f"{r.bot}@{r.version}", f"{r.elo:.0f}", f"{r.low:.0f}–{r.high:.0f}", r.games)
-            for at, r in enumerate(rows, 1)
-        ]
-        print_table([">#", "bot", ">Elo", ">95% interval", ">games"], cells, f"Elo: {pool}")
 
 
 @click.command()

@@ -3,18 +3,21 @@
 import sys
 import time
 from collections.abc import Callable
-from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from unoarena._cli.connection import with_client
-from unoarena._cli.output import json_option, note, print_json, print_table, say
-from unoarena._cli.results import local_time, print_standings
-from unoarena._cli.watch import follow as follow
-from unoarena._cli.watch import headline, status, watch
-from unoarena._text import some
+from unoarena._core.terminal.output import json_option, note, print_json, print_table, say
+from unoarena._core.terminal.results import (
+    headline,
+    local_time,
+    print_tournament,
+    status,
+)
+from unoarena._core.terminal.watch import watch
+from unoarena._core.text import some
 from unoarena.errors import UnoArenaError
 
 if TYPE_CHECKING:
@@ -29,22 +32,6 @@ _MOST_MATCHES_SHOWN = 1000
 @click.group()
 def tournament() -> None:
     """Create, follow and steer tournaments."""
-
-
-def print_tournament(shown: "Tournament", *, by_variant: bool = False) -> None:
-    say(", ".join(filter(None, [headline(shown), status(shown)])))
-    if shown.note:
-        say(shown.note)
-    if shown.standings:
-        say()
-        print_standings(shown.standings, shown.latest_run or "Standings")
-        rates = [row.win_rate for row in shown.standings if row.place]
-        if rates != sorted(rates, reverse=True):
-            say("Places follow the format, so they differ from the order of win rates.")
-    for variant, rows in groupby(shown.variant_standings, lambda row: row.variant):
-        if by_variant:
-            say()
-            print_standings(list(rows), variant)
 
 
 def _duration(seconds: float) -> str:

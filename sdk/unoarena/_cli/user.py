@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from unoarena._cli.connection import server_options, with_client
-from unoarena._cli.output import json_option, note, print_json, print_table, say
-from unoarena._text import some
+from unoarena._core.terminal.output import json_option, note, print_json, print_table, say
+from unoarena._core.text import some
 from unoarena.errors import ConflictError, InvalidInputError
 
 if TYPE_CHECKING:
@@ -23,24 +23,25 @@ if TYPE_CHECKING:
 @server_options
 def login(invitation: str | None, server: str | None, token: str | None) -> None:
     """Check and remember an INVITATION, or --server and --token."""
-    from unoarena import Client, _login
+    from unoarena import Client
+    from unoarena._core import login
 
     if not (invitation or token or os.environ.get("UNOARENA_TOKEN")):
         invitation = click.prompt("Invitation or token", hide_input=True, err=True).strip()
-    if invitation and _login.INVITATION_PREFIX in invitation:
+    if invitation and login.INVITATION_PREFIX in invitation:
         client = Client.from_invitation(invitation)
     elif invitation and token:
         client = Client(invitation, token)
     elif invitation and not invitation.startswith("uno_"):
         raise InvalidInputError(
-            f"An invitation starts with {_login.INVITATION_PREFIX}. Copy it again, whole, "
+            f"An invitation starts with {login.INVITATION_PREFIX}. Copy it again, whole, "
             "or give --server and --token."
         )
     else:
         client = Client(server, token or invitation)
     with client:
         account = client.whoami()
-        _login.save_login(client._login)
+        login.save_login(client._login)
     say(f"Logged in to {client._login.address.target} as {account.name}, an {account.role}.")
     saved = {"UNOARENA_SERVER": str(client._login.address), "UNOARENA_TOKEN": client._login.token}
     for variable, value in saved.items():
@@ -65,8 +66,8 @@ def _print_credentials(credentials: "Credentials", as_json: bool) -> None:
 
 
 def _warn_if_local(credentials: "Credentials") -> None:
-    from unoarena._address import is_loopback
-    from unoarena._login import read_invitation
+    from unoarena._core.address import is_loopback
+    from unoarena._core.login import read_invitation
 
     target = read_invitation(credentials.invitation).address.target
     if is_loopback(target.rpartition(":")[0].strip("[]")):
@@ -102,8 +103,8 @@ def import_(client: "Client", roster: Path, output: Path | None, as_json: bool) 
     import tempfile
 
     from unoarena import exports
-    from unoarena._login import write_private
-    from unoarena._spreadsheet import write_csv
+    from unoarena._core.login import write_private
+    from unoarena._core.spreadsheet import write_csv
 
     target = _unused(output or roster.with_name(f"{roster.stem}-invitations.csv"))
     # Tokens are shown once, so make sure first that they can be written down.
@@ -180,16 +181,16 @@ def set_(client: "Client", name: str, **changes: Any) -> None:
 @with_client
 def renew(client: "Client", name: str, as_json: bool) -> None:
     """Replace an account's token with a new one; your own without a NAME."""
-    from unoarena import _login
+    from unoarena._core import login
 
     before = client._login
     _print_credentials(client.renew_token(name), as_json)
     if client._login != before:
-        if _login.saved_login() == before:
-            _login.save_login(client._login)
+        if login.saved_login() == before:
+            login.save_login(client._login)
             note("Your saved login now has the new token.")
-        if _login.local_login(folder := _login.default_data_dir()) == before:
-            _login.write_private(folder / "admin.token", client._login.token + "\n")
+        if login.local_login(folder := login.default_data_dir()) == before:
+            login.write_private(folder / "admin.token", client._login.token + "\n")
 
 
 @user.command()

@@ -2,7 +2,7 @@
 
 import click
 
-from unoarena._cli.output import json_option, print_json, print_table, progress, say
+from unoarena._core.terminal.output import json_option, print_json, print_table, progress, say
 from unoarena.rules import VARIANTS, Variant, get_variant
 
 
@@ -45,7 +45,7 @@ def _wilds(variant: Variant) -> str:
 @json_option
 def show(name: str, as_json: bool) -> None:
     """Print the deck and rules of a variant, given its NAME or its file."""
-    from unoarena._describe_variant import deck_rows, rule_sentences
+    from unoarena._core.variant_text import deck_rows, rule_sentences
 
     variant = get_variant(name)
     deck, rules = deck_rows(variant), rule_sentences(variant)
@@ -90,7 +90,7 @@ def _colors(colors: tuple[str, ...]) -> str:
 @json_option
 def check(file: str, seats: tuple[int, ...], rounds: int, games: int, as_json: bool) -> None:
     """Test a variant FILE, and say how long its rounds last and how fair the first seat is."""
-    from unoarena._variant_check import check_properties, measure
+    from unoarena._authoring.variant_check import check_properties, measure
 
     variant = get_variant(file)
     sizes = sorted(set(seats or (2, min(4, variant.max_seats))))

@@ -1,1 +1,1 @@
-"""Playing a bot on an arena, over the play stream."""
+"""Playing an author's bot on an arena: from their machine, or in a sandbox."""

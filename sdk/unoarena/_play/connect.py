@@ -1,37 +1,38 @@
 """Connecting an author's bot from their own machine."""
 
 import logging
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
 
-from unoarena._archive import source_digest
-from unoarena._loading import load_bot, set_up
-from unoarena._play.session import DEFAULT_MAX_GAMES, Session, tune_interpreter
-from unoarena.errors import NotFoundError
-
-if TYPE_CHECKING:
-    from unoarena._client import Client
+from unoarena._authoring.loading import load_bot, set_up
+from unoarena._core.archive import source_digest
+from unoarena._core.login import Login
+from unoarena._core.stream.session import DEFAULT_MAX_GAMES, Session, tune_interpreter
+from unoarena.records import Version
 
 log = logging.getLogger("unoarena")
 
 
-def connect(client: "Client", spec: str, name: str, version: str, max_games: int | None) -> None:
+def connect(
+    login: Login,
+    versions_of: Callable[[str], Iterable[Version]],
+    spec: str,
+    name: str,
+    version: str,
+    max_games: int | None,
+) -> None:
+    """`versions_of` lists the versions that the arena has of one of the author's bots."""
     loaded = load_bot(spec)
     name = name or loaded.name
     # Two classes of one file are two versions.
     fingerprint = version or f"{source_digest(loaded.source)}:{loaded.bot.__name__[:60]}"
-    _warn_if_another_is_needed(client, name, fingerprint)
+    _warn_if_another_is_needed(versions_of(name), fingerprint)
     set_up(loaded.bot)
     tune_interpreter()
     games = max_games or DEFAULT_MAX_GAMES
-    Session(loaded.bot, name, fingerprint, lambda: client._login, max_games=games).run()
+    Session(loaded.bot, name, fingerprint, lambda: login, max_games=games).run()
 
 
-def _warn_if_another_is_needed(client: "Client", name: str, fingerprint: str) -> None:
-    owner = client.whoami().name
-    try:
-        versions = client.list_versions(name if "/" in name else f"{owner}/{name}")
-    except NotFoundError:
-        return
+def _warn_if_another_is_needed(versions: Iterable[Version], fingerprint: str) -> None:
     for other in versions:
         if other.needed_by and not other.hosted and other.fingerprint != fingerprint:
             log.warning(

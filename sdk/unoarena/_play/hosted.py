@@ -5,14 +5,12 @@ import os
 import sys
 import traceback
 
-from unoarena._address import Address
-from unoarena._loading import load_bot, set_up
-from unoarena._login import Login
-from unoarena._play.session import Session, tune_interpreter
+from unoarena._authoring.loading import load_bot, set_up
+from unoarena._core.address import Address
+from unoarena._core.archive import CANNOT_LOAD
+from unoarena._core.login import Login
+from unoarena._core.stream.session import Session, tune_interpreter
 from unoarena.errors import BotLoadError
-
-CANNOT_LOAD = 3
-"""The exit code after a last line of output that says why."""
 
 
 def main(folder: str) -> None:

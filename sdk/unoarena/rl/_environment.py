@@ -10,8 +10,8 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from unoarena import Bot, Game, Variant
-from unoarena._loading import load_bot, set_up
-from unoarena._seat import Seat
+from unoarena._authoring.loading import load_bot, set_up
+from unoarena._authoring.seat import Seat
 from unoarena.errors import InvalidInputError
 from unoarena.rl._encoding import Encoding
 from unoarena.rules._spelling import unknown

@@ -1,5 +1,6 @@
 """Finding a variant by what a user wrote."""
 
+import copyreg
 import os
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -53,3 +54,6 @@ def get_variant(variant: str | os.PathLike[str] | Variant, *, files: bool = True
 @cache
 def _edition(name: str) -> Variant:
     return Variant(name, EDITIONS[name])
+
+
+copyreg.pickle(Variant, lambda variant: (get_variant, (variant.definition,)))

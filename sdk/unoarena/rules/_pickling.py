@@ -1,6 +1,7 @@
 """Tables and views as plain data, so that a pickle is small and suits either build."""
 
-from collections.abc import Sequence
+import copyreg
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from unoarena.rules import _codes, _turns
@@ -53,7 +54,7 @@ class _Position(NamedTuple):
     time_allowed: float
 
 
-def reduce_view(view: View) -> tuple[object, ...]:
+def _reduce_view(view: View) -> tuple[Callable[..., View], tuple[Any, ...]]:
     """Only what the seat may know: a local view is backed by the game's own events."""
     seen, heard = view._perspective, view._heard
     values = [getattr(view._position, name) for name in _Position._fields]
@@ -74,3 +75,6 @@ def _restore_view(
     perspective = Perspective(variant, *settings)
     perspective.packed += events
     return View(perspective, _Position(*position), perspective.catalogue.choices(legal), heard)
+
+
+copyreg.pickle(View, _reduce_view)

@@ -137,11 +137,6 @@ class Variant:
     def __repr__(self) -> str:
         return f"<Variant {self.key}>"
 
-    def __reduce__(self) -> tuple[object, ...]:
-        from unoarena.rules._lookup import get_variant
-
-        return get_variant, (self.definition,)
-
 
 def _compile(design: Design) -> Rulebook:
     catalogue = Catalogue([rule.card for rule in design.cards])

@@ -235,11 +235,6 @@ class View:
             return False
         return all(getattr(self, name) == getattr(other, name) for name in _COMPARED)
 
-    def __reduce__(self) -> tuple[object, ...]:
-        from unoarena.rules._pickling import reduce_view
-
-        return reduce_view(self)
-
     def __hash__(self) -> int:
         return hash((self.seat, self.hand, self._heard))
 

@@ -1,20 +1,18 @@
 """Calls on accounts, tokens and the audit trail."""
 
-from sqlalchemy import func, select
-from sqlalchemy.orm import Session
+from sqlalchemy import select
 
 from unoarena import records
-from unoarena._text import printable
-from unoarena.errors import ConflictError, LimitError, PermissionDeniedError
+from unoarena._core.text import printable
+from unoarena.errors import ConflictError, LimitError
 from unoarena.v1 import arena_pb2 as pb
+from unoarena_server.accounts import audit, tokens, users
+from unoarena_server.accounts.enrolment import enrol
+from unoarena_server.accounts.roster import read_roster
+from unoarena_server.accounts.users import to_record
 from unoarena_server.api.calls import Call, Reply, handles, page, page_size, page_start
-from unoarena_server.names import account_name, check_name
-from unoarena_server.roster import read_roster
-from unoarena_server.store import accounts, audit, tokens
-from unoarena_server.store.accounts import to_record
-from unoarena_server.store.enrolment import enrol
 from unoarena_server.store.models import Account, AuditEntry
-from unoarena_server.store.tokens import Caller
+from unoarena_server.validation.names import account_name, check_name
 
 MAX_QUOTA = 10_000
 
@@ -32,18 +30,18 @@ def get_caller(call: Call, _: pb.GetCallerRequest) -> Reply:
 
 @handles("CreateAccount", "organiser")
 def create_account(call: Call, request: pb.CreateAccountRequest) -> Reply:
-    name, role = account_name(request.name), accounts.check_role(request.role or "author")
+    name, role = account_name(request.name), users.check_role(request.role or "author")
     group = _group(request.group)
-    accounts.check_may_manage(call.caller, role)
+    users.check_may_manage(call.caller, role)
     key = call.request_key(request.request_id)
     with call.database.write() as session:
-        account = accounts.lookup(session, name)
+        account = users.lookup(session, name)
         if account is None or not key or account.request_id != key:
-            account = accounts.add(session, name, role, group, key)
+            account = users.add(session, name, role, group, key)
             account.full_name = printable(request.name.strip())
             audit.record(session, call.caller, "add-user", name, role)
-        accounts.check_may_manage(call.caller, account.role)
-        token = accounts.renew(session, account)
+        users.check_may_manage(call.caller, account.role)
+        token = users.renew(session, account)
         return {"account": to_record(account), "token": token, "server": call.server}
 
 
@@ -72,10 +70,10 @@ def list_accounts(call: Call, request: pb.ListAccountsRequest) -> Reply:
 @handles("UpdateAccount", "organiser")
 def update_account(call: Call, request: pb.UpdateAccountRequest) -> Reply:
     with call.database.write() as session:
-        account = accounts.find(session, request.name)
-        accounts.check_may_manage(call.caller, account.role)
+        account = users.find(session, request.name)
+        users.check_may_manage(call.caller, account.role)
         if request.HasField("role"):
-            _set_role(session, call.caller, account, accounts.check_role(request.role))
+            users.set_role(session, call.caller, account, users.check_role(request.role))
         if request.HasField("group"):
             account.group_name = _group(request.group)
             audit.record(session, call.caller, "set-group", account.name, account.group_name)
@@ -89,37 +87,25 @@ def update_account(call: Call, request: pb.UpdateAccountRequest) -> Reply:
         return {"account": to_record(account)}
 
 
-def _set_role(session: Session, caller: Caller, account: Account, role: str) -> None:
-    if role == account.role:
-        return
-    if not caller.at_least("admin"):
-        raise PermissionDeniedError("Only an admin may change a role.")
-    admins = session.scalar(select(func.count()).where(Account.role == "admin"))
-    if account.role == "admin" and admins == 1:
-        raise ConflictError(f"{account.name} is the only admin. Make another one first.")
-    account.role = role
-    audit.record(session, caller, "set-role", account.name, role)
-
-
 @handles("RenewToken", "author")
 def renew_token(call: Call, request: pb.RenewTokenRequest) -> Reply:
     name = account_name(request.name) if request.name else call.caller.name
     if name != call.caller.name:
-        accounts.check_may_manage(call.caller, "author")
+        users.check_may_manage(call.caller, "author")
     with call.database.write() as session:
-        account = accounts.find(session, name)
+        account = users.find(session, name)
         if name != call.caller.name:
-            accounts.check_may_manage(call.caller, account.role)
+            users.check_may_manage(call.caller, account.role)
         audit.record(session, call.caller, "renew-token", account.name)
-        token = accounts.renew(session, account)
+        token = users.renew(session, account)
         return {"account": to_record(account), "token": token, "server": call.server}
 
 
 @handles("RevokeTokens", "organiser")
 def revoke_tokens(call: Call, request: pb.RevokeTokensRequest) -> Reply:
     with call.database.write() as session:
-        account = accounts.find(session, request.name)
-        accounts.check_may_manage(call.caller, account.role)
+        account = users.find(session, request.name)
+        users.check_may_manage(call.caller, account.role)
         if account.id == call.caller.account:
             raise ConflictError(
                 "That would lock you out. To replace your own token, run: unoarena user renew"

@@ -1,27 +1,28 @@
 """Calls on bots and their versions."""
 
-from datetime import timedelta
-
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from unoarena import _archive, records
-from unoarena.errors import ConflictError, LimitError, NotFoundError, PermissionDeniedError
+from unoarena import records
+from unoarena._core import archive
+from unoarena.errors import ConflictError, NotFoundError, PermissionDeniedError
 from unoarena.v1 import arena_pb2 as pb
+from unoarena_server.accounts import audit
+from unoarena_server.accounts.tokens import Caller
 from unoarena_server.api.calls import Call, Reply, handles, page, page_size, page_start
-from unoarena_server.store import audit, bots, processes, versions
+from unoarena_server.bots import descriptions, registry, uploads
+from unoarena_server.runtime import processes
 from unoarena_server.store.database import utc_now
-from unoarena_server.store.models import Account, Bot, Output, Upload, Version
-from unoarena_server.store.tokens import Caller
-from unoarena_server.tournaments import trials
+from unoarena_server.store.models import Bot, Output, Upload, Version
+from unoarena_server.tournaments.lifecycle import trials
 
 _MOST_VERSIONS_A_PAGE = 50
 
 
 def _find(session: Session, caller: Caller, text: str, others: str) -> tuple[Bot, int | None]:
     """A bot of the caller's own, or anybody's if the caller has the role `others`."""
-    name, number = bots.split_version(text)
-    bot = bots.find(session, name, caller.name)
+    name, number = registry.split_version(text)
+    bot = registry.find(session, name, caller.name)
     if bot.owner_id != caller.account and not caller.at_least(others):
         raise PermissionDeniedError(
             f"{bot.name} is not your bot. Only its author or an {others} may."
@@ -33,7 +34,7 @@ def _find(session: Session, caller: Caller, text: str, others: str) -> tuple[Bot
 def list_bots(call: Call, request: pb.ListBotsRequest) -> Reply:
     size, (start,) = page_size(request), page_start(request)
     with call.database.read() as session:
-        return page("bots", versions.summaries(session, start, size), size, start + size)
+        return page("bots", descriptions.summaries(session, start, size), size, start + size)
 
 
 @handles("ListVersions", "author")
@@ -43,17 +44,17 @@ def list_versions(call: Call, request: pb.ListVersionsRequest) -> Reply:
         bot, number = _find(session, call.caller, request.bot, "organiser")
         query = select(Version).filter_by(bot_id=bot.id).order_by(Version.number.desc())
         if number is not None:
-            query = query.filter_by(id=bots.find_version(session, bot, number).id)
-        online = versions.Online(session)
+            query = query.filter_by(id=registry.find_version(session, bot, number).id)
+        online = descriptions.Online(session)
         rows = session.scalars(query.offset(start).limit(size)).all()
-        described = [versions.describe(session, bot, row, online) for row in rows]
+        described = [descriptions.describe(session, bot, row, online) for row in rows]
         return page("versions", described, size, start + size)
 
 
 @handles("SubmitBot", "author")
 def submit_bot(call: Call, request: pb.SubmitBotRequest) -> Reply:
-    name = bots.own_name(call.caller, request.bot)
-    digest = _archive.inspect(request.archive, call.settings.upload_limit).digest
+    name = registry.own_name(call.caller, request.bot)
+    digest = archive.inspect(request.archive, call.settings.upload_limit).digest
     with call.database.write() as session:
         if problem := processes.sandbox_problem(session):
             raise ConflictError(
@@ -61,39 +62,27 @@ def submit_bot(call: Call, request: pb.SubmitBotRequest) -> Reply:
             )
         # Taken in turn with the start of tournaments, so the receipt and the entry agree.
         now = utc_now()
-        bot = bots.own_bot(session, call.caller, name)
-        version = bots.lookup_version(session, bot, digest, hosted=True)
+        bot = registry.own_bot(session, call.caller, name)
+        version = registry.lookup_version(session, bot, digest, hosted=True)
         if version is None:
-            _check_upload_quota(session, call.caller)
-            version = bots.add_version(session, bot, digest, hosted=True)
-            version.received_at = now
-            session.add(Upload(version_id=version.id, archive=request.archive))
+            version = uploads.store(session, call.caller, bot, request.archive, digest, now)
             trials.create(session, bot, version)
-        bots.choose(session, bot, version, now)
-        described = versions.describe(session, bot, version, versions.Online(session))
+        registry.choose(session, bot, version, now)
+        described = descriptions.describe(session, bot, version, descriptions.Online(session))
         return {"version": described, "received_at": now}
-
-
-def _check_upload_quota(session: Session, caller: Caller) -> None:
-    quota = session.get_one(Account, caller.account).max_uploads
-    own = select(func.count()).select_from(Version).join(Bot).where(Bot.owner_id == caller.account)
-    lately = own.where(Version.hosted, Version.received_at > utc_now() - timedelta(days=1))
-    if (session.scalar(lately) or 0) >= quota:
-        raise LimitError(
-            f"You have reached your quota of {quota} uploads in 24 hours. "
-            "Wait, or ask an organiser to raise it."
-        )
 
 
 @handles("UseVersion", "author")
 def use_version(call: Call, request: pb.UseVersionRequest) -> Reply:
     with call.database.write() as session:
         bot, number = _find(session, call.caller, request.version, "admin")
-        version = bots.find_version(session, bot, number)
-        bots.check_ready(bot, version)
-        bots.choose(session, bot, version)
+        version = registry.find_version(session, bot, number)
+        registry.check_ready(bot, version)
+        registry.choose(session, bot, version)
         audit.record(session, call.caller, "use", bot.name, f"version {version.number}")
-        return {"version": versions.describe(session, bot, version, versions.Online(session))}
+        return {
+            "version": descriptions.describe(session, bot, version, descriptions.Online(session))
+        }
 
 
 @handles("ListOutput", "author")
@@ -105,7 +94,7 @@ def list_output(call: Call, request: pb.ListOutputRequest) -> Reply:
         number = number or session.scalar(newest)
         if number is None:
             raise NotFoundError(f"{bot.name} has no upload. A connected bot prints where it runs.")
-        version = bots.find_version(session, bot, number)
+        version = registry.find_version(session, bot, number)
         query = select(Output).where(Output.version_id == version.id, Output.id > after)
         rows = list(session.scalars(query.order_by(Output.id).limit(size)))
     output = [records.Output(version=number, time=row.time, text=row.text) for row in rows]
@@ -116,7 +105,7 @@ def list_output(call: Call, request: pb.ListOutputRequest) -> Reply:
 def get_source(call: Call, request: pb.GetSourceRequest) -> Reply:
     with call.database.read() as session:
         bot, number = _find(session, call.caller, request.version, "organiser")
-        upload = session.get(Upload, bots.find_version(session, bot, number).id)
+        upload = session.get(Upload, registry.find_version(session, bot, number).id)
         if upload is None:
             raise NotFoundError(
                 f"{request.version} played from its author's machine, not as an upload."

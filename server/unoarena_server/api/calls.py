@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 from unoarena.errors import InvalidInputError, LimitError
-from unoarena_server.settings import Settings
+from unoarena_server.accounts.tokens import Caller
+from unoarena_server.runtime.settings import Settings
 from unoarena_server.store.database import Database
-from unoarena_server.store.tokens import Caller
 
 T = TypeVar("T")
 

@@ -9,11 +9,11 @@ from weakref import WeakValueDictionary
 
 import grpc
 
-from unoarena._address import OWN_STATUS, status_of
+from unoarena._core.address import OWN_STATUS, status_of
 from unoarena.errors import AuthenticationError, LimitError, UnoArenaError
-from unoarena_server.store import tokens
+from unoarena_server.accounts import tokens
+from unoarena_server.accounts.tokens import Caller
 from unoarena_server.store.database import Database
-from unoarena_server.store.tokens import Caller
 
 R = TypeVar("R")
 Context = grpc.aio.ServicerContext[Any, Any]

@@ -3,14 +3,15 @@
 from sqlalchemy import ColumnElement, select
 
 from unoarena import Scoring, records
+from unoarena._core.text import unknown
 from unoarena.errors import InvalidInputError
-from unoarena.rules._spelling import unknown
 from unoarena.v1 import arena_pb2 as pb
 from unoarena_server.api.calls import Call, Reply, handles, page, page_size, page_start
 from unoarena_server.ratings import leaderboard
-from unoarena_server.store import games, pools
+from unoarena_server.store import games
 from unoarena_server.store.models import Match, Pool
-from unoarena_server.tournaments import lookup
+from unoarena_server.store.variants import find_variant
+from unoarena_server.tournaments.lifecycle import lookup
 
 _PAGE_BYTES = 2 << 20
 
@@ -29,7 +30,7 @@ def list_ratings(call: Call, request: pb.ListRatingsRequest) -> Reply:
         conditions.append(Pool.target == request.target)
     with call.database.read() as session:
         if request.variant:
-            conditions.append(Pool.variant == pools.find_variant(session, request.variant).key)
+            conditions.append(Pool.variant == find_variant(session, request.variant).key)
         rows = leaderboard.ratings(session, *conditions, offset=start, limit=size)
     return page("ratings", rows, size, start + size)
 

@@ -6,15 +6,15 @@ from typing import Any
 import grpc
 from google.protobuf.message import DecodeError, Message
 
-from unoarena._convert import to_fields
-from unoarena._text import MAX_FILE_BYTES
+from unoarena._core.messages import to_fields
+from unoarena._core.text import MAX_FILE_BYTES
 from unoarena.errors import InvalidInputError, LimitError, PermissionDeniedError, UnoArenaError
 from unoarena.v1 import arena_pb2 as pb
+from unoarena_server.accounts.tokens import Caller
 from unoarena_server.api import accounts, bots, results, tournaments  # noqa: F401 (they register)
 from unoarena_server.api.calls import HANDLERS, Call
 from unoarena_server.api.gate import Context, Gate, refuse
-from unoarena_server.settings import Settings
-from unoarena_server.store.tokens import Caller
+from unoarena_server.runtime.settings import Settings
 
 log = logging.getLogger(__name__)
 

@@ -6,13 +6,13 @@ from sqlalchemy import select
 
 from unoarena.v1 import arena_pb2 as pb
 from unoarena_server.api.calls import Call, Reply, handles, page, page_size, page_start
+from unoarena_server.bots import registry
 from unoarena_server.ratings import refit
-from unoarena_server.store import bots
 from unoarena_server.store.database import utc_now
 from unoarena_server.store.models import Entrant, Match, Player, Tournament
-from unoarena_server.tournaments import control, corrections, creation, lookup, standings
-from unoarena_server.tournaments.estimate import estimate
-from unoarena_server.tournaments.spec import parse_spec
+from unoarena_server.tournaments.file.parsing import parse_spec
+from unoarena_server.tournaments.lifecycle import control, corrections, creation, lookup, standings
+from unoarena_server.tournaments.lifecycle.estimate import estimate
 
 
 def _plan(call: Call, text: str, definitions: Mapping[str, str]) -> creation.Plan:
@@ -139,7 +139,7 @@ def list_matches(call: Call, request: pb.ListMatchesRequest) -> Reply:
         tournament = lookup.find_played(session, request.tournament)
         query = select(Match).where(Match.tournament_id == tournament.id, Match.id > after)
         if request.bot:
-            bot = bots.find(session, bots.split_version(request.bot)[0], call.caller.name)
+            bot = registry.find(session, registry.split_version(request.bot)[0], call.caller.name)
             its_own = select(Player.match_id).join(Entrant)
             query = query.where(
                 Match.id.in_(its_own.filter_by(tournament_id=tournament.id, bot_id=bot.id))

@@ -2,12 +2,11 @@
 
 from typing import Final
 
+from unoarena._core import engine
+from unoarena._core.engine import NOBODY
 from unoarena.bots import Random
-from unoarena.rules import _turns
-from unoarena.rules._table import NOBODY
 from unoarena.v1 import play_pb2
-from unoarena_server.arbiter.runs import LiveGame, Player, Run, Seat
-from unoarena_server.arbiter.streams import Presence, Stream
+from unoarena_server.arbiter.state import LiveGame, LiveMatch, Player, Presence, Seat, Stream
 from unoarena_server.internal.v1 import referee_pb2 as pb
 
 STRIKES_TO_FORFEIT: Final = 3
@@ -23,22 +22,22 @@ class Games:
         self.by_handle: dict[int, LiveGame] = {}
         self.touched: set[Stream] = set()
         """Streams that may have something to send."""
-        self.shrunk: set[Run] = set()
-        """Runs that have lost a game since they were last filled."""
+        self.shrunk: set[LiveMatch] = set()
+        """Matches that have lost a game since they were last filled."""
 
-    def fill(self, run: Run, runs: int) -> None:
-        """Deal as many games as the run's bots can use. `runs` is how many the arbiter has."""
-        if not run.may_deal():
+    def fill(self, match: LiveMatch, matches: int) -> None:
+        """Deal as many games as the match's bots can use. `matches` is how many the arbiter has."""
+        if not match.may_deal():
             return
-        shares = [player.presence.share() for player in run.players]
+        shares = [player.presence.share() for player in match.players]
         bearable, useful = min([s[0] for s in shares]), max([s[1] for s in shares])
-        limit = max(1, min(bearable, useful, MAX_GAMES_IN_FLIGHT // runs))
-        while len(run.live) < limit and run.dealt < run.planned:
-            found = [player.presence.roomiest() for player in run.players]
+        limit = max(1, min(bearable, useful, MAX_GAMES_IN_FLIGHT // matches))
+        while len(match.live) < limit and match.dealt < match.planned:
+            found = [player.presence.roomiest() for player in match.players]
             streams = [stream for stream in found if stream is not None]
             if len(streams) < len(found):
                 return
-            live = run.deal()
+            live = match.deal()
             self.by_handle[live.handle] = live
             for seat in live.seats:
                 streams[seat.player.position].add(seat)
@@ -68,7 +67,7 @@ class Games:
             return
         seat.asked = 0
         seat.decisions += 1
-        _turns.apply(live.table, choices.ids[choice])
+        engine.apply(live.table, choices.ids[choice])
         self.ask(live)
 
     def strike(self, seat: Seat, reason: str, seconds: float, detail: str) -> None:
@@ -104,9 +103,9 @@ class Games:
             self.touched.add(seat.stream)
         seat.asked = 0
         if forfeit:
-            _turns.leave(table, seat.index)
+            engine.leave(table, seat.index)
         else:
-            _turns.apply(table, table.choices.passive)
+            engine.apply(table, table.choices.passive)
         self.ask(live)
 
     def rehome(self, presence: Presence) -> None:
@@ -122,12 +121,12 @@ class Games:
                 if seat.game.table.seat == seat.index:
                     stream.held.append(seat)
 
-    def stand_in(self, run: Run, player: Player) -> None:
+    def stand_in(self, match: LiveMatch, player: Player) -> None:
         """Have `random` finish the games of a bot that has gone."""
         player.gone = True
-        self.shrunk.add(run)
+        self.shrunk.add(match)
         player.presence.orphans = [s for s in player.presence.orphans if s.player is not player]
-        for live in list(run.live.values()):
+        for live in list(match.live.values()):
             for seat in live.seats:
                 if seat.player is player:
                     self._dismiss(seat)
@@ -135,12 +134,12 @@ class Games:
                     if live.table.seat == seat.index:
                         self.ask(live)
 
-    def void(self, run: Run) -> None:
-        for live in run.live.values():
+    def void(self, match: LiveMatch) -> None:
+        for live in match.live.values():
             del self.by_handle[live.handle]
             for seat in live.seats:
                 self._dismiss(seat)
-        run.live.clear()
+        match.live.clear()
 
     def _dismiss(self, seat: Seat) -> None:
         stream = seat.stream
@@ -151,8 +150,8 @@ class Games:
 
     def _finish(self, live: LiveGame) -> None:
         del self.by_handle[live.handle]
-        live.run.record(live)
-        self.shrunk.add(live.run)
+        live.match.record(live)
+        self.shrunk.add(live.match)
         for seat in live.seats:
             stream = seat.stream
             if stream is not None:

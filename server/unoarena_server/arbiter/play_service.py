@@ -17,10 +17,11 @@ from unoarena.errors import (
 )
 from unoarena.v1 import play_pb2 as pb
 from unoarena_server.api.gate import Gate, refuse
+from unoarena_server.arbiter.batches import take_batch
 from unoarena_server.arbiter.clock import Clock
 from unoarena_server.arbiter.referee import Referee
-from unoarena_server.arbiter.streams import Stream
-from unoarena_server.store import bots
+from unoarena_server.arbiter.state import Stream
+from unoarena_server.bots import identity
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +88,7 @@ class PlayService:
             first = None
         if first is None or not first.HasField("hello"):
             raise InvalidInputError("A stream's first message must hold a hello.")
-        who = await self._gate.run(bots.identify, self._gate.database, caller, first.hello)
+        who = await self._gate.run(identity.identify, self._gate.database, caller, first.hello)
         if self.stopping:
             raise UnavailableError("This arbiter is stopping.")
         if sum(token == caller.token for token in self.tokens.values()) >= MAX_STREAMS_A_TOKEN:
@@ -130,14 +131,14 @@ class PlayService:
         self._referee.close(stream, error, self._clock.now())
 
     async def _write(
-        self, stream: Stream, who: bots.Identified, ready: asyncio.Event, context: Context
+        self, stream: Stream, who: identity.Identified, ready: asyncio.Event, context: Context
     ) -> None:
         task = asyncio.current_task()
         told: list[str] | None = None
         while not stream.closed:
             now = self._clock.now()
             if told == self.arbiters:
-                batch = stream.take_batch(now)
+                batch = take_batch(stream, now)
             else:
                 told = self.arbiters
                 welcome = pb.Welcome(bot=who.bot, version=who.number, arbiters=told)

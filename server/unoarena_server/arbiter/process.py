@@ -12,21 +12,22 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from unoarena._address import join_host_port
-from unoarena._archive import MAX_OVERHEAD
+from unoarena._core.address import join_host_port
+from unoarena._core.archive import MAX_OVERHEAD
 from unoarena.errors import ConflictError, UnavailableError
-from unoarena_server import tls
+from unoarena_server.accounts import tokens
 from unoarena_server.api import service
 from unoarena_server.api.gate import Gate
 from unoarena_server.arbiter.clock import TICK, Clock
 from unoarena_server.arbiter.play_service import PlayService
 from unoarena_server.arbiter.referee import Referee
 from unoarena_server.arbiter.referee_service import RefereeService
-from unoarena_server.heartbeat import Heartbeat
-from unoarena_server.metrics import ArbiterMetrics
-from unoarena_server.settings import Settings
-from unoarena_server.stopping import DRAIN_SECONDS, end_in_time
-from unoarena_server.store import processes, tokens
+from unoarena_server.runtime import processes, tls
+from unoarena_server.runtime.heartbeat import Heartbeat
+from unoarena_server.runtime.launch import Launch
+from unoarena_server.runtime.metrics import ArbiterMetrics
+from unoarena_server.runtime.settings import Settings
+from unoarena_server.runtime.stopping import DRAIN_SECONDS, end_in_time
 from unoarena_server.store.database import Database
 
 log = logging.getLogger(__name__)
@@ -35,9 +36,9 @@ _IDLE_TICK = 0.5
 _PUBLIC_SERVICES = ("unoarena.v1.ArenaService", "unoarena.v1.PlayService")
 
 
-def run(settings: Settings, on_ready: Callable[[], None]) -> None:
+def run(launch: Launch) -> None:
     """Serve until SIGTERM or SIGINT."""
-    asyncio.run(_Arbiter(settings).serve(on_ready))
+    asyncio.run(_Arbiter(launch.settings).serve(launch.on_ready))
 
 
 class _Arbiter:
@@ -117,7 +118,7 @@ class _Arbiter:
 
     async def _keep_time(self) -> None:
         while True:
-            pause = TICK if self._referee.runs else _IDLE_TICK
+            pause = TICK if self._referee.matches else _IDLE_TICK
             await asyncio.sleep(pause)
             self._metrics.lag.observe(max(0.0, self._clock.tick() - pause))
             self._referee.tick(self._clock.now())
@@ -154,7 +155,9 @@ class _Arbiter:
                 self._play.close_revoked(revoked)
             await asyncio.sleep(0.05)
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._streams_changed.wait(), 1 if self._referee.runs else 2)
+                await asyncio.wait_for(
+                    self._streams_changed.wait(), 1 if self._referee.matches else 2
+                )
 
     def _sync(self, counts: dict[int, int] | None, in_use: set[int]) -> tuple[list[str], set[int]]:
         if counts is not None:
@@ -170,7 +173,7 @@ class _Arbiter:
         await self._health.enter_graceful_shutdown()
         await asyncio.to_thread(self._heartbeat.announce_stopping)
         deadline = time.monotonic() + DRAIN_SECONDS
-        while any(link.runs for link in self._workers.links) and time.monotonic() < deadline:
+        while any(link.matches for link in self._workers.links) and time.monotonic() < deadline:
             await asyncio.sleep(0.05)
         self._workers.call_off_all()
         if self._workers.links:

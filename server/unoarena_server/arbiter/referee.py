@@ -6,8 +6,7 @@ from typing import Final
 from unoarena.errors import InvalidInputError, LimitError, UnavailableError, UnoArenaError
 from unoarena.v1 import play_pb2
 from unoarena_server.arbiter.games import Games
-from unoarena_server.arbiter.runs import Link, Run, Seat
-from unoarena_server.arbiter.streams import Presence, Stream
+from unoarena_server.arbiter.state import Link, LiveMatch, Presence, Seat, Stream
 from unoarena_server.internal.v1 import referee_pb2 as pb
 
 GRACE: Final = 30.0
@@ -17,7 +16,7 @@ MAX_STREAMS_A_VERSION: Final = 16
 
 # The SDK may hold a finished answer this long.
 _SLACK: Final = 0.01
-_RUNS_CHECKED_EVERY: Final = 0.1
+_MATCHES_CHECKED_EVERY: Final = 0.1
 _MOST_UNREAD: Final = 20_000
 # What an arbiter spends on shortening the wait for distant bots, shared among the busy streams.
 _SMALL_BATCHES_A_SECOND: Final = 200
@@ -27,13 +26,13 @@ class Referee:
     def __init__(self, on_timed: Callable[[float, int], None], grace: float = GRACE) -> None:
         """`on_timed` is told the mean seconds that some number of decisions took."""
         self.games = Games()
-        self.runs: dict[int, Run] = {}
+        self.matches: dict[int, LiveMatch] = {}
         self.presences: dict[tuple[int, int], Presence] = {}
         self.streams: set[Stream] = set()
         self._on_timed = on_timed
         self._grace = grace
         self._checked_at = 0.0
-        self._starved: dict[int, Run] = {}
+        self._starved: dict[int, LiveMatch] = {}
 
     # Bots
 
@@ -71,7 +70,7 @@ class Referee:
         self.streams.add(stream)
         self.games.touched.add(stream)
         self.games.rehome(presence)
-        self.games.shrunk.update(presence.runs)
+        self.games.shrunk.update(presence.matches)
         self.settle()
         return stream
 
@@ -97,7 +96,7 @@ class Referee:
         for seat in list(stream.seats):
             stream.remove(seat)
             if seat.player.house:
-                self.end(seat.game.run, pb.ENDING_HANDED_BACK)
+                self.end(seat.game.match, pb.ENDING_HANDED_BACK)
             else:
                 presence.orphans.append(seat)
         self.games.rehome(presence)
@@ -117,7 +116,7 @@ class Referee:
             return
         if stream.silent:
             stream.silent, stream.on_clock_since = False, now
-            self.games.shrunk.update(stream.presence.runs)
+            self.games.shrunk.update(stream.presence.matches)
         pending = stream.pending
         oldest = next(iter(pending), 0)
         first = pending.get(oldest)
@@ -163,7 +162,7 @@ class Referee:
             return
         live = presence.live()
         for stream in live:
-            if not (stream.seats or stream.ends) and (not presence.runs or len(live) > 1):
+            if not (stream.seats or stream.ends) and (not presence.matches or len(live) > 1):
                 stream.redirect = address
                 self.close(stream, None, now)
                 return
@@ -171,39 +170,41 @@ class Referee:
     # Matches
 
     def start(self, order: pb.Order, link: Link, now: float) -> None:
-        earlier = self.runs.get(order.match)
+        earlier = self.matches.get(order.match)
         if earlier is not None:
             if earlier.lease >= order.lease:
                 return
             self.end(earlier, pb.ENDING_HANDED_BACK)
         presences = [self._presence(p.version, p.sandbox, now) for p in order.players]
-        run = self.runs[order.match] = link.runs[order.match] = Run(order, presences, link, now)
+        match = self.matches[order.match] = link.matches[order.match] = LiveMatch(
+            order, presences, link, now
+        )
         for presence in presences:
-            presence.runs.append(run)
-        self.games.shrunk.add(run)
+            presence.matches.append(match)
+        self.games.shrunk.add(match)
 
-    def drain(self, run: Run) -> None:
-        run.draining = True
-        self.games.shrunk.add(run)
+    def drain(self, match: LiveMatch) -> None:
+        match.draining = True
+        self.games.shrunk.add(match)
 
-    def end(self, run: Run, ending: int) -> None:
+    def end(self, match: LiveMatch, ending: int) -> None:
         """Games still in flight are void."""
-        if run.ending:
+        if match.ending:
             return
-        run.ending = ending
-        self.games.void(run)
-        del self.runs[run.match]
-        self._starved.pop(run.match, None)
-        for player in run.players:
-            player.presence.runs.remove(run)
-            if not player.presence.runs:
+        match.ending = ending
+        self.games.void(match)
+        del self.matches[match.id]
+        self._starved.pop(match.id, None)
+        for player in match.players:
+            player.presence.matches.remove(match)
+            if not player.presence.matches:
                 player.presence.orphans = []
                 player.presence.owes_answer = False
 
     def fail(self, presence: Presence) -> None:
         """After an error of the arbiter's own, trust none of a version's games in flight."""
-        for run in list(presence.runs):
-            self.end(run, pb.ENDING_FAILED)
+        for match in list(presence.matches):
+            self.end(match, pb.ENDING_FAILED)
 
     def tick(self, now: float) -> None:
         busy = [stream for stream in self.streams if stream.pending]
@@ -213,10 +214,10 @@ class Referee:
                 self.games.touched.add(stream)
             self._check_clock(stream, now)
         passed = now - self._checked_at
-        if passed >= _RUNS_CHECKED_EVERY:
+        if passed >= _MATCHES_CHECKED_EVERY:
             self._checked_at = now
-            for run in list(self.runs.values()):
-                self._check_attendance(run, passed, now)
+            for match in list(self.matches.values()):
+                self._check_attendance(match, passed, now)
             self._tidy(now)
         self.settle()
 
@@ -225,15 +226,15 @@ class Referee:
             return
         number = next(iter(stream.pending))
         seat = stream.pending[number]
-        run, player = seat.game.run, seat.player
+        match, player = seat.game.match, seat.player
         seconds = now - stream.on_clock_since
         if player.house:
             # A house bot is part of the arena: it gets no strike, and its games are dealt again.
             if now - stream.unheard_since > self._grace:
                 self.close(stream, UnavailableError("The house bot stopped answering."), now)
-        elif not run.ending and run.link.in_outage(now):
-            stream.excuse(run.link.quiet_from, now)
-        elif now - stream.unheard_since >= 2 * run.move_time:
+        elif not match.ending and match.link.in_outage(now):
+            stream.excuse(match.link.quiet_from, now)
+        elif now - stream.unheard_since >= 2 * match.move_time:
             stream.silent = stream.presence.owes_answer = True
             if stream.presence.live():
                 self.close(
@@ -247,27 +248,27 @@ class Referee:
                 self._charge(seat, seconds)
                 self._on_timed(seconds, 1)
                 detail = f"No answer came within {seat.allowed * 1000:.0f} ms."
-                if seat.allowed < run.move_time:
+                if seat.allowed < match.move_time:
                     detail += " Its time bank for the match had run low."
                 self.games.strike(seat, "late", seconds, detail)
             if not stream.pending and not stream.seats:
                 stream.unheard_since = -1.0
 
-    def _check_attendance(self, run: Run, passed: float, now: float) -> None:
-        self.games.shrunk.add(run)
-        if not run.gathered:
-            if now > run.gather_until:
-                self.end(run, pb.ENDING_NOT_GATHERED)
+    def _check_attendance(self, match: LiveMatch, passed: float, now: float) -> None:
+        self.games.shrunk.add(match)
+        if not match.gathered:
+            if now > match.gather_until:
+                self.end(match, pb.ENDING_NOT_GATHERED)
             return
-        for player in run.players:
-            if run.ending or player.gone or not player.presence.away():
+        for player in match.players:
+            if match.ending or player.gone or not player.presence.away():
                 continue
             if player.house:
-                self.end(run, pb.ENDING_HANDED_BACK)
-            elif not run.link.in_outage(now):
+                self.end(match, pb.ENDING_HANDED_BACK)
+            elif not match.link.in_outage(now):
                 player.away += passed
                 if player.away >= self._grace:
-                    self.games.stand_in(run, player)
+                    self.games.stand_in(match, player)
 
     def _tidy(self, now: float) -> None:
         for stream in list(self.streams):
@@ -280,35 +281,37 @@ class Referee:
         for key, presence in list(self.presences.items()):
             if presence.orphans:
                 self.games.rehome(presence)
-            elif not (presence.streams or presence.runs) and now - presence.used_at > self._grace:
+            elif (
+                not (presence.streams or presence.matches) and now - presence.used_at > self._grace
+            ):
                 del self.presences[key]
 
     def settle(self) -> None:
-        """Deal new games, end runs that are done, and wake the writers."""
+        """Deal new games, end matches that are done, and wake the writers."""
         games = self.games
         while games.shrunk:
-            # Runs that have no game at all go first, or a bot's one free place would never move.
-            runs = [*self._starved.values(), *games.shrunk]
+            # Matches that have no game at all go first, or a bot's one free place would never move.
+            matches = [*self._starved.values(), *games.shrunk]
             games.shrunk = set()
-            for run in runs:
-                if not run.ending:
-                    self._top_up(run)
+            for match in matches:
+                if not match.ending:
+                    self._top_up(match)
         touched, games.touched = games.touched, set()
         for stream in touched:
             stream.wake()
 
-    def _top_up(self, run: Run) -> None:
-        if not run.gathered:
-            run.gathered = all(bool(player.presence.live()) for player in run.players)
-        self.games.fill(run, len(self.runs))
-        if run.live:
-            self._starved.pop(run.match, None)
-        elif run.deserted() or run.dealt >= run.planned:
-            self.end(run, pb.ENDING_FINISHED)
-        elif run.draining:
-            self.end(run, pb.ENDING_HANDED_BACK)
-        elif run.gathered:
-            self._starved[run.match] = run
+    def _top_up(self, match: LiveMatch) -> None:
+        if not match.gathered:
+            match.gathered = all(bool(player.presence.live()) for player in match.players)
+        self.games.fill(match, len(self.matches))
+        if match.live:
+            self._starved.pop(match.id, None)
+        elif match.deserted() or match.dealt >= match.planned:
+            self.end(match, pb.ENDING_FINISHED)
+        elif match.draining:
+            self.end(match, pb.ENDING_HANDED_BACK)
+        elif match.gathered:
+            self._starved[match.id] = match
 
     def _presence(self, version: int, sandbox: int, now: float) -> Presence:
         presence = self.presences.get((version, sandbox))

@@ -10,7 +10,8 @@ from unoarena.errors import PermissionDeniedError, UnoArenaError
 from unoarena_server.api.gate import Gate, refuse
 from unoarena_server.arbiter.clock import Clock
 from unoarena_server.arbiter.referee import Referee
-from unoarena_server.arbiter.runs import WORKER_GONE, Link
+from unoarena_server.arbiter.reports import take_report
+from unoarena_server.arbiter.state import WORKER_GONE, Link
 from unoarena_server.internal.v1 import referee_pb2 as pb
 
 log = logging.getLogger(__name__)
@@ -78,11 +79,11 @@ class RefereeService:
 
     def _reports(self, link: Link) -> list[pb.Report]:
         reports = []
-        for run in list(link.runs.values()):
-            if report := run.take_report():
+        for match in list(link.matches.values()):
+            if report := take_report(match):
                 reports.append(report)
-            if run.ending:
-                del link.runs[run.match]
+            if match.ending:
+                del link.matches[match.id]
         return reports
 
     async def _read(self, link: Link, context: Context, failed: list[pb.Report]) -> None:
@@ -90,9 +91,9 @@ class RefereeService:
         while isinstance(request := await context.read(), pb.RunMatchesRequest):
             now = self._clock.now()
             link.hear(now)
-            for match in request.cancel:
-                if run := link.runs.pop(match, None):
-                    referee.end(run, pb.ENDING_HANDED_BACK)
+            for key in request.cancel:
+                if match := link.matches.pop(key, None):
+                    referee.end(match, pb.ENDING_HANDED_BACK)
             for order in request.start:
                 try:
                     referee.start(order, link, now)
@@ -102,14 +103,14 @@ class RefereeService:
                     failed.append(
                         pb.Report(match=order.match, lease=order.lease, ending=pb.ENDING_FAILED)
                     )
-            for match in link.runs if self.stopping else request.drain:
-                if match in link.runs:
-                    referee.drain(link.runs[match])
+            for key in link.matches if self.stopping else request.drain:
+                if key in link.matches:
+                    referee.drain(link.matches[key])
             for version, address in request.redirect.items():
                 referee.redirect(version, address, now)
             referee.settle()
 
     def _call_off(self, link: Link) -> None:
-        for run in link.runs.values():
-            self._referee.end(run, pb.ENDING_HANDED_BACK)
+        for match in link.matches.values():
+            self._referee.end(match, pb.ENDING_HANDED_BACK)
         self._referee.settle()

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from unoarena._cli.connection import F
-from unoarena._cli.output import note, print_table, progress, say
+from unoarena._core.terminal.output import F, note, print_table, progress, say
 from unoarena.errors import ConflictError, InvalidInputError
 
 if TYPE_CHECKING:
@@ -38,8 +37,8 @@ def _database_options(command: F) -> F:
 @contextmanager
 def _opened(data_dir: Path | None, url: str | None, *, new: bool = False) -> Iterator["Database"]:
     """The database that `serve` would use. With `new`, SQLite's file is made if it is missing."""
-    from unoarena._login import default_data_dir
-    from unoarena_server.settings import embedded_database
+    from unoarena._core.login import default_data_dir
+    from unoarena_server.runtime.settings import embedded_database
     from unoarena_server.store.database import Database
 
     database = Database(url or embedded_database(data_dir or default_data_dir()))
@@ -132,7 +131,8 @@ def copy(data_dir: Path | None, database_url: str | None) -> None:
     """Copy the stopped arena in --data-dir to the empty PostgreSQL at --database-url."""
     from sqlalchemy import exists, select
 
-    from unoarena_server.store import copying, processes
+    from unoarena_server.runtime import processes
+    from unoarena_server.store import copying
 
     if not database_url:
         raise InvalidInputError(
@@ -153,7 +153,7 @@ def copy(data_dir: Path | None, database_url: str | None) -> None:
 
 
 def _age(text: str) -> timedelta:
-    from unoarena_server.tournaments.values import duration
+    from unoarena_server.tournaments.file.values import duration
 
     try:
         # A bare 90 would be read as seconds, where days were surely meant.

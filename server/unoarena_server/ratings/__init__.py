@@ -1,1 +1,1 @@
-"""Elo ratings and the intervals around them. Nothing here knows SQL."""
+"""Elo. `fit` and `intervals` are pure mathematics; the rest keeps their results in SQL."""

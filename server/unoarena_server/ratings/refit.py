@@ -6,7 +6,7 @@ from collections.abc import Collection
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
-from unoarena_server.store.bots import ANCHOR
+from unoarena_server.ratings.pools import ANCHOR
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import Bot, Pool, Rating, RatingHistory, Tally, Version
 

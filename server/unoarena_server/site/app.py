@@ -17,10 +17,11 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from unoarena.errors import InvalidInputError, LimitError, NotFoundError, UnavailableError
-from unoarena_server.settings import Settings
+from unoarena_server.runtime.settings import Settings
 from unoarena_server.site import probes, rendering
 from unoarena_server.site.activity import Activity
 from unoarena_server.site.leaders import Leaders
+from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import (
     bots,
     downloads,
@@ -35,12 +36,11 @@ from unoarena_server.site.pages import (
     variants,
 )
 from unoarena_server.site.refreshes import Refreshes
-from unoarena_server.site.visit import Visit
 from unoarena_server.store.database import Database
 
 _TOURNAMENT = "/tournaments/{name:tournament}"
 _OVERVIEW = f"{_TOURNAMENT}/head-to-head.png"
-_PAGES: dict[str, Callable[[Visit], Response]] = {
+_PAGES: dict[str, Callable[[PageRequest], Response]] = {
     "/": home.show,
     "/tournaments": tournaments.index,
     _TOURNAMENT: tournaments.show,
@@ -94,9 +94,9 @@ def make_app(
     """`problem` says why the process is not ready, if it is not."""
     activity, leaders, refreshes = Activity(database), Leaders(), Refreshes()
 
-    def answer(page: Callable[[Visit], Response], request: Request) -> Response:
+    def answer(page: Callable[[PageRequest], Response], request: Request) -> Response:
         with database.read() as session:
-            return page(Visit(request, session, database, settings, activity, leaders))
+            return page(PageRequest(request, session, database, settings, activity, leaders))
 
     def endpoint(path: str) -> Callable[[Request], Awaitable[Response]]:
         async def respond(request: Request) -> Response:

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from unoarena_server.store.models import Standings, Tournament
-from unoarena_server.tournaments.lookup import spec_of
+from unoarena_server.tournaments.lifecycle.lookup import spec_of
 
 
 class Leaders:

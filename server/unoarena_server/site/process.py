@@ -2,13 +2,13 @@
 
 import asyncio
 import socket
-from collections.abc import Callable
 
 import uvicorn
 
 from unoarena.errors import ConflictError
-from unoarena_server.heartbeat import Heartbeat
-from unoarena_server.settings import Settings
+from unoarena_server.runtime.heartbeat import Heartbeat
+from unoarena_server.runtime.launch import Launch
+from unoarena_server.runtime.settings import Settings
 from unoarena_server.site.app import make_app
 from unoarena_server.store.database import Database
 
@@ -20,8 +20,9 @@ class _Server(uvicorn.Server):
             await asyncio.sleep(0.5)
 
 
-def run(settings: Settings, on_ready: Callable[[], None]) -> None:
+def run(launch: Launch) -> None:
     """Serve until SIGTERM or SIGINT."""
+    settings, on_ready = launch.settings, launch.on_ready
     database = Database(settings.database_url)
     listener = _listen(settings)
     heartbeat = Heartbeat(database, settings, "web")

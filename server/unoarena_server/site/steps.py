@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from unoarena._game_log import GameLog
-from unoarena._narration import Scene, events_seen_by, follow, narrate_run, runs
+from unoarena._core.game_log import GameLog
+from unoarena._core.narration import Scene, event_groups, events_seen_by, follow, narrate_group
 from unoarena.rules import Event, EventKind
 
 # Cards that go round the table are one step, and so are cards that one seat gets in a row.
@@ -36,7 +36,9 @@ def steps(log: GameLog, seat: int | None = None) -> Iterator[dict[str, Any]]:
             "move": move,
             "kind": last.kind.value,
             "seat": None if last.kind in _ALL_AT_ONCE else last.seat,
-            "text": " ".join(narrate_run(run, who, log.variant) for run in runs(events)),
+            "text": " ".join(
+                narrate_group(group, who, log.variant) for group in event_groups(events)
+            ),
             "round": scene.round,
             "hands": _changed_hands(scene, before),
             "top": scene.top.id if scene.top else None,

@@ -1,1 +1,1 @@
-"""SQL: the schema, and the queries on it. Functions take a session and do not commit."""
+"""The tables, transactions and migrations, and the care of a whole database."""

@@ -1,1 +1,1 @@
-"""Tournament files, their sizes and timetables, and how their results are ranked."""
+"""A tournament, from its file to its standings."""

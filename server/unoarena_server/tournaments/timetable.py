@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
 
+from unoarena._core.text import unknown
 from unoarena.errors import InvalidInputError
-from unoarena.rules._spelling import unknown
 
 _LONGEST_SCHEDULE = 200
 _SHORTHANDS = {

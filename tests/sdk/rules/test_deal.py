@@ -2,11 +2,11 @@ import hashlib
 import re
 from collections import Counter
 from itertools import count, permutations
-from pathlib import Path
 
 import pytest
 
 from tests.sdk.rules.stacked import act, asked, deal, hand, opening, sizes
+from tests.support.project import doc
 from unoarena.rules import VARIANTS, Game, get_variant
 from unoarena.rules._shuffle import shuffle
 
@@ -95,7 +95,7 @@ def test_zelda_turns_up_cards_until_a_number_and_none_acts():
 
 
 def documented_shuffle(cards, seed, number):
-    """Written from docs/rules.md, and sharing nothing with the engine."""
+    """Written from docs/reference/rules.md, and sharing nothing with the engine."""
     cards = list(cards)
     stream = iter(hashlib.shake_256(seed + number.to_bytes(4, "big")).digest(5000))
     for i in range(len(cards) - 1, 0, -1):
@@ -105,7 +105,7 @@ def documented_shuffle(cards, seed, number):
 
 
 def test_the_documented_test_vector_is_what_the_engine_deals():
-    page = (Path(__file__).parents[3] / "docs/rules.md").read_text(encoding="utf-8")
+    page = doc("reference/rules")
     numbers, cards = re.findall(r"^(?:numbers|cards): +(.+)$", page, re.MULTILINE)
     seed = (7).to_bytes(32, "big")
     assert documented_shuffle(range(10), seed, 0) == [int(n) for n in numbers.split()]

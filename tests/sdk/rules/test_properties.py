@@ -5,8 +5,8 @@ from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
 
 from tests.sdk.rules.stacked import only, variant
-from unoarena._describe_variant import deck_rows, rule_sentences
-from unoarena._variant_check import BrokenPropertyError, check_game
+from unoarena._authoring.variant_check import BrokenPropertyError, check_game
+from unoarena._core.variant_text import deck_rows, rule_sentences
 from unoarena.errors import InvalidInputError
 from unoarena.rules import VARIANTS, Game, Scoring, get_variant
 from unoarena.rules._definition import parse_definition

@@ -6,10 +6,11 @@ from random import Random
 
 import pytest
 
+from tests.support.project import PROJECT
 from unoarena.rules import VARIANTS, Game, Scoring, get_variant
 
 RECORDED = Path(__file__).parent / "recorded"
-EXAMPLES = sorted((Path(__file__).parents[3] / "examples/variants").glob("*.toml"))
+EXAMPLES = sorted((PROJECT / "examples/variants").glob("*.toml"))
 
 
 def choose(game, rng):

@@ -9,12 +9,12 @@ from datetime import datetime
 
 from sqlalchemy.orm import Session
 
-from unoarena._address import Address
-from unoarena._login import Login
+from unoarena._core.address import Address
+from unoarena._core.login import Login
 from unoarena.errors import UnoArenaError
+from unoarena_server.accounts.tokens import OwnToken
 from unoarena_server.internal.v1 import referee_pb2 as pb
-from unoarena_server.store import processes
-from unoarena_server.store.tokens import OwnToken
+from unoarena_server.runtime import processes
 from unoarena_workers.matches.link import ArbiterLink
 
 log = logging.getLogger(__name__)

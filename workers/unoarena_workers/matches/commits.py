@@ -7,10 +7,10 @@ from typing import Any
 from sqlalchemy import Connection, Table, bindparam, case, insert, update
 from sqlalchemy.orm import Session
 
-from unoarena._text import printable
+from unoarena._core.text import printable
 from unoarena_server.internal.v1 import referee_pb2 as pb
-from unoarena_server.metrics import WorkerMetrics, variant_label
-from unoarena_server.store import pools
+from unoarena_server.ratings import pools
+from unoarena_server.runtime.metrics import WorkerMetrics, variant_label
 from unoarena_server.store.database import utc_now
 from unoarena_server.store.models import Base, Game, Match, Player, Strike
 from unoarena_workers.matches.leases import Lease

@@ -8,14 +8,15 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from unoarena._address import Address
-from unoarena._cores import usable_cores
-from unoarena._play.hosted import CANNOT_LOAD
-from unoarena._text import printable
+from unoarena._core.address import Address
+from unoarena._core.archive import CANNOT_LOAD
+from unoarena._core.cores import usable_cores
+from unoarena._core.text import printable
 from unoarena.errors import UnavailableError, UnoArenaError
-from unoarena_server.metrics import WorkerMetrics
-from unoarena_server.settings import Settings
-from unoarena_server.store import bots, tokens
+from unoarena_server.accounts import tokens
+from unoarena_server.bots import output
+from unoarena_server.runtime.metrics import WorkerMetrics
+from unoarena_server.runtime.settings import Settings
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import Upload
 from unoarena_workers.sandbox import ARBITER_SOCKET, BOT_FOLDER, Limits, Sandbox, SandboxPool, probe
@@ -137,7 +138,7 @@ class Hosting:
         """Tell the author what became of their bot."""
         self._metrics.sandbox_failures.inc()
         with self._database.write() as session:
-            bots.add_output(session, version, f"[arena] {sentence}\n")
+            output.add_output(session, version, f"[arena] {sentence}\n")
 
     def tend(self, *, now: bool = False) -> None:
         """Store new output, keep tokens alive, and end those of sandboxes that have gone."""
@@ -194,4 +195,4 @@ class Hosting:
         if text := hosted.sandbox.drain_output():
             hosted.last_line = printable(text.strip().rpartition("\n")[2], 500) or hosted.last_line
             with self._database.write() as session:
-                bots.add_output(session, version, text)
+                output.add_output(session, version, text)

@@ -19,8 +19,8 @@ from unoarena_server.store.models import (
     Tournament,
     Version,
 )
-from unoarena_server.tournaments.lookup import spec_of
-from unoarena_server.tournaments.model import TournamentSpec
+from unoarena_server.tournaments.lifecycle.lookup import spec_of
+from unoarena_server.tournaments.spec import TournamentSpec
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import grpc
 
-from unoarena._login import Login
+from unoarena._core.login import Login
 from unoarena_server.internal.v1 import referee_pb2 as pb
 
 ARBITER_GONE = 8.0

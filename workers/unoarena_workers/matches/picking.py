@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from sqlalchemy import Select, exists, select
 from sqlalchemy.orm import Session
 
-from unoarena_server.store import processes
+from unoarena_server.runtime import processes
 from unoarena_server.store.models import Bot, Entrant, Match, Player, Tournament, Version
-from unoarena_workers.matches.placement import Floor, Table, in_the_way, place
+from unoarena_workers.matches.placement import Floor, Lineup, in_the_way, place
 
 MATCHES_A_TOURNAMENT = 256
 """How many recently started matches a worker keeps for each tournament. One that has lasted
@@ -27,7 +27,7 @@ class Picked:
     """For each connected version, its streams at each usable arbiter."""
     matches: dict[int, str] = field(default_factory=dict)
     """An arbiter for each match to lease."""
-    claim: tuple[int, Table] | None = None
+    claim: tuple[int, Lineup] | None = None
     """A tournament that has been kept waiting, and its match that others should make way for."""
     queued: bool = False
     """Whether anything waits in the queue at all."""
@@ -62,11 +62,11 @@ class Picker:
             return picked
         floor = Floor(arbiters, picked.streams, self._fits)
         running = select(Match.id, Match.tournament_id, Match.arbiter).filter_by(state="running")
-        tables = self._tables(session, select(Match.id).filter_by(state="running"))
+        lineups = self._lineups(session, select(Match.id).filter_by(state="running"))
         playing = set()
         for match, tournament, arbiter in session.execute(running):
             if arbiter and arbiter in arbiters:
-                floor.add(tournament, tables[match], arbiter, here=match in own)
+                floor.add(tournament, lineups[match], arbiter, here=match in own)
                 playing.add(tournament)
 
         for tournament in sorted(
@@ -89,7 +89,7 @@ class Picker:
                 picked.claim = picked.claim or (tournament, candidates[0])
         return picked
 
-    def _candidates(self, session: Session, floor: Floor, tournament: int) -> list[Table]:
+    def _candidates(self, session: Session, floor: Floor, tournament: int) -> list[Lineup]:
         entered = set(
             session.scalars(select(Entrant.version_id).filter_by(tournament_id=tournament))
         )
@@ -109,9 +109,9 @@ class Picker:
                 Player.match_id == Match.id, (Player.version_id + 0).in_(unable)
             )
             query = query.where(~blocked)
-        return list(self._tables(session, query.order_by(Match.id).limit(_CANDIDATES)).values())
+        return list(self._lineups(session, query.order_by(Match.id).limit(_CANDIDATES)).values())
 
-    def _tables(self, session: Session, matches: Select[int]) -> dict[int, Table]:
+    def _lineups(self, session: Session, matches: Select[int]) -> dict[int, Lineup]:
         seated = select(Player.match_id, Player.version_id).where(Player.match_id.in_(matches))
         rows = session.connection().execute(seated.order_by(Player.match_id)).all()
         self._learn(session, {version for _, version in rows})
@@ -119,7 +119,7 @@ class Picker:
         for match, version in rows:
             kind = self._kinds[version]
             kinds[match][kind] = (*kinds[match].get(kind, ()), version)
-        return {match: Table(match, **versions) for match, versions in kinds.items()}
+        return {match: Lineup(match, **versions) for match, versions in kinds.items()}
 
     def _learn(self, session: Session, versions: set[int]) -> None:
         if new := versions - self._kinds.keys():

@@ -9,7 +9,7 @@ MATCHES_A_VERSION = 24
 
 
 @dataclass(frozen=True)
-class Table:
+class Lineup:
     """A match's versions, by how they come to an arbiter."""
 
     match: int
@@ -41,41 +41,41 @@ class Floor:
     hosting: dict[int, str] = field(default_factory=dict)
     """The versions in this worker's busy sandboxes, and the arbiter that each is led to."""
 
-    def add(self, tournament: int, table: Table, arbiter: str, *, here: bool) -> None:
+    def add(self, tournament: int, lineup: Lineup, arbiter: str, *, here: bool) -> None:
         self.load[arbiter] += 1
-        for version in table.versions:
+        for version in lineup.versions:
             self.matches[tournament, version] += 1
-        for version in table.remote:
+        for version in lineup.remote:
             self.playing_at[version].add(arbiter)
         if here:
-            self.hosting.update(dict.fromkeys(table.hosted, arbiter))
+            self.hosting.update(dict.fromkeys(lineup.hosted, arbiter))
 
     def is_full(self, tournament: int, version: int) -> bool:
         return self.matches[tournament, version] >= MATCHES_A_VERSION
 
-    def can_meet(self, table: Table, arbiter: str) -> bool:
-        for version in table.remote:
+    def can_meet(self, lineup: Lineup, arbiter: str) -> bool:
+        for version in lineup.remote:
             busy_at = self.playing_at[version]
             if arbiter not in busy_at and len(busy_at) >= sum(
                 self.streams.get(version, {}).values()
             ):
                 return False
-        if any(arbiter not in self.streams.get(version, {}) for version in table.house):
+        if any(arbiter not in self.streams.get(version, {}) for version in lineup.house):
             return False
-        if any(self.hosting.get(version, arbiter) != arbiter for version in table.hosted):
+        if any(self.hosting.get(version, arbiter) != arbiter for version in lineup.hosted):
             return False
-        return not table.hosted or self.fits(self.hosting, table.hosted)
+        return not lineup.hosted or self.fits(self.hosting, lineup.hosted)
 
-    def moves(self, table: Table, arbiter: str) -> int:
-        return sum(arbiter not in self.streams.get(version, {}) for version in table.remote)
+    def moves(self, lineup: Lineup, arbiter: str) -> int:
+        return sum(arbiter not in self.streams.get(version, {}) for version in lineup.remote)
 
 
-def in_the_way(table: Table, claimed: Table) -> bool:
+def in_the_way(lineup: Lineup, claimed: Lineup) -> bool:
     """Whether a match holds a bot or a core that the claimed one needs."""
-    return bool(set(table.remote) & set(claimed.remote) or (table.hosted and claimed.hosted))
+    return bool(set(lineup.remote) & set(claimed.remote) or (lineup.hosted and claimed.hosted))
 
 
-def place(floor: Floor, tournament: int, waiting: Sequence[Table], most: int) -> dict[int, str]:
+def place(floor: Floor, tournament: int, waiting: Sequence[Lineup], most: int) -> dict[int, str]:
     """An arbiter for up to `most` matches, the earliest first. `floor` is brought up to date.
 
     The least busy arbiter picks each time, so a tournament spreads wherever its bots allow.
@@ -85,12 +85,12 @@ def place(floor: Floor, tournament: int, waiting: Sequence[Table], most: int) ->
     queues = {arbiter: iter(waiting) for arbiter in floor.arbiters}
     while queues and waiting and len(placed) < most:
         arbiter = min(queues, key=lambda each: (floor.load[each], floor.moves(waiting[0], each)))
-        for table in queues[arbiter]:
-            if table.match in placed or any(floor.is_full(tournament, v) for v in table.versions):
+        for lineup in queues[arbiter]:
+            if lineup.match in placed or any(floor.is_full(tournament, v) for v in lineup.versions):
                 continue
-            if floor.can_meet(table, arbiter):
-                placed[table.match] = arbiter
-                floor.add(tournament, table, arbiter, here=True)
+            if floor.can_meet(lineup, arbiter):
+                placed[lineup.match] = arbiter
+                floor.add(tournament, lineup, arbiter, here=True)
                 break
         else:
             del queues[arbiter]

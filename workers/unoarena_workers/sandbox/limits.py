@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from unoarena._archive import DEFAULT_LIMIT
+from unoarena._core.archive import DEFAULT_LIMIT
 
 
 @dataclass(frozen=True)

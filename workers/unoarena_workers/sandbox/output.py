@@ -3,7 +3,7 @@
 import codecs
 import threading
 
-from unoarena._text import printable
+from unoarena._core.text import printable
 from unoarena_workers.sandbox.limits import Limits
 
 

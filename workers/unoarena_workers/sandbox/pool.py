@@ -4,7 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from unoarena._cores import allowed_cores
+from unoarena._core.cores import allowed_cores
 from unoarena.errors import LimitError, UnavailableError
 from unoarena_workers.sandbox.process import Sandbox
 

@@ -17,7 +17,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
-from unoarena._cores import allowed_cores
+from unoarena._core.cores import allowed_cores
 from unoarena.errors import UnavailableError
 from unoarena_workers.sandbox import bubblewrap, cgroup, seccomp, workspace
 from unoarena_workers.sandbox.environment import environment

@@ -6,7 +6,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from unoarena import _archive
+from unoarena._core.archive import unpack
 
 _PREFIX = "unoarena-sandbox-"
 
@@ -29,7 +29,7 @@ class Workspace:
         self._root.chmod(0o710)
 
     def fill(self, archive: bytes, limit: int) -> None:
-        _archive.unpack(archive, self.upload, limit)
+        unpack(archive, self.upload, limit)
         for path in (self.upload, *self.upload.rglob("*")):
             path.chmod(0o755 if path.is_dir() else 0o644)
 

@@ -10,11 +10,12 @@ from sqlalchemy.orm import Session, aliased
 from starlette.responses import Response
 
 from unoarena.errors import InvalidInputError, NotFoundError
+from unoarena_server.bots import registry
+from unoarena_server.bots.descriptions import Online
 from unoarena_server.ratings.leaderboard import IS_CURRENT
 from unoarena_server.site import charts
 from unoarena_server.site.heat_map import Score
-from unoarena_server.site.visit import Visit
-from unoarena_server.store import bots
+from unoarena_server.site.page_request import PageRequest
 from unoarena_server.store.models import (
     Bot,
     Match,
@@ -26,7 +27,6 @@ from unoarena_server.store.models import (
     Tournament,
     Version,
 )
-from unoarena_server.store.versions import Online
 
 _MOST_CHARTS = 12
 _MOST_POINTS = 60
@@ -43,17 +43,17 @@ class _History:
     """Where each version takes over, in percent of the width, and its number."""
 
 
-def find_version(visit: Visit, parameter: str) -> tuple[Bot, Version]:
+def find_version(request: PageRequest, parameter: str) -> tuple[Bot, Version]:
     """`ada/sly@3`; without a number, the current version, or else the latest."""
     try:
-        name, number = bots.split_version(visit.text(parameter).rstrip("/"))
+        name, number = registry.split_version(request.text(parameter).rstrip("/"))
     except InvalidInputError as error:
         raise NotFoundError(str(error)) from None
-    bot = bots.find(visit.session, name)
+    bot = registry.find(request.session, name)
     query = select(Version).filter_by(bot_id=bot.id).order_by(Version.number.desc())
     if number is not None or bot.current:
         query = query.filter_by(number=bot.current if number is None else number)
-    version = visit.session.scalar(query.limit(1))
+    version = request.session.scalar(query.limit(1))
     if version is None:
         raise NotFoundError(f"{bot.name} has no such version.")
     return bot, version
@@ -66,40 +66,40 @@ def online(session: Session) -> list[str]:
     return [name for name, version in session.execute(query) if version in present]
 
 
-def index(visit: Visit) -> Response:
-    session, search = visit.session, visit.text("search")
+def index(request: PageRequest) -> Response:
+    session, search = request.session, request.text("search")
     shown = and_(Version.bot_id == Bot.id, IS_CURRENT)
     matching = Bot.name.contains(search.casefold(), autoescape=True)
     query = select(Bot, Version).outerjoin(Version, shown).where(matching).order_by(Bot.name)
-    page = visit.page(
+    page = request.page(
         lambda start, count: session.execute(query.offset(start).limit(count)).all(),
         session.scalar(select(func.count(Bot.id)).where(matching)),
     )
-    return visit.render("bots", page=page, search=search, online=Online(session))
+    return request.render("bots", page=page, search=search, online=Online(session))
 
 
-def show(visit: Visit) -> Response:
-    session = visit.session
-    bot, version = find_version(visit, "bot")
+def show(request: PageRequest) -> Response:
+    session = request.session
+    bot, version = find_version(request, "bot")
 
     def paged(query: Select[*tuple[Any, ...]], name: str) -> object:
         def fetch(start: int, count: int) -> Sequence[Row[*tuple[Any, ...]]]:
             return session.execute(query.offset(start).limit(count)).all()
 
-        return visit.page(fetch, name=name, size=_ROWS)
+        return request.page(fetch, name=name, size=_ROWS)
 
     versions = select(Version).filter_by(bot_id=bot.id).order_by(Version.number.desc())
     # Named one by one, as a strike's detail is for the bot's author alone.
     strikes = select(Strike.match_id, Strike.game, Strike.move, Strike.reason, Strike.seconds)
     strikes = strikes.add_columns(Strike.forfeit).filter_by(version_id=version.id)
-    return visit.render(
+    return request.render(
         "bot",
         bot=bot,
         version=version,
         online=Online(session),
         histories=_histories(session, version),
         by_pool=_by_pool(session, version),
-        opponents=visit.page_of(_by_opponent(session, version), "opponents", _ROWS),
+        opponents=request.page_of(_by_opponent(session, version), "opponents", _ROWS),
         versions=paged(versions, "versions"),
         strikes=paged(strikes.order_by(Strike.id.desc()), "strikes"),
         axis=charts.Scale(0, 1, 0.25),

@@ -12,15 +12,15 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from unoarena import records
-from unoarena._game_log import GameLog
-from unoarena._spreadsheet import write_csv
+from unoarena._core.game_log import GameLog
+from unoarena._core.spreadsheet import write_csv
 from unoarena.errors import LimitError
+from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import tournaments
-from unoarena_server.site.visit import Visit
 from unoarena_server.store import games as stored_games
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import Match
-from unoarena_server.tournaments import standings
+from unoarena_server.tournaments.lifecycle import standings
 
 MOST_EXPORTS = 4
 _GAMES_AT_ONCE = 50
@@ -37,21 +37,21 @@ def _saved_as(tournament: tournaments.Summary, ending: str) -> dict[str, str]:
     return {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
 
 
-def _rows(visit: Visit, tournament: tournaments.Summary) -> list[dict[str, object]]:
+def _rows(request: PageRequest, tournament: tournaments.Summary) -> list[dict[str, object]]:
     return [
         {column: getattr(row, column) for column in _COLUMNS} | {"place": row.place or None}
-        for row in standings.read(visit.session, tournament.row.id)
+        for row in standings.read(request.session, tournament.row.id)
     ]
 
 
-def standings_json(visit: Visit) -> Response:
-    tournament = tournaments.find(visit)
-    return JSONResponse(_rows(visit, tournament), headers=_saved_as(tournament, "standings.json"))
+def standings_json(request: PageRequest) -> Response:
+    tournament = tournaments.find(request)
+    return JSONResponse(_rows(request, tournament), headers=_saved_as(tournament, "standings.json"))
 
 
-def standings_csv(visit: Visit) -> Response:
-    tournament, file = tournaments.find(visit), io.BytesIO()
-    write_csv(file, _COLUMNS, (map(_cell, row.values()) for row in _rows(visit, tournament)))
+def standings_csv(request: PageRequest) -> Response:
+    tournament, file = tournaments.find(request), io.BytesIO()
+    write_csv(file, _COLUMNS, (map(_cell, row.values()) for row in _rows(request, tournament)))
     headers = _saved_as(tournament, "standings.csv")
     return Response(file.getvalue(), headers=headers, media_type="text/csv")
 
@@ -77,10 +77,10 @@ class _Export(StreamingResponse):
             _exports.release()
 
 
-def games(visit: Visit) -> Response:
-    tournament = tournaments.find(visit)
-    wanted = visit.request.method != "HEAD"
-    lines = _lines(visit.database, tournament.row.id) if wanted else iter(())
+def games(request: PageRequest) -> Response:
+    tournament = tournaments.find(request)
+    wanted = request.http.method != "HEAD"
+    lines = _lines(request.database, tournament.row.id) if wanted else iter(())
     headers = _saved_as(tournament, "games.jsonl")
     return _Export(lines, headers=headers, media_type="application/jsonl")
 

@@ -9,8 +9,8 @@ from starlette.responses import Response
 from unoarena import records
 from unoarena.errors import NotFoundError
 from unoarena_server.site import heat_map
+from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import tournaments
-from unoarena_server.site.visit import Visit
 from unoarena_server.store.models import Bot, Entrant, Match, Player, Pool, Version
 
 _BLOCK = 20
@@ -21,17 +21,17 @@ _Rival = aliased(Player)
 
 
 def _entrants(
-    visit: Visit, tournament: tournaments.Summary, variant: str
+    request: PageRequest, tournament: tournaments.Summary, variant: str
 ) -> list[tuple[int, records.Standing]]:
     """Ids and standings, best first. A disqualified bot's matches do not count."""
     query = (
         select(Bot.name, Version.number, Entrant.id).select_from(Entrant).join(Version).join(Bot)
     )
-    entered = visit.session.execute(query.where(Entrant.tournament_id == tournament.row.id))
+    entered = request.session.execute(query.where(Entrant.tournament_id == tournament.row.id))
     ids = {(bot, number): key for bot, number, key in entered}
     return [
         (ids[row.bot, row.version], row)
-        for row in tournaments.table(visit, tournament, variant)
+        for row in tournaments.table(request, tournament, variant)
         if (row.bot, row.version) in ids and not row.disqualified
     ]
 
@@ -48,15 +48,15 @@ def _scores(rows: Sequence[int], variant: str) -> Select[int, int, int, int]:
     return query.where(Player.entrant_id.in_(rows), Match.counted, begun).group_by(*pair)
 
 
-def show(visit: Visit) -> Response:
-    tournament = tournaments.find(visit)
-    variant = tournaments.chosen_variant(visit, tournament)
-    entrants = _entrants(visit, tournament, variant)
-    rows, columns = (visit.page_of(entrants, name, _BLOCK) for name in ("rows", "columns"))
+def show(request: PageRequest) -> Response:
+    tournament = tournaments.find(request)
+    variant = tournaments.chosen_variant(request, tournament)
+    entrants = _entrants(request, tournament, variant)
+    rows, columns = (request.page_of(entrants, name, _BLOCK) for name in ("rows", "columns"))
     query = _scores([key for key, _ in rows.rows], variant)
     # Adding 0 keeps SQLite from trying every pair of the two lists against the index.
     query = query.where((_Rival.entrant_id + 0).in_([key for key, _ in columns.rows]))
-    return visit.render(
+    return request.render(
         "head_to_head",
         t=tournament,
         variant=variant,
@@ -64,23 +64,23 @@ def show(visit: Visit) -> Response:
         columns=columns,
         scores={
             (row, column): heat_map.Score(int(wins), int(losses))
-            for row, column, wins, losses in visit.session.execute(query)
+            for row, column, wins, losses in request.session.execute(query)
         },
         block=_BLOCK,
         pictured=_BLOCK < len(entrants) <= _MOST_PICTURED,
     )
 
 
-def overview(visit: Visit) -> Response:
-    tournament = tournaments.find(visit)
-    variant = tournaments.chosen_variant(visit, tournament)
-    at = {key: place for place, (key, _) in enumerate(_entrants(visit, tournament, variant))}
+def overview(request: PageRequest) -> Response:
+    tournament = tournaments.find(request)
+    variant = tournaments.chosen_variant(request, tournament)
+    at = {key: place for place, (key, _) in enumerate(_entrants(request, tournament, variant))}
     if not 0 < len(at) <= _MOST_PICTURED:
         raise NotFoundError(f"Only a tournament of 1 to {_MOST_PICTURED} bots has this picture.")
     query = _scores(list(at), variant).where(_Rival.entrant_id > Player.entrant_id)
     scores = (
         (at[row], at[column], int(wins), int(losses))
-        for row, column, wins, losses in visit.session.connection().execute(query).all()
+        for row, column, wins, losses in request.session.connection().execute(query).all()
         if column in at
     )
     return Response(heat_map.picture(len(at), scores), media_type="image/png")

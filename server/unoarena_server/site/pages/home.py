@@ -7,16 +7,16 @@ from starlette.responses import Response
 
 from unoarena_server.site import charts
 from unoarena_server.site.activity import WINDOW_SECONDS
+from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import bots, tournaments
-from unoarena_server.site.visit import Visit
 from unoarena_server.store.models import Bot, Tournament
 
 _LISTED = 6
 _MOST_ONLINE = 24
 
 
-def show(visit: Visit) -> Response:
-    session = visit.session
+def show(request: PageRequest) -> Response:
+    session = request.session
 
     def listed(*states: str, started: bool = True) -> list[tournaments.Summary]:
         query = select(Tournament).where(tournaments.PUBLIC, Tournament.state.in_(states))
@@ -27,19 +27,19 @@ def show(visit: Visit) -> Response:
             query = query.where(Tournament.started_at.is_(None))
             query = query.order_by(Tournament.state == "paused", Tournament.due_at)
         rows = session.scalars(query.order_by(Tournament.id.desc()).limit(_LISTED))
-        return [tournaments.summarise(visit, row) for row in rows]
+        return [tournaments.summarise(request, row) for row in rows]
 
     running, finished = listed("running", "paused"), listed("finished")
     totals = select(func.count(), func.sum(Tournament.games))
     held, games = session.execute(totals.where(Tournament.kind == "tournament")).one()
     online = bots.online(session)
-    rates = visit.activity.rates()
-    return visit.render(
+    rates = request.activity.rates()
+    return request.render(
         "home",
         running=running,
         upcoming=listed("scheduled", "paused", started=False),
         finished=finished,
-        leaders=visit.leaders.of(session, [each.row for each in running + finished]),
+        leaders=request.leaders.of(session, [each.row for each in running + finished]),
         tournament_count=held,
         game_count=int(games or 0),
         bot_count=session.scalar(select(func.count(Bot.id))),

@@ -8,10 +8,10 @@ from pathlib import Path
 from starlette.responses import FileResponse, PlainTextResponse, Response
 
 import unoarena_server
+from unoarena._core.text import unknown
 from unoarena.errors import NotFoundError
-from unoarena.rules._spelling import unknown
 from unoarena_server.site.links import link
-from unoarena_server.site.visit import Visit
+from unoarena_server.site.page_request import PageRequest
 
 _PACKAGE = Path(unoarena_server.__file__).parent
 # Where a wheel has them, and where a checkout does.
@@ -35,30 +35,30 @@ def _address(source: str) -> str:
     return "" if re.search(r"[/\\]|^[.~]|\.(whl|zip|gz)$", source) else source
 
 
-def show(visit: Visit) -> Response:
-    source = visit.settings.sdk_source
+def show(request: PageRequest) -> Response:
+    source = request.settings.sdk_source
     file = _wheel(source)
     download = link("join", "sdk", file.name) if file else ""
-    site = str(visit.request.base_url).rstrip("/")
+    site = str(request.http.base_url).rstrip("/")
     install = f"{site}{download}" if file else _address(source)
-    return visit.render("join", install=install, download=download, protos=list(_protos()))
+    return request.render("join", install=install, download=download, protos=list(_protos()))
 
 
-def wheel(visit: Visit) -> Response:
-    file = _wheel(visit.settings.sdk_source)
-    if file is None or file.name != visit.text("file"):
+def wheel(request: PageRequest) -> Response:
+    file = _wheel(request.settings.sdk_source)
+    if file is None or file.name != request.text("file"):
         raise NotFoundError("The arena offers no such wheel. The Join page says what it offers.")
     return FileResponse(file, filename=file.name, media_type="application/zip")
 
 
-def proto(visit: Visit) -> Response:
-    protos, name = _protos(), visit.text("file")
+def proto(request: PageRequest) -> Response:
+    protos, name = _protos(), request.text("file")
     if name not in protos:
         raise NotFoundError(unknown("file", name, protos))
     return PlainTextResponse(protos[name].read_bytes())
 
 
-def contract(_: Visit) -> Response:
+def contract(_: PageRequest) -> Response:
     """With their folders, since the files import one another by those paths."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:

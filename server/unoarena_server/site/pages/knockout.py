@@ -9,12 +9,12 @@ from starlette.responses import Response
 
 from unoarena.errors import NotFoundError
 from unoarena_server.site import bracket
+from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import tournaments
-from unoarena_server.site.visit import Visit
 from unoarena_server.store.models import Bot, Entrant, Leg, Match, Player, Version
-from unoarena_server.tournaments.lookup import OPEN_MATCHES
-from unoarena_server.tournaments.ranking import table_winner
-from unoarena_server.tournaments.tables import Table, TableResult
+from unoarena_server.store.states import OPEN_MATCHES
+from unoarena_server.tournaments.formats.knockout import table_winner
+from unoarena_server.tournaments.formats.pairings import Pairing, PairingResult
 
 # Unless asked for more, a bracket is drawn from the first leg that has no more tables than this.
 _TABLES_AT_A_GLANCE = 8
@@ -32,22 +32,22 @@ class _Line:
     disqualified: bool
 
 
-def show(visit: Visit) -> Response:
-    tournament = tournaments.find(visit)
+def show(request: PageRequest) -> Response:
+    tournament = tournaments.find(request)
     row, knockouts = tournament.row, tournament.knockouts
     begun = [each for each in knockouts if each <= row.stage] or knockouts
-    stage = visit.number("stage", begun[-1] + 1 if begun else 1) - 1
+    stage = request.number("stage", begun[-1] + 1 if begun else 1) - 1
     if stage not in knockouts:
         raise NotFoundError(f"{row.name} has no such knockout stage, so there is no bracket.")
     query = select(Leg.id, Leg.tables, Leg.unqueued).filter_by(tournament_id=row.id, stage=stage)
-    legs = visit.session.execute(query.order_by(Leg.id)).all()
+    legs = request.session.execute(query.order_by(Leg.id)).all()
     columns = bracket.columns([leg.tables for leg in legs], tournament.spec.seats)
     small = (at for at, each in enumerate(columns, 1) if len(each) <= _TABLES_AT_A_GLANCE)
     paired = max(1, len(legs))
-    first = min(visit.number("from", next(small, 1)), paired)
-    lines = _lines(visit, tournament, stage, [(leg.id, leg.unqueued) for leg in legs], columns)
+    first = min(request.number("from", next(small, 1)), paired)
+    lines = _lines(request, tournament, stage, [(leg.id, leg.unqueued) for leg in legs], columns)
     width, height = bracket.lay_out(columns[first - 1 :])
-    return visit.render(
+    return request.render(
         "bracket",
         t=tournament,
         stage=stage,
@@ -63,7 +63,7 @@ def show(visit: Visit) -> Response:
 
 
 def _lines(
-    visit: Visit,
+    request: PageRequest,
     tournament: tournaments.Summary,
     stage: int,
     legs: Sequence[tuple[int, int]],
@@ -76,7 +76,7 @@ def _lines(
     entered = select(Entrant.id, Bot.name, Version.number, Entrant.disqualified)
     entered = entered.select_from(Entrant).join(Version).join(Bot)
     entered = entered.where(Entrant.tournament_id == row.id)
-    entrants = {each.id: each for each in visit.session.execute(entered)}
+    entrants = {each.id: each for each in request.session.execute(entered)}
     versions = Counter(each.name for each in entrants.values())
     names = {
         key: f"{each.name}@{each.number}" if versions[each.name] > 1 else each.name
@@ -84,7 +84,7 @@ def _lines(
     }
     seeds = {each: seed for seed, each in enumerate(row.seeds[stage], 1)}
     competing = {each: seed for each, seed in seeds.items() if not entrants[each].disqualified}
-    wins, undecided = _results(visit, tournament, [leg for leg, _ in legs])
+    wins, undecided = _results(request, tournament, [leg for leg, _ in legs])
     found = {}
     for number, ((leg, unqueued), boxes) in enumerate(zip(legs, columns, strict=False), 1):
         later = {each for box in columns[number] for each in box.entrants} if boxes[1:] else set()
@@ -93,7 +93,7 @@ def _lines(
             settled = (leg, box.index) not in undecided and box.index < len(boxes) - unqueued
             winner = next((each for each in box.entrants if each in later), None)
             if winner is None and settled:
-                result = TableResult(Table(tuple(box.entrants)), won, sum(won))
+                result = PairingResult(Pairing(tuple(box.entrants)), won, sum(won))
                 winner = table_winner(result, competing)
             found[leg, box.index] = [
                 _Line(
@@ -110,7 +110,7 @@ def _lines(
 
 
 def _results(
-    visit: Visit, tournament: tournaments.Summary, legs: Sequence[int]
+    request: PageRequest, tournament: tournaments.Summary, legs: Sequence[int]
 ) -> tuple[Counter[tuple[int, int, int]], set[tuple[int, int]]]:
     """Wins by leg, table and entrant, walkovers included; and the tables not played out."""
     query = select(
@@ -120,7 +120,7 @@ def _results(
     query = query.where(Match.tournament_id == tournament.row.id, Match.leg_id.in_(legs))
     wins: Counter[tuple[int, int, int]] = Counter()
     undecided = set()
-    for each in visit.session.execute(query.where(Match.state != "void")):
+    for each in request.session.execute(query.where(Match.state != "void")):
         gifts = 0 if each.absent else each.walkovers
         wins[each.leg_id, each.table_index, each.entrant_id] += each.wins + gifts
         if each.state in OPEN_MATCHES or (each.state == "cancelled" and each.counted):

@@ -6,19 +6,19 @@ from starlette.responses import Response
 from unoarena.errors import NotFoundError
 from unoarena_server.ratings import leaderboard
 from unoarena_server.site import charts
+from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import variants
-from unoarena_server.site.visit import Visit
 from unoarena_server.store.models import Bot, Pool, Rating, RatingHistory, Version
 
 # A change from a rating with fewer games than this behind it is noise, not a trend.
 _FIRM_GAMES = 100
 
 
-def show(visit: Visit) -> Response:
-    session = visit.session
+def show(request: PageRequest) -> Response:
+    session = request.session
     rated = select(Pool).where(exists().where(Rating.pool_id == Pool.id))
     pools = list(session.scalars(rated.order_by(Pool.seats, Pool.target, Pool.id)))
-    variant = variants.find(visit).key if visit.text("variant") else ""
+    variant = variants.find(request).key if request.text("variant") else ""
     variant = variant or (pools[0].variant if pools else "")
     siblings = [pool for pool in pools if pool.variant == variant]
     choices = {
@@ -27,14 +27,14 @@ def show(visit: Visit) -> Response:
         "pools": siblings,
     }
     if not siblings:
-        return visit.render("leaderboard", pool=None, **choices)
-    seats, target = visit.number("seats", 0), visit.number("target", -1, least=0)
+        return request.render("leaderboard", pool=None, **choices)
+    seats, target = request.number("seats", 0), request.number("target", -1, least=0)
     fitting = (p for p in siblings if seats in (0, p.seats) and target in (-1, p.target))
-    pool = next((p for p in fitting if visit.text("scoring") in ("", p.scoring)), None)
+    pool = next((p for p in fitting if request.text("scoring") in ("", p.scoring)), None)
     if pool is None:
         raise NotFoundError(f"No rated game of {variant} has had those seats and that scoring.")
 
-    all_versions = visit.text("versions") == "all"
+    all_versions = request.text("versions") == "all"
     earlier = (
         select(RatingHistory.elo)
         .where(RatingHistory.version_id == Rating.version_id, RatingHistory.pool_id == pool.id)
@@ -50,12 +50,12 @@ def show(visit: Visit) -> Response:
     if not all_versions:
         query = query.where(leaderboard.IS_CURRENT)
     ordered = query.order_by(Rating.elo.desc(), Version.id)
-    page = visit.page(
+    page = request.page(
         lambda start, count: session.execute(ordered.offset(start).limit(count)).all(),
         session.scalar(query.with_only_columns(func.count())),
         size=100,
     )
-    return visit.render(
+    return request.render(
         "leaderboard",
         pool=pool,
         page=page,

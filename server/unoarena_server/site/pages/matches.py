@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 from starlette.responses import Response
 
 from unoarena.errors import InvalidInputError, NotFoundError
+from unoarena_server.site.page_request import Page, PageRequest
 from unoarena_server.site.pages import bots, tournaments
-from unoarena_server.site.visit import Page, Visit
 from unoarena_server.store.models import Bot, Game, Match, Player, Pool, Strike, Tournament, Version
 
 
@@ -50,14 +50,14 @@ def find(session: Session, key: int) -> Listed:
     return found[0]
 
 
-def _filtered(visit: Visit, *conditions: ColumnElement[bool]) -> dict[str, object]:
+def _filtered(request: PageRequest, *conditions: ColumnElement[bool]) -> dict[str, object]:
     """The matches that the parameters `bot`, `opponent` and `variant` leave, latest first."""
     query, order = _query().where(*conditions), Match.id
     named: list[str] = []
     for parameter in ("bot", "opponent"):
-        if not visit.text(parameter):
+        if not request.text(parameter):
             continue
-        bot, version = bots.find_version(visit, parameter)
+        bot, version = bots.find_version(request, parameter)
         if named:
             rival = exists().where(Player.match_id == Match.id, Player.version_id == version.id)
             query = query.where(rival.correlate(Match))
@@ -65,53 +65,56 @@ def _filtered(visit: Visit, *conditions: ColumnElement[bool]) -> dict[str, objec
             query = query.join(Player).where(Player.version_id == version.id)
             order = Player.match_id
         named.append(f"{bot.name}@{version.number}")
-    if variant := visit.text("variant"):
+    if variant := request.text("variant"):
         query = query.where(Pool.variant == variant)
-    page: Page[Listed] = visit.page(
+    page: Page[Listed] = request.page(
         lambda start, count: _listed(
-            visit.session, query.order_by(order.desc()).offset(start).limit(count)
+            request.session, query.order_by(order.desc()).offset(start).limit(count)
         )
     )
     return {"page": page, "named": named, "variant": variant}
 
 
-def of_tournament(visit: Visit) -> Response:
-    tournament = tournaments.find(visit)
-    tournaments.chosen_variant(visit, tournament)
+def of_tournament(request: PageRequest) -> Response:
+    tournament = tournaments.find(request)
+    tournaments.chosen_variant(request, tournament)
     conditions = [Match.tournament_id == tournament.row.id]
-    leg, queued = visit.number("leg", 0), bool(visit.text("queued"))
+    leg, queued = request.number("leg", 0), bool(request.text("queued"))
     if leg:
-        conditions += [Match.leg_id == leg, Match.table_index == visit.number("table", 0, least=0)]
-    elif not visit.text("opponent"):
+        conditions += [
+            Match.leg_id == leg,
+            Match.table_index == request.number("table", 0, least=0),
+        ]
+    elif not request.text("opponent"):
         conditions.append((Match.state == "queued") if queued else (Match.state != "queued"))
-    return visit.render(
+    return request.render(
         "tournament_matches",
         t=tournament,
         queued=queued,
-        one_table=bool(leg or visit.text("opponent")),
-        **_filtered(visit, *conditions),
+        one_table=bool(leg or request.text("opponent")),
+        **_filtered(request, *conditions),
     )
 
 
-def of_bot(visit: Visit) -> Response:
-    if not visit.text("bot"):
+def of_bot(request: PageRequest) -> Response:
+    if not request.text("bot"):
         raise InvalidInputError(
             "Matches are listed for a bot or a tournament. Start from its page."
         )
-    return visit.render("bot_matches", **_filtered(visit, Match.state != "queued"))
+    return request.render("bot_matches", **_filtered(request, Match.state != "queued"))
 
 
-def show(visit: Visit) -> Response:
-    session = visit.session
-    listed = find(session, visit.number("match", 0))
+def show(request: PageRequest) -> Response:
+    session = request.session
+    listed = find(session, request.number("match", 0))
     match = listed.match
     games = select(Game.number, Game.winner, Game.log.is_not(None).label("kept"))
     games = games.filter_by(match_id=match.id).order_by(Game.number)
-    page = visit.page(
+    page = request.page(
         lambda start, count: session.execute(games.where(Game.number > start).limit(count)).all(),
         match.played,
         size=200,
     )
     struck = select(Strike.game, func.count()).filter_by(match_id=match.id).group_by(Strike.game)
     struck = struck.where(Strike.game.between(page.first, page.first + len(page.rows)))
-    return visit.render("match", m=listed, page=page, strikes=dict(session.execute(struck).all()))
+    return request.render("match", m=listed, page=page, strikes=dict(session.execute(struck).all()))

@@ -7,22 +7,22 @@ from sqlalchemy import Row, select
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 
 from unoarena import records
-from unoarena._game_log import GameLog
-from unoarena._verify import _check
+from unoarena._core.engine import seed_hash
+from unoarena._core.game_log import GameLog
+from unoarena._core.verification import verify_game
 from unoarena.errors import InvalidInputError, LogError, NotFoundError
-from unoarena.rules._shuffle import seed_hash
 from unoarena_server.site import steps, wording
 from unoarena_server.site.links import link
+from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import matches
-from unoarena_server.site.visit import Visit
 from unoarena_server.store import games
 from unoarena_server.store.models import Match, Strike, Tournament
-from unoarena_server.tournaments import lookup
+from unoarena_server.tournaments.lifecycle import lookup
 
 
-def _find(visit: Visit) -> records.StoredGame:
+def _find(request: PageRequest) -> records.StoredGame:
     try:
-        return games.find(visit.session, visit.text("game"))
+        return games.find(request.session, request.text("game"))
     except InvalidInputError as error:
         raise NotFoundError(str(error)) from None
 
@@ -38,8 +38,8 @@ def _log(game: records.StoredGame) -> GameLog:
     return log
 
 
-def _seat(visit: Visit, log: GameLog) -> int | None:
-    seat = visit.number("seat", -1, least=0)
+def _seat(request: PageRequest, log: GameLog) -> int | None:
+    seat = request.number("seat", -1, least=0)
     if seat >= len(log.bots):
         raise NotFoundError(f"This game has seats 0 to {len(log.bots) - 1}.")
     return None if seat < 0 else seat
@@ -50,61 +50,61 @@ def _place(game: records.StoredGame) -> tuple[int, int]:
     return int(match), int(number)
 
 
-def _strikes(visit: Visit, game: records.StoredGame) -> Sequence[Row[*tuple[Any, ...]]]:
+def _strikes(request: PageRequest, game: records.StoredGame) -> Sequence[Row[*tuple[Any, ...]]]:
     match, number = _place(game)
     query = select(Strike.seat, Strike.move, Strike.reason, Strike.forfeit)
-    return visit.session.execute(
+    return request.session.execute(
         query.filter_by(match_id=match, game=number).order_by(Strike.id)
     ).all()
 
 
-def _fault(visit: Visit, game: records.StoredGame, match: Match) -> str:
+def _fault(request: PageRequest, game: records.StoredGame, match: Match) -> str:
     """Why the game does not verify, by the checks of `unoarena verify`; empty if it does."""
-    tournament = visit.session.get_one(Tournament, match.tournament_id)
+    tournament = request.session.get_one(Tournament, match.tournament_id)
     (record,) = lookup.describe_matches(
-        visit.session, tournament, select(Match).filter_by(id=match.id)
+        request.session, tournament, select(Match).filter_by(id=match.id)
     )
     try:
-        _check(game, record, set())
+        verify_game(game, record, set())
     except LogError as error:
         return str(error)[:1].upper() + str(error)[1:]
     return ""
 
 
-def go_to(visit: Visit) -> Response:
-    return RedirectResponse(link("games", _find(visit).id), 303)
+def go_to(request: PageRequest) -> Response:
+    return RedirectResponse(link("games", _find(request).id), 303)
 
 
-def show(visit: Visit) -> Response:
-    game = _find(visit)
+def show(request: PageRequest) -> Response:
+    game = _find(request)
     match, number = _place(game)
-    listed = matches.find(visit.session, match)
+    listed = matches.find(request.session, match)
     about = {"game": game, "number": number, "m": listed}
     if not game.log:
-        return visit.render("pruned", **about)
+        return request.render("pruned", **about)
     log = _log(game)
-    return visit.render(
+    return request.render(
         "replay",
         log=log,
         names=steps.names(log),
-        seat=_seat(visit, log),
+        seat=_seat(request, log),
         cards=list(dict.fromkeys(log.variant.deck)),
         seed_hash=seed_hash(bytes.fromhex(log.seed)).hex(),
-        fault=_fault(visit, game, listed.match),
-        strikes=_strikes(visit, game),
+        fault=_fault(request, game, listed.match),
+        strikes=_strikes(request, game),
         **about,
     )
 
 
-def _steps(visit: Visit) -> list[dict[str, Any]]:
-    game = _find(visit)
+def _steps(request: PageRequest) -> list[dict[str, Any]]:
+    game = _find(request)
     log = _log(game)
-    seat, names = _seat(visit, log), steps.names(log)
+    seat, names = _seat(request, log), steps.names(log)
     try:
         found = list(steps.steps(log, seat))
     except (ValueError, LookupError):
         raise NotFoundError(f"Game {game.id} cannot be shown: its log breaks the rules.") from None
-    for strike in _strikes(visit, game):
+    for strike in _strikes(request, game):
         # A seat is told of its own strikes only. The step that follows is what was played for it.
         if seat in (None, strike.seat):
             step = next((each for each in found if each["move"] > strike.move), found[-1])
@@ -113,14 +113,14 @@ def _steps(visit: Visit) -> list[dict[str, Any]]:
     return found
 
 
-def steps_json(visit: Visit) -> Response:
-    return JSONResponse(_steps(visit))
+def steps_json(request: PageRequest) -> Response:
+    return JSONResponse(_steps(request))
 
 
-def transcript(visit: Visit) -> Response:
-    return PlainTextResponse("".join(f"{s['move']:>5}  {s['text']}\n" for s in _steps(visit)))
+def transcript(request: PageRequest) -> Response:
+    return PlainTextResponse("".join(f"{s['move']:>5}  {s['text']}\n" for s in _steps(request)))
 
 
-def game_json(visit: Visit) -> Response:
-    game = _find(visit)
+def game_json(request: PageRequest) -> Response:
+    game = _find(request)
     return JSONResponse({**_log(game).to_dict(), "counted": game.counted})

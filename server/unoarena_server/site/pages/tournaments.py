@@ -6,14 +6,15 @@ from sqlalchemy import ColumnElement, func, select
 from starlette.responses import Response
 
 from unoarena import records
+from unoarena._core.text import unknown
 from unoarena.errors import NotFoundError
-from unoarena.rules._spelling import unknown
 from unoarena_server.site import charts
-from unoarena_server.site.visit import Page, Visit
+from unoarena_server.site.page_request import Page, PageRequest
 from unoarena_server.store.database import utc_now
 from unoarena_server.store.models import Standings, Tournament
-from unoarena_server.tournaments import lookup, standings
-from unoarena_server.tournaments.model import TournamentSpec
+from unoarena_server.store.states import UNFINISHED
+from unoarena_server.tournaments.lifecycle import lookup, standings
+from unoarena_server.tournaments.spec import TournamentSpec
 
 PUBLIC = Tournament.kind != "trial"
 
@@ -34,16 +35,16 @@ class Summary:
 
     @property
     def live(self) -> bool:
-        return self.row.state in lookup.UNFINISHED
+        return self.row.state in UNFINISHED
 
     @property
     def knockouts(self) -> list[int]:
         return [at for at, stage in enumerate(self.spec.stages) if stage.format == "knockout"]
 
 
-def summarise(visit: Visit, row: Tournament) -> Summary:
-    going_on = row.state in lookup.UNFINISHED
-    waiting_for = lookup.to_record(visit.session, row).waiting_for if going_on else ""
+def summarise(request: PageRequest, row: Tournament) -> Summary:
+    going_on = row.state in UNFINISHED
+    waiting_for = lookup.to_record(request.session, row).waiting_for if going_on else ""
     note = row.note
     # What follows the first sentence of these can name the operator's files or a roster's group.
     if waiting_for.startswith("the operator"):
@@ -52,72 +53,73 @@ def summarise(visit: Visit, row: Tournament) -> Summary:
         note = f"{note.partition('. ')[0]}. `unoarena tournament show` says why."
     # The pace so far says nothing of how long somebody will stay away.
     held_up = waiting_for.startswith("the operator") or waiting_for.endswith("to connect")
-    left = None if held_up else _seconds_left(visit, row)
+    left = None if held_up else _seconds_left(request, row)
     return Summary(row, lookup.spec_of(row), waiting_for, note, left)
 
 
-def _seconds_left(visit: Visit, row: Tournament) -> float | None:
+def _seconds_left(request: PageRequest, row: Tournament) -> float | None:
     if row.state != "running" or row.started_at is None:
         return None
-    pace, now = visit.activity.pace(row.id), utc_now()
+    pace, now = request.activity.pace(row.id), utc_now()
     if not pace and row.progressed_at and (now - row.progressed_at).total_seconds() < 30:
         pace = row.games / max(1.0, (now - row.started_at).total_seconds())
     return max(1.0, (row.planned_games - row.games - row.walkovers) / pace) if pace else None
 
 
-def find(visit: Visit, *, played: bool = True) -> Summary:
+def find(request: PageRequest, *, played: bool = True) -> Summary:
     """The tournament that the address names. If `played`, a series stands for its latest run."""
-    name = visit.text("name")
-    row = (lookup.find_played if played else lookup.find)(visit.session, name)
+    name = request.text("name")
+    row = (lookup.find_played if played else lookup.find)(request.session, name)
     if row.kind == "trial":
         raise NotFoundError(unknown("tournament", name, ()))
-    return summarise(visit, row)
+    return summarise(request, row)
 
 
-def chosen_variant(visit: Visit, tournament: Summary) -> str:
+def chosen_variant(request: PageRequest, tournament: Summary) -> str:
     """A variant's key, or empty for all of them."""
-    variant = visit.text("variant")
+    variant = request.text("variant")
     if variant and variant not in tournament.spec.variants:
         raise NotFoundError(unknown("variant", variant, tournament.spec.variants))
     return variant
 
 
-def table(visit: Visit, tournament: Summary, variant: str = "") -> list[records.Standing]:
-    rows = standings.read(visit.session, tournament.row.id)
+def table(request: PageRequest, tournament: Summary, variant: str = "") -> list[records.Standing]:
+    rows = standings.read(request.session, tournament.row.id)
     return [row for row in rows if row.variant == variant]
 
 
-def _listing(visit: Visit, which: ColumnElement[bool]) -> dict[str, object]:
+def _listing(request: PageRequest, which: ColumnElement[bool]) -> dict[str, object]:
     query = select(Tournament).where(which).order_by(Tournament.id.desc())
-    page: Page[Summary] = visit.page(
+    page: Page[Summary] = request.page(
         lambda start, count: [
-            summarise(visit, row) for row in visit.session.scalars(query.offset(start).limit(count))
+            summarise(request, row)
+            for row in request.session.scalars(query.offset(start).limit(count))
         ],
-        visit.session.scalar(select(func.count(Tournament.id)).where(which)),
+        request.session.scalar(select(func.count(Tournament.id)).where(which)),
         size=20,
     )
     rows = [each.row for each in page.rows]
-    return {"page": page, "leaders": visit.leaders.of(visit.session, rows)}
+    return {"page": page, "leaders": request.leaders.of(request.session, rows)}
 
 
-def index(visit: Visit) -> Response:
-    return visit.render("tournaments", **_listing(visit, PUBLIC))
+def index(request: PageRequest) -> Response:
+    return request.render("tournaments", **_listing(request, PUBLIC))
 
 
-def show(visit: Visit) -> Response:
-    tournament = find(visit, played=False)
+def show(request: PageRequest) -> Response:
+    tournament = find(request, played=False)
     if tournament.row.kind == "series":
-        runs = _listing(visit, Tournament.series_id == tournament.row.id)
-        return visit.render("series", t=tournament, **runs)
-    variant = chosen_variant(visit, tournament)
-    rows = table(visit, tournament, variant)
-    page = visit.page_of(rows, size=100)
+        runs = _listing(request, Tournament.series_id == tournament.row.id)
+        return request.render("series", t=tournament, **runs)
+    variant = chosen_variant(request, tournament)
+    rows = table(request, tournament, variant)
+    page = request.page_of(rows, size=100)
     ends = [end for row in page.rows if row.games for end in (row.low, row.high)]
-    stored = visit.session.scalar(
+    stored = request.session.scalar(
         select(Standings.revision).filter_by(tournament_id=tournament.row.id)
     )
     even = 1 / tournament.spec.seats
-    return visit.render(
+    return request.render(
         "standings",
         t=tournament,
         variant=variant,

@@ -3,19 +3,19 @@
 from sqlalchemy import func, select
 from starlette.responses import Response
 
-from unoarena._describe_variant import deck_rows, rule_sentences
+from unoarena._core.variant_text import deck_rows, rule_sentences
 from unoarena.errors import InvalidInputError, NotFoundError
 from unoarena.rules import VARIANTS, Card, Variant, get_variant
-from unoarena_server.site.visit import Visit
-from unoarena_server.store import pools
+from unoarena_server.site.page_request import PageRequest
 from unoarena_server.store.models import StoredVariant
+from unoarena_server.store.variants import find_variant
 
 _IN_A_FAN = 5
 
 
-def find(visit: Visit) -> Variant:
+def find(request: PageRequest) -> Variant:
     try:
-        return pools.find_variant(visit.session, visit.text("variant"))
+        return find_variant(request.session, request.text("variant"))
     except InvalidInputError as error:
         raise NotFoundError(str(error)) from None
 
@@ -29,24 +29,24 @@ def _fan(variant: Variant) -> list[Card]:
     return [cards[at % len(cards)] for at, cards in enumerate(kinds)]
 
 
-def index(visit: Visit) -> Response:
+def index(request: PageRequest) -> Response:
     own = StoredVariant.key.not_in(VARIANTS)
     query = select(StoredVariant.definition).where(own)
     query = query.order_by(StoredVariant.created_at.desc(), StoredVariant.key)
-    page = visit.page(
-        lambda start, count: visit.session.scalars(query.offset(start).limit(count)).all(),
-        visit.session.scalar(select(func.count()).where(own)),
+    page = request.page(
+        lambda start, count: request.session.scalars(query.offset(start).limit(count)).all(),
+        request.session.scalar(select(func.count()).where(own)),
         size=12,
     )
     editions, stored = (
         [(variant, _fan(variant)) for variant in (get_variant(t, files=False) for t in texts)]
         for texts in (VARIANTS, page.rows)
     )
-    return visit.render("variants", editions=editions, stored=stored, page=page)
+    return request.render("variants", editions=editions, stored=stored, page=page)
 
 
-def show(visit: Visit) -> Response:
-    variant = find(visit)
+def show(request: PageRequest) -> Response:
+    variant = find(request)
     deck = [
         (
             row,
@@ -57,7 +57,7 @@ def show(visit: Visit) -> Response:
         )
         for row in deck_rows(variant)
     ]
-    return visit.render(
+    return request.render(
         "variant",
         variant=variant,
         rules=rule_sentences(variant),

@@ -1,0 +1,212 @@
+"""The benchmarks. Each figure and its baseline are measured in turn, and medians are given."""
+
+import contextlib
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+from statistics import fmean, median
+
+from unoarena_benchmarks import arena as arenas
+from unoarena_benchmarks import duel, engine
+from unoarena_benchmarks.arena import DECISIONS_A_ROUND, Timing
+from unoarena_benchmarks.distance import delayed
+from unoarena_benchmarks.stream import bare_decisions_per_second
+from unoarena_server.launcher.local_arena import LocalArena
+
+_WARM_UP_GAMES = 1000
+_TURNS = 10
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    what: str
+    value: float
+    unit: str
+    baseline: float | None = None
+    against: str = ""
+    ratio: float | None = None
+    cpu: dict[str, float] = field(default_factory=dict)
+    """Microseconds of CPU time for each decision, by role."""
+
+
+class Suite:
+    def __init__(self, repeats: int, seconds: float, cleanup: contextlib.ExitStack) -> None:
+        """Each tournament is sized to last about `seconds`."""
+        self._repeats = repeats
+        self._seconds = seconds
+        self._cleanup = cleanup
+        self._main: tuple[LocalArena, list[str], int] | None = None
+
+    def engine(self) -> Iterator[Figure]:
+        ours, theirs = engine.engine_rounds_per_second, engine.rlcard_rounds_per_second
+        yield self._versus_rlcard("engine", "The engine", ours, theirs, "RLCard's UnoGame")
+
+    def duel(self) -> Iterator[Figure]:
+        ours, theirs = duel.duel_rounds_per_second, duel.rlcard_env_rounds_per_second
+        yield self._versus_rlcard("duel", "duel on one core", ours, theirs, "RLCard's env.run")
+
+    def tournament(self) -> Iterator[Figure]:
+        def bare() -> float:
+            return bare_decisions_per_second(self._seconds / 3)
+
+        against = "a bare stream of one decision a message"
+        yield self._compare("tournament", "A tournament of two bots", self._two_bots, bare, against)
+
+    def distance(self) -> Iterator[Figure]:
+        arena, near, games = self._arena()
+        # The longest game takes over ten seconds at this distance, however fast the arena is.
+        # In a short tournament that tail would be all that is measured.
+        games *= 4
+        with delayed(arena.endpoints["grpc"], 0.05) as far:
+            bots = arenas.connect_bots(arena, 2, far)
+            yield self._compare(
+                "distance",
+                "With 50 ms of round trip",
+                lambda: arenas.time_tournament(arena, bots, games),
+                lambda: arenas.time_tournament(arena, near, games).rate,
+                "the same tournament without it",
+            )
+
+    def crowd(self) -> Iterator[Figure]:
+        with self._new_arena() as arena:
+            bots = arenas.connect_bots(arena, 50)
+            yield self._versus_two_bots("crowd", "50 bots in matches of 20 games", arena, bots, 20)
+
+    def history(self) -> Iterator[Figure]:
+        from unoarena_benchmarks.history import fill
+        from unoarena_server.runtime.settings import embedded_database
+        from unoarena_server.store.database import Database
+
+        games = self._arena()[2]
+        with self._new_arena() as empty:
+            folder = empty.data_dir
+        database = Database(embedded_database(folder))
+        fill(database, bots=200, games=1_000_000)
+        database.engine.dispose()
+        with LocalArena(folder) as arena:
+            bots = arenas.connect_bots(arena, 2)
+            arenas.time_tournament(arena, bots, _WARM_UP_GAMES)
+            yield self._versus_two_bots(
+                "history", "With a million games stored", arena, bots, games
+            )
+
+    def slow_bot(self) -> Iterator[Figure]:
+        arena, bots, games = self._arena()
+        slow = arenas.connect_slow_bot(arena)
+
+        def beside_it() -> Timing:
+            running = [arenas.create(arena, [bot, slow], 1000) for bot in bots]
+            timing = arenas.time_tournament(arena, bots, games)
+            for name in running:
+                arena.client.cancel_tournament(name)
+            return timing
+
+        what = "While both also play a bot that uses all its time"
+        yield self._compare(
+            "slow-bot", what, beside_it, lambda: self._two_bots().rate, "without it"
+        )
+
+    def rating_fit(self) -> Iterator[Figure]:
+        from unoarena_server.ratings.fit import fit
+
+        lot = random.Random(0)
+        pairs = [(a, b) for a in range(1000) for b in range(a)]
+        results = [(pair, (wins := lot.randrange(5, 16), 20 - wins)) for pair in pairs]
+        seconds = self._timed(lambda: fit(results, 0))
+        yield Figure("rating-fit", "A fit of 1,000 versions that have all met", seconds, "s")
+
+    def idle(self) -> Iterator[Figure]:
+        with self._new_arena() as arena:
+            # After a tournament, so that every process has loaded all that it needs.
+            arenas.time_tournament(arena, ["random", "greedy"], 100)
+            time.sleep(self._seconds)
+            share, memory = arenas.idle_use(arena, 3 * self._seconds)
+        yield Figure("idle-cpu", "An idle arena", 100 * share, "% of a core")
+        yield Figure("idle-memory", "An idle arena", memory, "MiB resident")
+
+    def start_up(self) -> Iterator[Figure]:
+        command = [sys.executable, "-P", "-m", "unoarena", "--help"]
+        seconds = self._timed(lambda: subprocess.run(command, capture_output=True, check=True))
+        yield Figure("start-up", "unoarena --help", seconds, "s")
+
+    def _timed(self, work: Callable[[], object]) -> float:
+        times = []
+        for _ in range(self._repeats):
+            began = time.perf_counter()
+            work()
+            times.append(time.perf_counter() - began)
+        return median(times)
+
+    def _new_arena(self) -> LocalArena:
+        folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="unoarena-bench-"))
+        return LocalArena(Path(folder))
+
+    def _arena(self) -> tuple[LocalArena, list[str], int]:
+        """The arena that baselines run on, its two bots, and the games that fill the time."""
+        if self._main is None:
+            arena = self._cleanup.enter_context(self._new_arena())
+            bots = arenas.connect_bots(arena, 2)
+            arenas.time_tournament(arena, bots, _WARM_UP_GAMES)
+            rate = arenas.time_tournament(arena, bots, 2 * _WARM_UP_GAMES).rate
+            self._main = arena, bots, max(100, int(rate * self._seconds / DECISIONS_A_ROUND))
+        return self._main
+
+    def _two_bots(self) -> Timing:
+        return arenas.time_tournament(*self._arena())
+
+    def _versus_two_bots(
+        self, name: str, what: str, arena: LocalArena, bots: list[str], games: int
+    ) -> Figure:
+        def ours() -> Timing:
+            return arenas.time_tournament(arena, bots, games)
+
+        return self._compare(
+            name, what, ours, lambda: self._two_bots().rate, "the two-bot tournament"
+        )
+
+    def _compare(
+        self,
+        name: str,
+        what: str,
+        ours: Callable[[], Timing],
+        base: Callable[[], float],
+        against: str,
+    ) -> Figure:
+        pairs = [(ours(), base()) for _ in range(self._repeats)]
+        rate, baseline = median(t.rate for t, _ in pairs), median(b for _, b in pairs)
+        cpu = {
+            role: median(1e6 * t.cpu[role] / t.decisions for t, _ in pairs)
+            for role in ("arbiter", "worker", "bots", "others")
+        }
+        return Figure(name, what, rate, "decisions/s", baseline, against, rate / baseline, cpu)
+
+    def _versus_rlcard(
+        self,
+        name: str,
+        what: str,
+        ours: Callable[[float], float],
+        theirs: Callable[[float], float],
+        against: str,
+    ) -> Figure:
+        seconds, repeats = self._seconds / 4, range(self._repeats)
+        if find_spec("rlcard") is None:
+            rate = median(ours(seconds) for _ in repeats)
+            return Figure(name, what, rate, "rounds/s", against="nothing: pip install rlcard")
+        pairs = [_in_turn(ours, theirs, seconds) for _ in repeats]
+        rate, baseline = median(a for a, _ in pairs), median(b for _, b in pairs)
+        return Figure(name, what, rate, "rounds/s", baseline, against, rate / baseline)
+
+
+def _in_turn(
+    ours: Callable[[float], float], theirs: Callable[[float], float], seconds: float
+) -> tuple[float, float]:
+    """Two rates, from short turns, so that a change in the machine's speed falls on both."""
+    turns = [(ours(seconds / _TURNS), theirs(seconds / _TURNS)) for _ in range(_TURNS)]
+    return fmean(a for a, _ in turns), fmean(b for _, b in turns)

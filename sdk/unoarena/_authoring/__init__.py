@@ -1,0 +1,1 @@
+"""Loading an author's bot and playing it on their own machine."""

@@ -1,0 +1,181 @@
+"""Plays a duel's games in this process, and treats a bot's faults as the arena does."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Final, NamedTuple, TypeVar
+
+from unoarena import logs
+from unoarena._authoring.duel.plan import Plan
+from unoarena._authoring.seat import (
+    FAULTS,
+    MAX_STRIKES,
+    Fault,
+    Seat,
+    ask_batch,
+    bot_seeds,
+    seed_process,
+)
+from unoarena._authoring.watchdog import on_the_clock
+from unoarena._bot import Bot, decides_in_batches, legal_action
+from unoarena._core.game_log import GameLog
+from unoarena.rules import Variant, _turns
+from unoarena.rules._game import DEFAULT_MOVE_TIME
+from unoarena.rules._table import NOBODY
+
+SIDE_BY_SIDE: Final = 256
+"""How many games are in flight when a bot decides in batches."""
+
+_T = TypeVar("_T")
+
+
+class Strike(NamedTuple):
+    entrant: int
+    seat: int
+    fault: Fault
+    forfeits: bool
+
+
+class Outcome(NamedTuple):
+    number: int
+    winner: int
+    """An entrant."""
+    strikes: list[Strike]
+    log: str
+    """The game's line in a saved file, if the plan keeps logs."""
+
+
+class Referee:
+    def __init__(self, plan: Plan, bots: Sequence[type[Bot]]) -> None:
+        self.plan = plan
+        self.bots = bots
+        self.batches = any(map(decides_in_batches, bots))
+        self.on_error: Callable[[BaseException], None] | None = None
+        self.on_deal: Callable[[Sequence[str], Variant], None] | None = None
+        """Is told the names by seat."""
+
+    def block_of(self, number: int) -> range:
+        """The games that must be played together for this one to repeat exactly."""
+        size = SIDE_BY_SIDE if self.batches and self.plan.paired else 1
+        first = number - (number - 1) % size
+        return range(first, min(first + size, self.plan.games + 1))
+
+    def play(self, numbers: range) -> list[Outcome]:
+        if self.batches:
+            return self._play_side_by_side(numbers)
+        outcomes = []
+        for number in numbers:
+            game = _RunningGame(self, number)
+            game.advance()
+            outcomes.append(game.finish())
+        return outcomes
+
+    def _play_side_by_side(self, numbers: range) -> list[Outcome]:
+        running = games = [_RunningGame(self, number) for number in numbers]
+        while running:
+            waiting = defaultdict(list)
+            for game in running:
+                game.advance()
+                if not game.game.over:
+                    waiting[game.deciding.kind].append(game)
+            for batch in waiting.values():
+                self._decide_together(batch)
+            running = [game for game in running if not game.game.over]
+        return [game.finish() for game in games]
+
+    def _decide_together(self, games: list["_RunningGame"]) -> None:
+        ready, bots = [], []
+        for game in games:
+            try:
+                bots.append(self.timed(game.deciding.catch_up))
+                ready.append(game)
+            except FAULTS as error:
+                game.strike(error)
+        views = [game.deciding.view(self.plan.move_time or DEFAULT_MOVE_TIME) for game in ready]
+        try:
+            answers = self.timed(partial(ask_batch, bots, views)) if ready else []
+        except FAULTS as error:
+            for game in ready:
+                game.strike(error)
+            return
+        for game, view, answer in zip(ready, views, answers, strict=True):
+            try:
+                action = legal_action(view, answer, "decide_batch")
+            except FAULTS as error:
+                game.strike(error)
+            else:
+                game.game.apply(action)
+
+    def timed(self, call: Callable[[], _T]) -> _T:
+        return call() if self.plan.move_time is None else on_the_clock(self.plan.move_time, call)
+
+
+class _RunningGame:
+    def __init__(self, referee: Referee, number: int) -> None:
+        self.referee = referee
+        self.number = number
+        self.game, self.entrants = referee.plan.deal(number)
+        seeds = bot_seeds(self.game.seed, str(number), len(self.entrants))
+        seed_process(seeds[-1])
+        self.seats = [
+            Seat(referee.bots[entrant], self.game, seat, seeds[seat])
+            for seat, entrant in enumerate(self.entrants)
+        ]
+        self.strikes: list[Strike] = []
+        if referee.on_deal:
+            referee.on_deal(self._names(), self.game.variant)
+
+    def _names(self) -> list[str]:
+        return [self.referee.plan.names[entrant] for entrant in self.entrants]
+
+    @property
+    def deciding(self) -> Seat:
+        return self.seats[self.game.seat]
+
+    def advance(self) -> None:
+        """Play until the game is over, or waits for a bot that decides in batches."""
+        table, seats, apply = self.game._table, self.seats, _turns.apply
+        move_time = self.referee.plan.move_time
+        while table.winner == NOBODY:
+            seat = seats[table.seat]
+            if seat.batches:
+                return
+            try:
+                if move_time is None:
+                    action = seat.decide()
+                else:
+                    action = on_the_clock(move_time, partial(seat.decide, move_time))
+            except FAULTS as error:
+                self.strike(error)
+            else:
+                apply(table, action.id)
+
+    def strike(self, error: BaseException) -> None:
+        game = self.game
+        if self._note(game.seat, error).forfeits:
+            game.leave(game.seat)
+        else:
+            game.apply(game.legal_actions()[-1])
+
+    def _note(self, seat: int, error: BaseException) -> Strike:
+        over = self.game.over
+        fault = Fault.from_error(error, None if over else self.seats[seat].view())
+        if self.referee.on_error:
+            self.referee.on_error(error)
+        count = 1 + sum(strike.seat == seat for strike in self.strikes)
+        strike = Strike(self.entrants[seat], seat, fault, count >= MAX_STRIKES and not over)
+        self.strikes.append(strike)
+        return strike
+
+    def finish(self) -> Outcome:
+        table, plan = self.game._table, self.referee.plan
+        for number, seat in enumerate(self.seats):
+            if table.present[number]:
+                try:
+                    self.referee.timed(seat.finish)
+                except FAULTS as error:
+                    self._note(number, error)
+        log = ""
+        if plan.keep_logs:
+            log = logs._line(GameLog.from_game(self.game, self._names(), str(self.number)))
+        return Outcome(self.number, self.entrants[table.winner], self.strikes, log)

@@ -1,0 +1,105 @@
+"""A duel's result in words, in a table and as JSON."""
+
+import math
+from typing import Any
+
+from unoarena._authoring.duel.plan import Plan
+from unoarena._authoring.duel.statistics import ERROR_RATE, Estimate
+from unoarena._authoring.duel.tally import Comparison, Tally
+
+# An interval inside this many Elo either way leaves little for more games to find.
+_CLOSE = 5
+
+
+def title(plan: Plan, tally: Tally) -> str:
+    scoring = "" if plan.scoring == "round" else f", {plan.scoring} to {plan.target}"
+    games = "1 game" if tally.games == 1 else f"{tally.games:,} games"
+    return f"{games} of {plan.variant}{scoring}, seed {plan.seed}"
+
+
+def table(plan: Plan, tally: Tally) -> tuple[list[str], list[list[object]]]:
+    columns = ["bot", ">wins", ">win rate", ">95% interval", ">strikes", ">forfeits"]
+    rows: list[list[object]] = []
+    for entrant, name in enumerate(plan.names):
+        rate = tally.win_rate(entrant)
+        wins = [tally.wins[entrant], f"{rate.value:.1%}", f"{rate.low:.1%} to {rate.high:.1%}"]
+        rows.append([name, *wins, tally.strikes[entrant], tally.forfeits[entrant]])
+    shown = len(columns) if any(tally.strikes) else -2
+    return columns[:shown], [row[:shown] for row in rows]
+
+
+def verdicts(plan: Plan, tally: Tally) -> list[str]:
+    """A paragraph for each rival of the first bot."""
+    lines = []
+    for comparison in tally.comparisons():
+        first, rival = plan.names[0], plan.names[comparison.rival]
+        value, low, high = map(_signed, comparison.lead)
+        figures = f"{first} against {rival}: {value} Elo (95% interval {low} to {high})."
+        tested = tally.sprt is not None and comparison.rival == 1
+        words = _tested(tally, first, rival) if tested else _plain(comparison, first, rival)
+        lines.append(f"{figures}\n{words}")
+    return lines
+
+
+def _plain(comparison: Comparison, first: str, rival: str) -> str:
+    lead = comparison.lead
+    if comparison.real:
+        better, worse = (first, rival) if lead.value > 0 else (rival, first)
+        return f"The difference is real: {better} is stronger than {worse}."
+    if max(-lead.low, lead.high) < _CLOSE:
+        return f"No real difference shows: they are within {_CLOSE} Elo of each other."
+    return "No real difference shows: this could be luck. More --games, or --sprt, would tell more."
+
+
+def _tested(tally: Tally, first: str, rival: str) -> str:
+    if tally.sprt is None or tally.sprt.better is None:
+        return "The SPRT is undecided: it needs more games."
+    if tally.sprt.better:
+        return (
+            f"SPRT: {first} is stronger than {rival}. "
+            f"A bot that is not gets this verdict at most {ERROR_RATE:.0%} of the time."
+        )
+    return (
+        f"SPRT: {first} is not stronger than {rival} by {tally.sprt.margin:g} Elo or more. "
+        f"A bot that is gets this verdict at most {ERROR_RATE:.0%} of the time."
+    )
+
+
+def _signed(lead: float) -> str:
+    return f"{round(lead):+d}" if math.isfinite(lead) else f"{lead:+}"
+
+
+def as_json(plan: Plan, tally: Tally) -> dict[str, Any]:
+    sprt = tally.sprt
+    return {
+        "games": tally.games,
+        "seed": plan.seed,
+        "variant": plan.variant.name,
+        "scoring": plan.scoring,
+        "standings": [
+            {
+                "bot": name,
+                "games": tally.games,
+                "wins": tally.wins[entrant],
+                **_interval("win_rate", tally.win_rate(entrant)),
+                "strikes": tally.strikes[entrant],
+                "forfeits": tally.forfeits[entrant],
+            }
+            for entrant, name in enumerate(plan.names)
+        ],
+        "comparisons": [
+            {
+                "bot": plan.names[0],
+                "against": plan.names[comparison.rival],
+                **_interval("elo", comparison.lead),
+                "real": comparison.real,
+            }
+            for comparison in tally.comparisons()
+        ],
+        "sprt": sprt and {"better": sprt.better, "margin": sprt.margin, "error_rate": ERROR_RATE},
+    }
+
+
+def _interval(name: str, estimate: Estimate) -> dict[str, float | None]:
+    values = [round(value, 6) if math.isfinite(value) else None for value in estimate]
+    return dict(zip((name, "low", "high"), values, strict=True))

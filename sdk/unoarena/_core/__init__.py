@@ -1,0 +1,1 @@
+"""What the SDK shares with the server and the workers. Not a public API."""

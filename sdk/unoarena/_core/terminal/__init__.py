@@ -1,0 +1,1 @@
+"""Output at a terminal: tables, progress, standings and ratings."""

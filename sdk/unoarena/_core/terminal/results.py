@@ -1,0 +1,105 @@
+"""Tournaments, standings and ratings as text."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from unoarena._core.terminal.output import print_table, say
+
+if TYPE_CHECKING:
+    from unoarena.records import Rating, Standing, Tournament
+
+_IF_ANY = {
+    ">group": "stage_group",
+    ">points": "swiss_points",
+    ">strikes": "strikes",
+    ">forfeits": "forfeits",
+    ">walkovers": "walkovers",
+}
+
+
+def local_time(time: datetime | None) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M:%S %Z}" if time else ""
+
+
+def place(row: "Standing") -> str:
+    if row.disqualified or row.yardstick:
+        return "out" if row.disqualified else "-"
+    return f"{'~' if row.too_close else ''}{row.place}"
+
+
+def win_rate(row: "Standing") -> tuple[str, str]:
+    """With its interval."""
+    return (f"{row.win_rate:.1%}", f"{row.low:.1%}–{row.high:.1%}") if row.games else ("", "")
+
+
+def print_standings(rows: "Sequence[Standing]", title: str) -> None:
+    # Columns of nothing but zeros are left out, so that the table fits a narrow terminal.
+    shown = {head: name for head, name in _IF_ANY.items() if any(getattr(r, name) for r in rows)}
+    cells = [
+        (
+            *(place(row), f"{row.bot}@{row.version}", row.games, row.wins, *win_rate(row)),
+            *(getattr(row, name) for name in shown.values()),
+        )
+        for row in rows
+    ]
+    print_table([">#", "bot", ">games", ">wins", ">rate", ">95% interval", *shown], cells, title)
+    if any(row.too_close for row in rows):
+        say("~ These games cannot tell it from the place above.")
+    if any(row.yardstick for row in rows):
+        say("- A yardstick, which takes no place.")
+
+
+def pool_name(rating: "Rating") -> str:
+    scoring = f"{rating.scoring} to {rating.target}" if rating.target else "single rounds"
+    return f"{rating.variant}, {rating.seats} seats, {scoring}"
+
+
+def print_ratings(ratings: "Sequence[Rating]") -> None:
+    for pool, rows in groupby(ratings, pool_name):
+        say()
+        cells = [
+            (at, f"{r.bot}@{r.version}", f"{r.elo:.0f}", f"{r.low:.0f}–{r.high:.0f}", r.games)
+            for at, r in enumerate(rows, 1)
+        ]
+        print_table([">#", "bot", ">Elo", ">95% interval", ">games"], cells, f"Elo: {pool}")
+
+
+def status(shown: "Tournament") -> str:
+    """What it is waiting for, if anything."""
+    if shown.waiting_for:
+        return f"waiting for {shown.waiting_for}"
+    if shown.next_run is None:
+        return ""
+    if shown.next_run <= datetime.now(UTC):
+        return "starting"
+    return f"{'next run' if shown.schedule else 'starts'} {local_time(shown.next_run)}"
+
+
+def headline(shown: "Tournament") -> str:
+    facts = [shown.state]
+    if shown.schedule:
+        facts.append(f"a series on the schedule {shown.schedule}")
+    elif shown.started_at:
+        facts.append("" if shown.over else shown.stage)
+        facts.append(f"{shown.games:,} of {shown.planned_games:,} games played")
+    if shown.walkovers:
+        facts.append(f"{shown.walkovers:,} walkovers")
+    return f"{shown.name}: {', '.join(filter(None, facts))}"
+
+
+def print_tournament(shown: "Tournament", *, by_variant: bool = False) -> None:
+    say(", ".join(filter(None, [headline(shown), status(shown)])))
+    if shown.note:
+        say(shown.note)
+    if shown.standings:
+        say()
+        print_standings(shown.standings, shown.latest_run or "Standings")
+        rates = [row.win_rate for row in shown.standings if row.place]
+        if rates != sorted(rates, reverse=True):
+            say("Places follow the format, so they differ from the order of win rates.")
+    for variant, rows in groupby(shown.variant_standings, lambda row: row.variant):
+        if by_variant:
+            say()
+            print_standings(list(rows), variant)

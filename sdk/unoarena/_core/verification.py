@@ -1,0 +1,66 @@
+"""Checking a tournament's logs against the rules, and its results against the logs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+
+from unoarena._core.game_log import GameLog
+from unoarena.errors import LogError
+from unoarena.records import Match, StoredGame
+
+_MOST_LISTED = 10
+
+
+def verify_games(
+    matches: Iterable[Match],
+    games: Iterable[StoredGame],
+    on_progress: Callable[[int], object] | None = None,
+) -> int:
+    """Return how many logs were checked. `matches` was read first, and may be the older."""
+    by_id = {match.id: match for match in matches}
+    wins: dict[int, Counter[str]] = defaultdict(Counter)
+    problems: list[str] = []
+    failed = checked = 0
+    seeds: set[int] = set()
+    for game in games:
+        match_id, number = map(int, game.id.split("-"))
+        match = by_id.get(match_id)
+        if match is None or (number > match.games and match.state != "finished"):
+            continue
+        wins[match_id][game.winner] += 1
+        if not game.log:
+            continue
+        checked += 1
+        try:
+            verify_game(game, match, seeds)
+        except LogError as error:
+            failed += 1
+            if failed <= _MOST_LISTED:
+                text = str(error)
+                problems.append(text if text.startswith("Game") else f"Game {game.id}: {text}")
+        if on_progress:
+            on_progress(checked)
+    miscounted = [
+        f"Match {match.id}: its stored wins are not those of its games."
+        for match in by_id.values()
+        if tuple(wins[match.id][bot] for bot in match.bots) != match.wins
+        or wins[match.id].total() != match.games
+    ]
+    if failed or miscounted:
+        summary = f"{failed:,} of {checked:,} logs and {len(miscounted):,} match results fail."
+        raise LogError("\n  ".join([summary, *problems, *miscounted[:_MOST_LISTED]]))
+    return checked
+
+
+def verify_game(game: StoredGame, match: Match, seeds: set[int]) -> None:
+    log = GameLog.from_bytes(game.log)
+    if log.id != game.id or log.variant.key != match.variant or log._deck is not None:
+        raise LogError("this is the log of another game.")
+    if sorted(log.bots) != sorted(match.bots):
+        raise LogError("its bots are not those of the match.")
+    log.verify()
+    if log.bots[log.winner] != game.winner:
+        raise LogError(f"{log.bots[log.winner]} won, but {game.winner} was credited.")
+    seed = int(log.seed[:24], 16)
+    if seed in seeds:
+        raise LogError("its deal was used before.")
+    seeds.add(seed)

@@ -1,0 +1,1 @@
+"""Authors' bots: their versions, uploads and output."""

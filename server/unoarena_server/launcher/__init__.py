@@ -1,0 +1,1 @@
+"""Starting an arena's processes, and keeping them running."""

@@ -1,0 +1,38 @@
+"""What must be in place before any role starts. Any number of processes may see to it at once."""
+
+from pathlib import Path
+
+from unoarena._core.address import Address
+from unoarena._core.login import write_private
+from unoarena_server.accounts import users
+from unoarena_server.bots import registry
+from unoarena_server.runtime import tls
+from unoarena_server.runtime.settings import (
+    Settings,
+    check_broker_url,
+)
+from unoarena_server.store import schema
+from unoarena_server.store.database import Database
+
+
+def prepare(settings: Settings) -> None:
+    """Migrate, and register the house bots."""
+    check_broker_url(settings.broker_url)
+    database = Database(settings.database_url)
+    if not schema.is_current(database):
+        schema.upgrade(database)
+    with database.write() as session:
+        registry.register_house_bots(session)
+    database.engine.dispose()
+
+
+def admit_admin(settings: Settings, data_dir: Path) -> Address:
+    """Write the admin's token, and return the arbiter's address for this machine."""
+    database = Database(settings.database_url)
+    file = data_dir / "admin.token"
+    with database.write() as session:
+        token = users.admin_token(session, file.read_text().strip() if file.exists() else "")
+        write_private(file, token + "\n")
+    address = tls.local_address(settings, tls.identity(database, settings))
+    database.engine.dispose()
+    return address

@@ -1,0 +1,94 @@
+"""Running one role in this process. `serve` starts each child as `python -m` this module."""
+
+import contextlib
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from importlib import metadata
+from pathlib import Path
+
+from unoarena.errors import UnoArenaError
+from unoarena_server.runtime import logs
+from unoarena_server.runtime.launch import Launch
+from unoarena_server.runtime.settings import Settings
+from unoarena_server.runtime.stopping import end_in_time
+
+HELD_BACK = "_UNOARENA_HELD_BACK"
+"""Set for a child that must wait for a byte on its input before it begins."""
+PREPARE = "prepare"
+READY_FD = "_UNOARENA_READY_FD"
+READY, FAILED = "+", "-"
+"""What a child's message on that pipe begins with."""
+
+
+def run(
+    role: str, arguments: Sequence[str], settings: Settings, on_ready: Callable[[], None]
+) -> None:
+    """Work until SIGTERM or SIGINT. Each role imports only what it needs, to stay small."""
+    # It warns of each lost connection, and the heartbeat says that better.
+    logging.getLogger("psycopg").setLevel(logging.ERROR)
+    stop = threading.Event()
+
+    def on_signal(*_: object) -> None:
+        end_in_time()
+        stop.set()
+        # The others set handlers of their own once they have anything to hand back.
+        if role not in ("scheduler", "house-bots"):
+            sys.exit(0)
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, on_signal)
+    # Celery's app reads its settings when it is imported.
+    os.environ.update(settings.to_environment())
+    _load(role)(Launch(settings, arguments, on_ready, stop))
+
+
+def _load(role: str) -> Callable[[Launch], None]:
+    """By entry point, since the server does not import the workers."""
+    offered = metadata.distribution("unoarena").entry_points.select(group="unoarena.roles")
+    main: Callable[[Launch], None] = offered[role].load()
+    return main
+
+
+def _listen_to_parent(go: threading.Event) -> None:
+    """The parent holds our input open, so its end, however sudden, closes it."""
+    while os.read(0, 1):
+        go.set()
+    end_in_time()
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _main() -> None:
+    go = threading.Event()
+    threading.Thread(target=_listen_to_parent, args=(go,), daemon=True).start()
+    pipe = int(os.environ.pop(READY_FD))
+    os.set_inheritable(pipe, False)
+
+    def tell_parent(outcome: str, text: str = "") -> None:
+        with contextlib.suppress(BrokenPipeError):
+            os.write(pipe, f"{outcome}{text}".encode())
+
+    role, arguments, settings = sys.argv[1], sys.argv[2:], Settings.from_environment()
+    logs.configure("serve" if role == PREPARE else role, settings.log_format)
+    try:
+        if role == PREPARE:
+            from unoarena_server.launcher.prepare import admit_admin, prepare
+
+            prepare(settings)
+            tell_parent(READY, str(admit_admin(settings, Path(arguments[0]))))
+        else:
+            # Importing takes most of a start, and need not wait for the database to be prepared.
+            _load(role)
+            if os.environ.pop(HELD_BACK, ""):
+                go.wait()
+            run(role, arguments, settings, lambda: tell_parent(READY))
+    except UnoArenaError as error:
+        tell_parent(FAILED, str(error))
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,159 @@
+"""Keeps child processes running, and leaves none behind."""
+
+import contextlib
+import logging
+import os
+import select
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from unoarena.errors import UnavailableError
+from unoarena_server.launcher.roles import FAILED, HELD_BACK, READY, READY_FD
+from unoarena_server.runtime import stopping
+from unoarena_server.runtime.settings import Settings
+
+log = logging.getLogger(__name__)
+
+STOP_SECONDS = stopping.STOP_SECONDS + 2
+"""What a child gets between SIGTERM and SIGKILL."""
+
+_START_SECONDS = 120.0
+_STEADY_SECONDS = 10.0
+_LONGEST_PAUSE = 5.0
+
+
+@dataclass
+class Child:
+    role: str
+    settings: Settings
+    arguments: Sequence[str] = ()
+    _process: subprocess.Popen[bytes] | None = field(default=None, init=False)
+    _pipe: int = field(default=-1, init=False)
+    _started_at: float = field(default=0.0, init=False)
+    _pause: float = field(default=0.0, init=False)
+
+    def start(self, *, held_back: bool = False) -> None:
+        self._pipe, ready = os.pipe()
+        environment = {"GRPC_VERBOSITY": "NONE", "OPENBLAS_NUM_THREADS": "1", **os.environ}
+        environment[HELD_BACK] = "yes" if held_back else ""
+        # A session of its own keeps Ctrl-C from the child, so that children stop in order.
+        try:
+            self._process = subprocess.Popen(
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "unoarena_server.launcher.roles",
+                    self.role,
+                    *self.arguments,
+                ],
+                env={**environment, **self.settings.to_environment(), READY_FD: str(ready)},
+                stdin=subprocess.PIPE,
+                stdout=sys.stderr.fileno(),
+                pass_fds=[ready],
+                start_new_session=True,
+            )
+        except OSError:
+            os.close(self._pipe)
+            raise
+        finally:
+            os.close(ready)
+        self._started_at = time.monotonic()
+
+    def let_go(self) -> None:
+        assert self._process
+        assert self._process.stdin
+        with contextlib.suppress(BrokenPipeError):
+            os.write(self._process.stdin.fileno(), b"\n")
+        self._started_at = time.monotonic()
+
+    def wait_until_ready(
+        self, stop: threading.Event, seconds: float | None = _START_SECONDS
+    ) -> str:
+        """Return what the child had to say."""
+        while not select.select([self._pipe], [], [], 0.1)[0]:
+            if stop.is_set():
+                return ""
+            if seconds and time.monotonic() - self._started_at > seconds:
+                raise UnavailableError(f"The {self.role} did not start within {seconds:.0f} s.")
+        said = self._hear()
+        if not said.startswith(READY):
+            problem = said.removeprefix(FAILED)
+            raise UnavailableError(problem or f"The {self.role} failed to start; see above.")
+        return said.removeprefix(READY)
+
+    def _hear(self) -> str:
+        waiting = select.select([self._pipe], [], [], 0)[0]
+        return os.read(self._pipe, 8192).decode(errors="replace") if waiting else ""
+
+    def revive(self) -> None:
+        """Start it again if it has died: at once, and with growing pauses if it keeps dying."""
+        if self._process and self._process.poll() is not None:
+            code, lasted = self._process.returncode, time.monotonic() - self._started_at
+            said = self._hear().removeprefix(READY).removeprefix(FAILED)
+            how = f"ended with code {code}" if code >= 0 else f"was killed by signal {-code}"
+            log.warning(
+                "%s", f"The {self.role} process {how}, and is started again. {said}".strip()
+            )
+            self.reap(0)
+            quick = lasted < _STEADY_SECONDS and code > 0
+            self._pause = min(_LONGEST_PAUSE, 2 * self._pause + 0.25) if quick else 0.0
+            self._started_at = time.monotonic()
+        if self._process is None and time.monotonic() - self._started_at >= self._pause:
+            try:
+                self.start()
+            except OSError as error:
+                log.error("The %s cannot be started: %s.", self.role, error.strerror)
+                self._started_at, self._pause = time.monotonic(), _LONGEST_PAUSE
+
+    def ask_to_stop(self) -> None:
+        if self._process:
+            self._process.send_signal(signal.SIGTERM)
+            self._process.send_signal(signal.SIGCONT)
+
+    def reap(self, seconds: float) -> None:
+        if self._process:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(seconds)
+            self._process.kill()
+            self._process.communicate()
+            os.close(self._pipe)
+            self._process = None
+
+
+class Supervisor:
+    def __init__(self, children: Sequence[Child], stop: threading.Event) -> None:
+        self._children = children
+        self._stop = stop
+
+    def load(self) -> None:
+        """Have the children import their code, and wait for `start`."""
+        for child in self._children:
+            child.start(held_back=True)
+
+    def start(self) -> None:
+        for child in self._children:
+            child.let_go()
+        for child in self._children:
+            child.wait_until_ready(self._stop)
+
+    def watch(self) -> None:
+        """Until the stop is set."""
+        while not self._stop.wait(0.5):
+            for child in self._children:
+                child.revive()
+
+    def stop(self) -> None:
+        # Workers go first, so that they can still commit the games that are in flight.
+        first = [child for child in self._children if child.role in ("worker", "scheduler", "web")]
+        for group in (first, [child for child in self._children if child not in first]):
+            for child in group:
+                child.ask_to_stop()
+            deadline = time.monotonic() + STOP_SECONDS
+            for child in group:
+                child.reap(max(0.0, deadline - time.monotonic()))

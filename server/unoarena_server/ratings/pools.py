@@ -1,0 +1,57 @@
+"""Pools, and the win counts that ratings are fitted to."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import ColumnElement, select, update
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import Session
+
+from unoarena_server.store.models import Match, Player, Pool, Tally
+
+ANCHOR = "random"
+"""The house bot whose Elo is fixed in every pool."""
+
+
+def pool_id(session: Session, variant: str, seats: int, scoring: str, target: int) -> int:
+    target = 0 if scoring == "round" else target
+    fields = {"variant": variant, "seats": seats, "scoring": scoring, "target": target}
+    pool = session.scalar(select(Pool).filter_by(**fields)) or Pool(**fields)
+    session.add(pool)
+    session.flush()
+    return pool.id
+
+
+def add_wins(session: Session, results: Iterable[tuple[int, Sequence[int], Sequence[int]]]) -> None:
+    """Add to the tallies, from a pool, a table's versions and their wins. Negative ones remove."""
+    wins: Counter[tuple[int, str, int]] = Counter()
+    for pool, versions, won in results:
+        lineup = " ".join(map(str, sorted(versions)))
+        for version, count in zip(versions, won, strict=True):
+            wins[pool, lineup, version] += count
+    rows = [
+        {"pool_id": pool, "lineup": lineup, "version_id": version, "wins": count}
+        for (pool, lineup, version), count in sorted(wins.items())
+        if count
+    ]
+    if not rows:
+        return
+    connection = session.connection()
+    insert = (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(Tally)
+    upsert = insert.on_conflict_do_update(
+        index_elements=["pool_id", "lineup", "version_id"],
+        set_={"wins": Tally.wins + insert.excluded.wins},
+    )
+    connection.execute(upsert, rows)
+    for pool in sorted({pool for pool, _, _ in wins}):
+        connection.execute(update(Pool).where(Pool.id == pool).values(revision=Pool.revision + 1))
+
+
+def unrate(session: Session, which: ColumnElement[bool]) -> None:
+    """Take some matches out of the tallies."""
+    rated = select(Match.id, Match.pool_id, Player.version_id, Player.wins).join(Player)
+    tables: dict[tuple[int, int], dict[int, int]] = defaultdict(dict)
+    for match, pool, version, wins in session.execute(rated.where(which, Match.rated)):
+        tables[match, pool][version] = -wins
+    add_wins(session, ((p, list(w), list(w.values())) for (_, p), w in tables.items()))
+    session.connection().execute(update(Match).where(which).values(rated=False))

@@ -1,0 +1,1 @@
+"""What every process of an arena needs: settings, logs, metrics, a heartbeat and TLS."""

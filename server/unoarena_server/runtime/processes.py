@@ -1,0 +1,109 @@
+"""Which processes are running, and which bots are connected to them."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, and_, bindparam, delete, exists, insert, or_, select, update
+from sqlalchemy.orm import Session
+
+from unoarena._core.address import Address
+from unoarena_server.store.database import utc_now
+from unoarena_server.store.models import Presence, Process, UtcTime
+
+BEAT_SECONDS = 3.0
+
+_LATE = timedelta(seconds=BEAT_SECONDS + 2)
+_DEAD = timedelta(seconds=10)
+# Time enough for a bot to notice that its arbiter has gone, and to find another.
+_SETTLING = timedelta(seconds=30)
+_RECONNECTING = timedelta(seconds=6)
+# A process that died without a word stays listed this long, so that an alert can fire.
+_REMEMBERED = timedelta(minutes=15)
+
+# Built once: an idle arena does little else, and making a statement costs more than running it.
+_ALIVE_SINCE = bindparam("alive_since", type_=UtcTime, callable_=lambda: utc_now() - _DEAD)
+_IS_ALIVE = and_(Process.seen_at > _ALIVE_SINCE, ~Process.stopping)
+_BEAT = update(Process).where(Process.id == bindparam("process"))
+_ARBITERS = (
+    select(Process.id, Process.address)
+    .where(Process.role == "arbiter", _IS_ALIVE)
+    .order_by(Process.id)
+)
+
+
+def is_alive() -> ColumnElement[bool]:
+    return _IS_ALIVE
+
+
+def register(session: Session, process: Process) -> None:
+    """Add a process, in place of any that had its ports before."""
+    # Every machine has a loopback address, so the port alone does not say that it is the same.
+    session.execute(delete(Process).filter_by(host=process.host, metrics=process.metrics))
+    if process.address:
+        session.execute(delete(Process).where(Process.address == process.address))
+    session.add(process)
+
+
+def beat(session: Session, process: str, stopping: bool, sandbox_problem: str = "") -> bool:
+    """False if the process is not registered."""
+    values = {"process": process, "seen_at": utc_now(), "stopping": stopping}
+    values["sandbox_problem"] = sandbox_problem
+    return session.connection().execute(_BEAT, values).rowcount == 1
+
+
+def sign_off(session: Session, process: str) -> None:
+    """The row stays a little, marked as stopping, while its bots move."""
+    session.execute(delete(Presence).where(Presence.process_id == process))
+    beat(session, process, stopping=True)
+
+
+def forget_old(session: Session) -> None:
+    now = utc_now()
+    stopped = and_(Process.stopping, Process.seen_at < now - _SETTLING)
+    session.execute(delete(Process).where(or_(stopped, Process.seen_at < now - _REMEMBERED)))
+
+
+def alive(session: Session, role: str) -> list[Process]:
+    return list(session.scalars(select(Process).where(Process.role == role, is_alive())))
+
+
+def arbiters(session: Session) -> dict[str, Address]:
+    """Those that take matches, by process id."""
+    return {key: Address.parse(text) for key, text in session.connection().execute(_ARBITERS)}
+
+
+def arbiters_are_steady(session: Session) -> bool:
+    """Whether a bot that is not connected has only itself to blame."""
+    now = utc_now()
+    recent = select(Process).where(Process.role == "arbiter", Process.seen_at > now - _SETTLING)
+    rows = list(session.scalars(recent))
+    return bool(rows) and all(
+        row.seen_at > now - _LATE and row.started_at < now - _RECONNECTING and not row.stopping
+        for row in rows
+    )
+
+
+def set_presence(session: Session, process: str, streams: dict[int, int]) -> None:
+    """Replace an arbiter's count of streams for each version."""
+    session.execute(delete(Presence).where(Presence.process_id == process))
+    rows = [{"process_id": process, "version_id": v, "streams": n} for v, n in streams.items()]
+    if rows and session.scalar(select(exists().where(Process.id == process))):
+        session.execute(insert(Presence), rows)
+
+
+def presence(session: Session, only: Collection[str] | None = None) -> dict[int, dict[str, int]]:
+    """For each connected version, its streams at each arbiter, or at `only` these."""
+    query = select(Presence.version_id, Presence.process_id, Presence.streams).join(Process)
+    if only is not None:
+        query = query.where(Process.id.in_(only))
+    found: dict[int, dict[str, int]] = defaultdict(dict)
+    for version, process, streams in session.connection().execute(query.where(is_alive())):
+        found[version][process] = streams
+    return dict(found)
+
+
+def sandbox_problem(session: Session) -> str:
+    """Why no running worker can host bots; empty if one can, or none is running."""
+    problems = [worker.sandbox_problem for worker in alive(session, "worker")]
+    return problems[0] if problems and all(problems) else ""

@@ -1,0 +1,85 @@
+"""How one arena process is set up."""
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from unoarena._core.address import DEFAULT_PORT, split_host_port
+from unoarena._core.archive import DEFAULT_LIMIT
+from unoarena._core.login import default_data_dir
+from unoarena.errors import InvalidInputError
+
+DEFAULT_GRPC = f"127.0.0.1:{DEFAULT_PORT}"
+DEFAULT_HTTP = "127.0.0.1:8050"
+
+EMBEDDED_BROKER = "sqla+sqlite:///"
+
+_HANDED_DOWN = "_UNOARENA_SETTINGS"
+
+
+def embedded_database(data_dir: Path) -> str:
+    return f"sqlite:///{data_dir.resolve() / 'arena.db'}"
+
+
+def embedded_broker(data_dir: Path) -> str:
+    return f"{EMBEDDED_BROKER}{data_dir.resolve() / 'broker.db'}"
+
+
+def is_embedded_broker(url: str) -> bool:
+    return url.startswith(EMBEDDED_BROKER)
+
+
+def check_broker_url(url: str) -> None:
+    if not url.startswith(
+        (EMBEDDED_BROKER, "redis://", "rediss://", "redis+socket://", "sentinel://")
+    ):
+        raise InvalidInputError("The broker URL should read redis://:PASSWORD@HOST:6379/0.")
+
+
+@dataclass(frozen=True)
+class Settings:
+    database_url: str
+    broker_url: str
+    grpc: str = DEFAULT_GRPC
+    http: str = DEFAULT_HTTP
+    metrics: str = "127.0.0.1:0"
+    public_host: str = ""
+    """The name, with or without a port, by which people reach the arena."""
+    advertise: str = ""
+    """Where bots and workers reach this very arbiter, if not at the public host."""
+    tls_certificate: str = ""
+    tls_key: str = ""
+    insecure: bool = False
+    upload_limit: int = DEFAULT_LIMIT
+    sandbox_python: str = ""
+    sdk_source: str = ""
+    """A wheel on this machine, or anything else that pip installs, for the site's Join page."""
+    log_format: str = "text"
+
+    @property
+    def grpc_address(self) -> tuple[str, int]:
+        return split_host_port(self.grpc)
+
+    @property
+    def http_address(self) -> tuple[str, int]:
+        return split_host_port(self.http)
+
+    def to_environment(self) -> dict[str, str]:
+        """For a child process. A command line would show the URLs' passwords to everyone."""
+        return {_HANDED_DOWN: json.dumps(asdict(self))}
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        """What `serve` handed down, or else what a plain Celery worker is given."""
+        if handed_down := os.environ.get(_HANDED_DOWN):
+            return cls(**json.loads(handed_down))
+        get = os.environ.get
+        return cls(
+            database_url=get("UNOARENA_DATABASE_URL") or embedded_database(default_data_dir()),
+            broker_url=get("UNOARENA_BROKER_URL") or embedded_broker(default_data_dir()),
+            metrics=get("UNOARENA_METRICS") or cls.metrics,
+            sandbox_python=get("UNOARENA_SANDBOX_PYTHON", ""),
+            log_format=get("UNOARENA_LOG_FORMAT") or cls.log_format,
+        )

@@ -1,0 +1,1 @@
+"""A stored tournament: creating, starting, advancing, correcting and ranking it."""

@@ -1,0 +1,127 @@
+"""Moving a running tournament on: its next leg, its next stage, its end."""
+
+import logging
+import zlib
+
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from unoarena.errors import UnoArenaError
+from unoarena_server.ratings import refit
+from unoarena_server.store.database import Database, utc_now
+from unoarena_server.store.models import Leg, Match, Tournament
+from unoarena_server.store.states import OPEN_MATCHES
+from unoarena_server.tournaments import formats
+from unoarena_server.tournaments.formats.pairings import Pairing
+from unoarena_server.tournaments.lifecycle import control, lookup, results, standings, trials
+from unoarena_server.tournaments.lifecycle.lookup import spec_of
+from unoarena_server.tournaments.lifecycle.queueing import queue_matches
+from unoarena_server.tournaments.lifecycle.results import Results
+from unoarena_server.tournaments.spec import TournamentSpec
+
+log = logging.getLogger(__name__)
+
+# Other writers wait while matches are inserted, so a large leg goes in a part at a time.
+_MATCHES_AT_ONCE = 2000
+
+
+def advance(database: Database, tournament_id: int) -> bool:
+    """Return whether there is more to do at once."""
+    with database.read() as session:
+        tournament = session.get_one(Tournament, tournament_id)
+        if tournament.state != "running":
+            return False
+        fault = trials.fault(session, tournament) if tournament.kind == "trial" else None
+        leg = lookup.latest_leg(session, tournament_id)
+        tables = leg.tables if leg and leg.unqueued else None
+        still_open = Match.tournament_id == tournament_id, Match.state.in_(OPEN_MATCHES)
+        playing = session.scalar(select(exists().where(*still_open)))
+    if fault:
+        with database.write() as session:
+            trials.fail(session, session.get_one(Tournament, tournament_id), fault)
+        return False
+    if leg and tables:
+        with database.write() as session:
+            return _queue_part(session, session.get_one(Leg, leg.id), tables)
+    return not playing and _pair_or_finish(database, tournament_id, tournament.revision)
+
+
+def _pair_or_finish(database: Database, tournament_id: int, revision: int) -> bool:
+    """Pairing and fitting can take seconds, so they are done outside a writer's turn.
+
+    What they give is stored only if the tournament is still at `revision`.
+    """
+    with database.read() as session:
+        tournament = session.get_one(Tournament, tournament_id)
+        found = results.load(session, tournament)
+        pools = lookup.pools_of(session, tournament_id)
+    spec, tables, trouble = spec_of(tournament), None, ""
+    try:
+        tables = _next_tables(spec, found, zlib.crc32(tournament.name.encode()))
+    except UnoArenaError as error:
+        trouble = f"It could not be paired. {error}"
+    if tables is None:
+        refit.refit(database, pools, settled=True)
+    rows = standings.work_out(spec, found)
+    stored = [[table.group, *table.entrants] for table in tables or ()]
+    with database.write() as session:
+        tournament = session.get_one(Tournament, tournament_id)
+        if tournament.revision != revision:
+            return True
+        tournament.revision += 1
+        tournament.seeds, tournament.stage = found.seeds, len(found.seeds) - 1
+        standings.store(session, tournament_id, tournament.revision, rows)
+        if trouble:
+            control.call_off(session, tournament, trouble)
+        elif not stored:
+            _finish(session, tournament)
+        else:
+            number = len(found.stage(tournament.stage)[1]) + 1
+            leg = Leg(tournament_id=tournament_id, stage=tournament.stage, number=number)
+            leg.tables, leg.unqueued = stored, len(stored)
+            session.add(leg)
+            session.flush()
+            return _queue_part(session, leg, stored)
+        return False
+
+
+def _next_tables(spec: TournamentSpec, found: Results, seed: int) -> list[Pairing] | None:
+    """A stage that begins is added to `found.seeds`."""
+    while True:
+        index = len(found.seeds) - 1
+        entrants, history = found.stage(index)
+        tables = formats.pair(spec.stages[index], spec.seats, entrants, history, seed + index)
+        if tables is not None or index + 1 == len(spec.stages):
+            return tables
+        through = formats.advancing(spec.stages[index], entrants, history, spec.seats)
+        if len(through) < 2:
+            return None
+        yardsticks = [each.id for each in found.entrants.values() if each.yardstick]
+        found.seeds = [*found.seeds, through + yardsticks]
+
+
+def _queue_part(session: Session, leg: Leg, tables: list[list[int]]) -> bool:
+    """`tables` are the leg's. They may be many, so the caller reads them before its turn."""
+    tournament = session.get_one(Tournament, leg.tournament_id)
+    if not leg.unqueued or tournament.state != "running":
+        return False
+    variants = spec_of(tournament).variants
+    start = len(tables) - leg.unqueued
+    part = tables[start : start + _MATCHES_AT_ONCE // len(variants)]
+    matches = [(at, table[1:], v) for at, table in enumerate(part, start) for v in variants]
+    queue_matches(session, tournament, leg, matches)
+    leg.unqueued -= len(part)
+    tournament.progressed_at = utc_now()
+    return leg.unqueued > 0
+
+
+def _finish(session: Session, tournament: Tournament) -> None:
+    tournament.state, tournament.finished_at = "finished", utc_now()
+    tournament.planned_games = tournament.games + tournament.walkovers
+    tournament.waiting_for = ""
+    if tournament.kind == "trial":
+        trials.pass_(session, tournament)
+    else:
+        log.info(
+            "Finished after %d games.", tournament.games, extra={"tournament": tournament.name}
+        )

@@ -1,0 +1,152 @@
+"""Finding tournaments, and describing them and their matches."""
+
+from collections import defaultdict
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Select, func, select
+from sqlalchemy.orm import Session
+
+from unoarena import records
+from unoarena._core.text import printable, unknown
+from unoarena.errors import NotFoundError
+from unoarena_server.runtime import processes
+from unoarena_server.store.models import Bot, Entrant, Leg, Match, Player, Pool, Tournament, Version
+from unoarena_server.store.states import UNFINISHED
+from unoarena_server.tournaments.spec import TournamentSpec
+
+_parse = lru_cache(256)(TournamentSpec.from_json)
+
+
+def spec_of(tournament: Tournament) -> TournamentSpec:
+    return _parse(tournament.spec)
+
+
+def lookup(session: Session, name: str) -> Tournament | None:
+    name = printable(name.strip())
+    exact = select(Tournament).where(Tournament.name == name)
+    folded = select(Tournament).where(func.lower(Tournament.name) == func.lower(name))
+    return session.scalar(exact) or session.scalar(folded)
+
+
+def find(session: Session, name: str) -> Tournament:
+    found = lookup(session, name)
+    if found is None:
+        listed = select(Tournament.name).where(Tournament.kind != "trial")
+        names = session.scalars(listed.order_by(Tournament.id.desc()).limit(2000))
+        raise NotFoundError(unknown("tournament", name, names))
+    return found
+
+
+def find_played(session: Session, name: str) -> Tournament:
+    """A tournament that can have results. A series' name stands for its latest run."""
+    found = find(session, name)
+    if found.kind != "series":
+        return found
+    if not found.runs:
+        raise NotFoundError(f"The series {found.name} has had no run yet.")
+    return find(session, f"{found.name}/{found.runs}")
+
+
+def to_record(
+    session: Session, tournament: Tournament, standings: tuple[records.Standing, ...] = ()
+) -> records.Tournament:
+    spec = spec_of(tournament)
+    return records.Tournament(
+        name=tournament.name,
+        state=tournament.state,
+        games=tournament.games,
+        decisions=tournament.decisions,
+        walkovers=tournament.walkovers,
+        planned_games=tournament.planned_games,
+        variants=spec.variants,
+        seats=spec.seats,
+        scoring=spec.scoring,
+        target=spec.target,
+        stage=spec.stages[tournament.stage].name if tournament.started_at else "",
+        waiting_for=_waiting_for(session, tournament),
+        note=tournament.note or _entry_terms(session, tournament),
+        schedule=f"{spec.schedule} {spec.timezone}" if tournament.kind == "series" else "",
+        next_run=tournament.due_at if tournament.state == "scheduled" else None,
+        started_at=tournament.started_at,
+        finished_at=tournament.finished_at,
+        standings=tuple(row for row in standings if not row.variant),
+        variant_standings=tuple(row for row in standings if row.variant),
+        latest_run=f"{tournament.name}/{tournament.runs}" if tournament.runs else "",
+    )
+
+
+def _entry_terms(session: Session, tournament: Tournament) -> str:
+    """Until the start, the deadline and the exceptions to it."""
+    if tournament.started_at or tournament.state not in UNFINISHED:
+        return ""
+    spec, terms = spec_of(tournament), []
+    if spec.entry_deadline:
+        local = spec.entry_deadline.astimezone(ZoneInfo(spec.timezone))
+        terms.append(f"The entry deadline is {local:%Y-%m-%d %H:%M:%S %Z}.")
+    query = select(Bot.name, Version.number).select_from(Entrant).join(Version).join(Bot)
+    query = query.where(Entrant.tournament_id == tournament.id).order_by(Bot.name)
+    if granted := [f"{bot}@{number}" for bot, number in session.execute(query)]:
+        terms.append(f"Granted: {', '.join(granted)}.")
+    return " ".join(terms)
+
+
+def _waiting_for(session: Session, tournament: Tournament) -> str:
+    if tournament.state == "paused":
+        return "an organiser to resume it"
+    if tournament.state not in UNFINISHED:
+        return ""
+    for role in ("arbiter", "worker", "scheduler"):
+        if not processes.alive(session, role):
+            return f"the operator: no {role} is running"
+    return tournament.waiting_for
+
+
+def describe_matches(
+    session: Session, tournament: Tournament, query: Select[Match]
+) -> list[records.Match]:
+    matches: list[Match] = list(session.scalars(query))
+    legs = {
+        leg.id: leg for leg in session.scalars(select(Leg).filter_by(tournament_id=tournament.id))
+    }
+    variants = pool_variants(session)
+    players: dict[int, list[tuple[str, int, bool]]] = defaultdict(list)
+    seated = select(Player.match_id, Bot.name, Version.number, Player.wins, Player.absent)
+    seated = seated.select_from(Player).join(Version).join(Bot).order_by(Player.position)
+    for match_id, bot, number, wins, absent in session.execute(
+        seated.where(Player.match_id.in_([m.id for m in matches]))
+    ):
+        players[match_id].append((f"{bot}@{number}", wins, absent))
+    stages = spec_of(tournament).stages
+    return [
+        records.Match(
+            id=match.id,
+            state=match.state,
+            stage=stages[legs[match.leg_id].stage].name,
+            leg=legs[match.leg_id].number,
+            variant=variants[match.pool_id],
+            bots=tuple(bot for bot, _, _ in players[match.id]),
+            wins=tuple(wins for _, wins, _ in players[match.id]),
+            games=match.played,
+            walkovers=match.walkovers,
+            planned_games=match.planned,
+            counted=match.counted,
+            absent=tuple(bot for bot, _, absent in players[match.id] if absent),
+        )
+        for match in matches
+    ]
+
+
+def pool_variants(session: Session) -> dict[int, str]:
+    return dict(session.execute(select(Pool.id, Pool.variant)).all())
+
+
+def pools_of(session: Session, tournament: int) -> set[int]:
+    return set(
+        session.scalars(select(Match.pool_id).filter_by(tournament_id=tournament).distinct())
+    )
+
+
+def latest_leg(session: Session, tournament: int) -> Leg | None:
+    legs = select(Leg).filter_by(tournament_id=tournament)
+    return session.scalar(legs.order_by(Leg.id.desc()).limit(1))

@@ -1,0 +1,67 @@
+"""The order in which a tournament's entrants are seeded."""
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from unoarena.errors import InvalidInputError, NotFoundError
+from unoarena_server.store.models import Pool, Rating, Tournament
+from unoarena_server.store.states import UNFINISHED
+from unoarena_server.tournaments.lifecycle import lookup, standings
+from unoarena_server.tournaments.lifecycle.entries import Entry
+from unoarena_server.tournaments.lifecycle.lookup import spec_of
+from unoarena_server.tournaments.spec import TournamentSpec
+
+_UNRATED = 1000.0
+
+
+def check(session: Session, spec: TournamentSpec) -> None:
+    """A file may name a run that is still to come, and a series may name itself."""
+    name = spec.stages[0].seeding_tournament
+    if name is None or (spec.schedule and name.casefold() == spec.name.casefold()):
+        return
+    series = lookup.lookup(session, name.partition("/")[0])
+    if series is None or series.kind != "series":
+        try:
+            lookup.find(session, name)
+        except NotFoundError as error:
+            raise InvalidInputError(f"seeding: {error}") from None
+
+
+def source(session: Session, tournament: Tournament) -> Tournament | None:
+    """What gives the seeds once it is over. None if nothing does, or ever will."""
+    name = spec_of(tournament).stages[0].seeding_tournament
+    if name is None:
+        return None
+    found = lookup.lookup(session, name)
+    if found and found.kind != "series":
+        return None if found is tournament else found
+    if found:
+        runs = select(Tournament).filter_by(series_id=found.id).order_by(Tournament.id.desc())
+        runs = runs.where(Tournament.id != tournament.id, Tournament.state != "cancelled")
+        if latest := session.scalar(runs.limit(1)):
+            return latest
+    series = lookup.find(session, name.partition("/")[0])
+    return series if series.state in UNFINISHED and series.id != tournament.series_id else None
+
+
+def in_order(
+    session: Session, spec: TournamentSpec, entries: list[Entry], earlier: Tournament | None
+) -> list[Entry]:
+    """By place in `earlier`, then by mean rating in the pools to be played, then as listed."""
+    if spec.stages[0].seeding == "listed":
+        return entries
+    rated = select(Rating.version_id, func.avg(Rating.elo)).join(Pool).group_by(Rating.version_id)
+    rated = rated.where(
+        Rating.version_id.in_([entry.version.id for entry in entries]),
+        Pool.variant.in_(spec.variants),
+        Pool.seats == spec.seats,
+        Pool.scoring == spec.scoring,
+    )
+    elo = dict(session.execute(rated).all())
+    rows = standings.read(session, earlier.id) if earlier else ()
+    # Reversed, so that a bot with two versions there has the better one's place.
+    places = {row.bot: row.place for row in reversed(rows) if row.place and not row.variant}
+    return sorted(
+        entries,
+        key=lambda e: (places.get(e.bot.name, len(rows) + 1), -elo.get(e.version.id, _UNRATED)),
+    )

@@ -1,0 +1,96 @@
+"""Starting what is due: a series' next run, and a tournament's entrants and seeds."""
+
+import logging
+from dataclasses import replace
+from datetime import datetime
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from unoarena._core.text import some
+from unoarena.errors import UnoArenaError
+from unoarena_server.store.models import Entrant, Tournament, Version
+from unoarena_server.store.states import UNFINISHED
+from unoarena_server.tournaments.formats.size import plan_size
+from unoarena_server.tournaments.lifecycle import control, seeding
+from unoarena_server.tournaments.lifecycle.entries import choose_entries
+from unoarena_server.tournaments.lifecycle.lookup import spec_of
+from unoarena_server.tournaments.timetable import next_run
+
+log = logging.getLogger(__name__)
+
+
+def start_if_due(session: Session, tournament_id: int, now: datetime) -> None:
+    """In a writer's turn, so that of several callers only the first finds it due."""
+    tournament = session.get_one(Tournament, tournament_id)
+    if tournament.state != "scheduled" or tournament.due_at is None or tournament.due_at > now:
+        return
+    if tournament.kind == "series":
+        _add_run(session, tournament, now)
+        return
+    try:
+        _enter(session, tournament, now)
+    except UnoArenaError as error:
+        control.call_off(session, tournament, f"It could not start. {error}")
+        log.warning("%s", tournament.note, extra={"tournament": tournament.name})
+
+
+def _add_run(session: Session, series: Tournament, now: datetime) -> None:
+    unfinished = select(Tournament.name).filter_by(series_id=series.id)
+    if earlier := session.scalar(unfinished.where(Tournament.state.in_(UNFINISHED))):
+        series.waiting_for = f"{earlier} to end"
+        return
+    spec = spec_of(series)
+    series.runs += 1
+    series.waiting_for = ""
+    name = f"{series.name}/{series.runs}"
+    run = Tournament(
+        name=name, kind="tournament", state="scheduled", series_id=series.id, due_at=now
+    )
+    run.spec = replace(spec, name=name, schedule=None).to_json()
+    # From now, not from when it was due, so that downtime leaves no backlog.
+    series.due_at = next_run(spec.schedule or "", spec.timezone, now)
+    session.add(run)
+    session.flush()
+    start_if_due(session, run.id, now)
+
+
+def _enter(session: Session, tournament: Tournament, now: datetime) -> None:
+    spec = spec_of(tournament)
+    granted = select(Version).join(Entrant).where(Entrant.tournament_id == tournament.id)
+    grants = {version.bot_id: version for version in session.scalars(granted)}
+    entries = choose_entries(session, spec, spec.entry_deadline or tournament.due_at, grants)
+    on_trial = [entry.name for entry in entries.entered if entry.version.state == "trial"]
+    if on_trial and tournament.kind != "trial":
+        tournament.waiting_for = f"the trials of {some(on_trial, 5)}"
+        return
+    wanted, earlier = spec.stages[0].seeding_tournament, seeding.source(session, tournament)
+    if earlier and earlier.state in UNFINISHED:
+        tournament.waiting_for = f"the standings of {wanted}, which give the seeds"
+        return
+    tournament.planned_games = plan_size(spec, entries.competitors, entries.yardsticks).games
+
+    session.execute(delete(Entrant).filter_by(tournament_id=tournament.id))
+    rows = [
+        Entrant(
+            tournament_id=tournament.id,
+            bot_id=e.bot.id,
+            version_id=e.version.id,
+            yardstick=e.yardstick,
+        )
+        for e in seeding.in_order(session, spec, entries.entered, earlier)
+    ]
+    session.add_all(rows)
+    session.flush()
+    tournament.seeds = [[row.id for row in rows]]
+    tournament.state, tournament.waiting_for = "running", ""
+    tournament.started_at = tournament.progressed_at = now
+    tournament.revision += 1
+    notes = []
+    if entries.left_out:
+        notes.append(f"Left out, with no version that may play: {some(entries.left_out, 50)}.")
+    if wanted and not (earlier and earlier.started_at):
+        notes.append(f"Seeded by rating, since {wanted} has no standings.")
+    tournament.note = " ".join(notes)
+    if tournament.kind != "trial":
+        log.info("Started with %d bots.", len(rows), extra={"tournament": tournament.name})

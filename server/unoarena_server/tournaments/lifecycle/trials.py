@@ -1,0 +1,77 @@
+"""An upload's trial: a small rated tournament against `random`, and its verdict."""
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from unoarena.rules import VARIANTS, get_variant
+from unoarena_server.bots import registry
+from unoarena_server.ratings import pools
+from unoarena_server.ratings.pools import ANCHOR
+from unoarena_server.store.database import utc_now
+from unoarena_server.store.models import Bot, Entrant, Match, Player, Strike, Tournament, Version
+from unoarena_server.store.states import UNFINISHED
+from unoarena_server.store.variants import store_variant
+from unoarena_server.tournaments.lifecycle.control import call_off
+from unoarena_server.tournaments.spec import Stage, TournamentSpec
+
+GAMES_AN_EDITION = 100
+STRIKES_FORGIVEN = 3
+"""For a pause of the machine's. A bug shows far more often."""
+
+
+def create(session: Session, bot: Bot, version: Version) -> None:
+    for name in VARIANTS:
+        store_variant(session, get_variant(name))
+    stage = Stage("trial", "round-robin", GAMES_AN_EDITION, seeding="listed")
+    entrants = (f"{bot.name}@{version.number}", ANCHOR)
+    spec = TournamentSpec(
+        registry.trial_name(bot, version), VARIANTS, (stage,), stage.games, bots=entrants
+    )
+    session.add(
+        Tournament(
+            name=spec.name,
+            kind="trial",
+            state="scheduled",
+            spec=spec.to_json(),
+            due_at=utc_now(),
+            planned_games=stage.games * len(VARIANTS),
+        )
+    )
+
+
+def _candidate(session: Session, trial: Tournament) -> Version:
+    entered = select(Version).join(Entrant).where(Entrant.tournament_id == trial.id)
+    return session.scalars(entered.where(Version.hosted)).one()
+
+
+def fault(session: Session, trial: Tournament) -> str | None:
+    """Why the trial is lost, as soon as it is."""
+    version = _candidate(session, trial)
+    in_trial = select(Match.id).where(Match.tournament_id == trial.id)
+    own = select(Strike).where(Strike.version_id == version.id, Strike.match_id.in_(in_trial))
+    strikes = list(session.scalars(own.order_by(Strike.id).limit(STRIKES_FORGIVEN + 1)))
+    if len(strikes) > STRIKES_FORGIVEN or any(strike.forfeit for strike in strikes):
+        first = strikes[0]
+        cause = first.detail.strip().rpartition("\n")[2][:300]
+        return f"It got too many strikes. The first, in game {first.match_id}-{first.game}: {cause}"
+    left = select(Player).where(Player.match_id.in_(in_trial), Player.absent).limit(1)
+    return "It stopped answering, and did not come back." if session.scalar(left) else None
+
+
+def fail(session: Session, trial: Tournament, reason: str) -> None:
+    if trial.state in UNFINISHED:
+        version = _candidate(session, trial)
+        version.state, version.verdict = "failed", reason
+        # The reason may quote the bot's code, and anyone can read a tournament's note.
+        call_off(session, trial, "The version failed its trial.")
+        # Its few lopsided games would blur the field's mean, and so everybody's interval.
+        pools.unrate(session, Match.tournament_id == trial.id)
+
+
+def pass_(session: Session, trial: Tournament) -> None:
+    version = _candidate(session, trial)
+    own = select(func.sum(Player.wins)).join(Match).where(Player.version_id == version.id)
+    wins = int(session.scalar(own.where(Match.tournament_id == trial.id)) or 0)
+    version.state = "ready"
+    version.verdict = f"It won {wins} of {trial.games} games against {ANCHOR}."
+    registry.update_current(session, session.get_one(Bot, version.bot_id))

@@ -1,0 +1,1 @@
+"""Checking users' names, and reporting a file's mistakes."""

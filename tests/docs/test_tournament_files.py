@@ -1,0 +1,25 @@
+import re
+
+import pytest
+
+from tests.support.project import doc
+from unoarena_server.tournaments.file import parsing
+from unoarena_server.tournaments.formats import size
+
+PAGE = doc("reference/tournament-files")
+EXAMPLES = re.findall(r"```toml\n(.*?)```", PAGE, re.DOTALL)
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda text: text.split('"')[1])
+def test_each_example_is_a_tournament_that_can_be_played(example):
+    parsed = parsing.parse_spec(example)
+    assert size.plan_size(parsed, len(parsed.bots) or 30, len(parsed.yardsticks)).matches > 0
+    assert parsing.TournamentSpec.from_json(parsed.to_json()) == parsed
+
+
+def test_the_page_has_every_key_and_limit():
+    keys = set(re.findall(r"^\| `(\w+)` \|", PAGE, re.MULTILINE))
+    assert keys | {"stages"} == set(parsing._TOURNAMENT_KEYS | parsing._STAGE_KEYS)
+    for limit in (size.MAX_ENTRANTS, size.MAX_GAMES_A_MATCH, size.MAX_MATCHES, size.MAX_GAMES):
+        assert f"| {limit:,} |" in PAGE
+    assert len(EXAMPLES) > 1

@@ -1,0 +1,167 @@
+"""Chromium against a real arena."""
+
+import hashlib
+import re
+import shutil
+
+from playwright.sync_api import expect
+
+from tests.support.arena import unique
+from tests.support.project import PROJECT
+
+EXAMPLES = PROJECT / "examples" / "variants"
+HIDDEN = "a hidden card"
+
+
+def hands(page, seats):
+    names = "cards => cards.map(card => card.getAttribute('aria-label'))"
+    return [
+        sorted(page.locator(f'.seat[data-seat="{seat}"] .card').evaluate_all(names))
+        for seat in range(seats)
+    ]
+
+
+def last_hands(log):
+    """By the engine, which the viewer does not use."""
+    *_, (game, _) = log.replay()
+    return [sorted(map(str, game.hand(seat))) for seat in range(len(log.bots))]
+
+
+def open_game(page, site, address):
+    page.goto(f"{site.url}/games/{address}")
+    expect(page.locator("#move")).to_contain_text(" of ")
+
+
+def first_game(arena, **fields):
+    name = arena.play(["random", "greedy", "tactician"], games=3, **fields).name
+    return arena.admin.get_game(f"{arena.admin.list_matches(name)[0].id}-1")
+
+
+def test_standings_change_live_and_lead_to_a_replay_that_ends_as_the_log_does(arena, site, page):
+    name = arena.create(["random", "greedy", "tactician"], games=1_000_000)
+    page.goto(site.url)
+    page.get_by_role("link", name=name, exact=True).click()
+    games = page.locator("#standings td.games").first
+    expect(games).to_have_text(re.compile("^[1-9]"))
+    page.evaluate("window.neverReloaded = true")
+    expect(games).not_to_have_text(games.inner_text())
+    arena.admin.cancel_tournament(name)
+    expect(page.locator("h1 .state")).to_have_text("cancelled")
+    assert page.evaluate("window.neverReloaded")
+
+    games.get_by_role("link").click()
+    page.get_by_role("link", name=re.compile(r"^[1-9][0-9,]* games?$")).first.click()
+    page.get_by_role("link", name=re.compile("^Game 1,")).click()
+    expect(page.locator("#move")).to_contain_text(" of ")
+    log = arena.admin.get_game(page.locator("h1").inner_text().split()[1])
+    end = f"Move {len(log.events)} of {len(log.events)}"
+    while page.locator("#move").inner_text() != end:
+        page.keyboard.press("ArrowRight")
+    assert hands(page, 2) == last_hands(log)
+    expect(page.locator("#sentence")).to_have_text(
+        f"{log.bots[log.winner].partition('@')[0]} wins the game."
+    )
+    expect(page.locator("#verdict")).to_have_text("✓ Verified")
+    assert log.seed in page.content()
+    assert hashlib.sha256(bytes.fromhex(log.seed)).hexdigest() in page.content()
+
+
+def test_the_viewer_plays_scrubs_hides_other_hands_and_links_to_a_move(arena, site, page):
+    log = first_game(arena)
+    open_game(page, site, log.id)
+    assert [len(hand) for hand in hands(page, 2)] == [7, 7]
+    page.locator("#scrub").fill("8")
+    move, seen = page.locator("#move").inner_text(), hands(page, 2)
+    page.get_by_label("Whose view").select_option("1")
+    expect(page.locator('.seat[data-seat="0"] .back')).to_have_count(len(seen[0]))
+    assert hands(page, 2) == [[HIDDEN] * len(seen[0]), seen[1]]
+
+    open_game(page, site, log.id + page.locator("#move").get_attribute("href"))
+    expect(page.locator("#move")).to_have_text(move)
+    assert hands(page, 2) == [[HIDDEN] * len(seen[0]), seen[1]]
+
+    page.get_by_label("Speed").select_option("16")
+    page.get_by_role("button", name="Play", exact=True).click()
+    expect(page.locator("#sentence")).to_contain_text("wins the game")
+    expect(page.get_by_role("button", name="Play", exact=True)).to_be_visible()
+    page.get_by_role("button", name="To the start").click()
+    assert hands(page, 2) == [[], []]
+
+
+def test_the_viewer_draws_cards_that_it_has_never_met(arena, site, page):
+    variant = arena.folder / f"{unique('lanterns')}.toml"
+    variant.write_text(
+        f'name = "{variant.stem}"\nbase = "wilderness"\n'
+        '[cards.paper-lantern]\ncount = 20\npoints = 20\neffects = ["draw others 1"]\n'
+    )
+    log = first_game(arena, variants=[variant.name], seats=3)
+    drawn = next(
+        move
+        for move, event in enumerate(log.events, 1)
+        if event.kind in ("deal", "draw", "take") and event.card.symbol == "paper-lantern"
+    )
+    open_game(page, site, f"{log.id}?move={drawn}")
+    card = page.locator(f'.seat [aria-label="{log.events[drawn - 1].card}"]').first
+    expect(card).to_be_visible()
+    assert card.locator(".mark, .caption").all_text_contents() == ["PL", "paper", "lantern"]
+    page.keyboard.press("End")
+    assert hands(page, 3) == last_hands(log)
+
+
+def test_a_game_of_many_rounds_ends_with_the_logs_hands_and_scores(arena, site, page):
+    shutil.copy(EXAMPLES / "crossfire.toml", arena.folder)
+    log = first_game(arena, variants=["crossfire.toml"], seats=3, scoring="points", target=200)
+    open_game(page, site, f"{log.id}?move={len(log.events)}")
+    *_, (game, _) = log.replay()
+    assert hands(page, 3) == last_hands(log)
+    for seat, score in enumerate(game.scores):
+        expect(page.locator(f'.seat[data-seat="{seat}"] .score')).to_contain_text(f"{score} point")
+
+
+def test_no_page_has_an_error_or_is_wider_than_a_phone(crowded, page):
+    answers = crowded.crawl("/", each_kind=1)
+    pages = [path for path, a in answers.items() if "text/html" in a.headers["Content-Type"]]
+    pages.append("/tournaments/past-league/head-to-head")
+    page.set_viewport_size({"width": 360, "height": 740})
+    for path in pages:
+        page.goto(crowded.url + path)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+        # A table that scrolls unnoticed shows 396 games as 39. The heat map and bracket must.
+        cut = "boxes => boxes.filter(box => box.scrollWidth > box.clientWidth).length"
+        assert not page.locator(".scroll:not([role=region])").evaluate_all(cut), path
+    assert len(pages) > 15
+
+
+def test_the_chosen_theme_is_kept_from_page_to_page(crowded, page):
+    def ground():
+        return page.evaluate("getComputedStyle(document.body).backgroundColor")
+
+    page.goto(f"{crowded.url}/join")
+    light = ground()
+    page.get_by_role("button", name="Switch between light and dark").click()
+    page.goto(f"{crowded.url}/bots")
+    dark = ground()
+    assert dark != light
+    page.evaluate("localStorage.clear()")
+    page.emulate_media(color_scheme="dark")
+    page.reload()
+    assert ground() == dark
+
+
+def test_a_live_page_says_when_the_arena_has_gone(start_site, page):
+    site = start_site()
+    page.goto(site.url)
+    expect(page.locator("#offline")).to_be_hidden()
+    site.stop()
+    expect(page.locator("#offline")).to_be_visible()
+    page.goto("about:blank")
+    page.errors[:] = [error for error in page.errors if "Failed to load resource" not in error]
+
+
+def test_matches_that_do_not_count_fit_a_phone(arena, site, page):
+    name = arena.play(["random", "greedy", "tactician"], games=10).name
+    arena.admin.disqualify(name, "greedy")
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(f"{site.url}/tournaments/{name}/matches")
+    expect(page.get_by_text("not counted")).to_have_count(2)
+    assert page.locator(".scroll").evaluate("box => box.scrollWidth <= box.clientWidth")

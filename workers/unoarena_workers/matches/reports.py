@@ -1,0 +1,138 @@
+"""What becomes of running matches: their reports, their endings, their sandboxes' deaths."""
+
+import logging
+import queue
+import time
+
+from unoarena.errors import UnavailableError
+from unoarena_server.internal.v1 import referee_pb2 as pb
+from unoarena_server.store.database import Database
+from unoarena_server.store.models import Tournament
+from unoarena_server.tournaments.lifecycle import trials
+from unoarena_workers.matches import commits
+from unoarena_workers.matches.arbiters import Arbiters
+from unoarena_workers.matches.hosting import START_SECONDS, Hosting
+from unoarena_workers.matches.leased import LeasedMatch, LeasedMatches
+from unoarena_workers.matches.leases import Contender
+
+log = logging.getLogger(__name__)
+
+_COMMIT_EVERY = 0.2
+_IDLE_WAIT = 0.05
+_MOST_LOGGED = 10
+
+
+class ReportHandler:
+    def __init__(
+        self, database: Database, arbiters: Arbiters, leased: LeasedMatches, hosting: Hosting
+    ) -> None:
+        self._database = database
+        self._arbiters = arbiters
+        self._leased = leased
+        self._hosting = hosting
+
+    def gather(self) -> None:
+        """Wait a moment for reports, and act on them."""
+        # Asked first, so that all that a link delivered before it broke is stored.
+        broken = self._arbiters.broken()
+        reports = self._collect()
+        ended = [(held, report) for held, report in reports if report.ending]
+        if any(held.hosted for held, _ in ended):
+            # Before the result, so that whoever waits for a verdict finds the output there too.
+            self._hosting.tend(now=True)
+        self._leased.commit(
+            [(held, r) for held, r in reports if r.logs or r.ending == pb.ENDING_FINISHED]
+        )
+        self._end(ended)
+        for arbiter in broken:
+            self._lose(arbiter)
+
+    def watch_sandboxes(self) -> None:
+        users = {p: held for held in self._leased for p in held.lease.players if p.hosted}
+        for player, held in users.items():
+            if held not in self._leased or not (death := self._hosting.death(player.version)):
+                continue
+            if held.lease.is_trial or not held.gathered:
+                self._fail_to_start(player, death)
+                continue
+            # Like any bot, it has its grace in which to come back.
+            self._hosting.report(player.version, death)
+            try:
+                self._hosting.restart(player.version, self._arbiters.addresses[held.lease.arbiter])
+            except UnavailableError as error:
+                log.warning("%s", error, extra={**held.lease.about, "bot": player.name})
+                self._leased.give_back(h for h in self._leased if player in h.lease.players)
+
+    def _collect(self) -> list[tuple[LeasedMatch, pb.Report]]:
+        """Reports gather for a while, so that commits are few, unless all is about to end."""
+        found = []
+        inbox, still_open = self._arbiters.inbox, set(self._leased.by_match)
+        deadline = time.monotonic() + (_COMMIT_EVERY if still_open else _IDLE_WAIT)
+        while (left := deadline - time.monotonic()) > 0 or not inbox.empty():
+            try:
+                report = inbox.get(timeout=max(0, left))
+            except queue.Empty:
+                break
+            held = self._leased.by_match.get(report.match)
+            if held is None or held.lease.number != report.lease:
+                continue
+            held.missing = [held.lease.players[position] for position in report.missing]
+            held.gathered = report.gathered
+            if report.logs or report.ending:
+                found.append((held, report))
+            if report.ending:
+                still_open.discard(report.match)
+                if not still_open:
+                    break
+        return found
+
+    def _end(self, ended: list[tuple[LeasedMatch, pb.Report]]) -> None:
+        handed_back = []
+        for held, report in ended:
+            if held not in self._leased:
+                continue
+            absent = [player for player in held.missing if player.hosted]
+            if report.ending == pb.ENDING_FINISHED:
+                self._leased.forget(held)
+                for player in absent:
+                    self._hosting.stop(player.version)
+            elif report.ending == pb.ENDING_NOT_GATHERED and (
+                late := [p for p in absent if not self._hosting.may_yet_start(p.version)]
+            ):
+                self._fail_to_start(late[0], f"It did not start within {START_SECONDS:.0f} s.")
+            elif report.ending == pb.ENDING_FAILED:
+                self._leased.give_back([held], failed=True)
+            else:
+                handed_back.append(held)
+        self._leased.give_back(handed_back)
+
+    def _lose(self, arbiter: str) -> None:
+        matches = [held for held in self._leased if held.lease.arbiter == arbiter]
+        had_worked = self._arbiters.drop(arbiter, in_use=bool(matches))
+        for held in matches[:_MOST_LOGGED] if had_worked else ():
+            log.info(
+                "Its arbiter is gone. Games in flight are dealt again.", extra=held.lease.about
+            )
+        # One of these matches may be what brought the arbiter down.
+        self._leased.give_back(matches, failed=had_worked)
+
+    def _fail_to_start(self, player: Contender, reason: str) -> None:
+        """An uploaded bot that cannot run loses its trial, or the matches that wait for it."""
+        waiting = [
+            held
+            for held in self._leased
+            if player in held.lease.players and (held.lease.is_trial or not held.gathered)
+        ]
+        self._hosting.stop(player.version)
+        self._hosting.tend(now=True)
+        self._hosting.report(player.version, reason)
+        walkovers = []
+        for held in waiting:
+            lease = held.lease
+            if lease.is_trial:
+                with self._database.write() as session:
+                    trials.fail(session, session.get_one(Tournament, lease.tournament), reason)
+            else:
+                walkovers.append((held, commits.walkover(lease, lease.players.index(player))))
+        self._leased.commit(walkovers)
+        self._leased.abandon(waiting)

@@ -1,0 +1,1 @@
+"""What each Celery task does. Doing any of it twice is harmless."""

@@ -1,1 +1,0 @@
-"""The periodic work that moves tournaments on. Doing any of it twice is harmless."""
