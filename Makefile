@@ -1,16 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses auto --dist loadscope
 
-.PHONY: demo test lint chaos bench generate
+.PHONY: demo test test-slow test-all lint chaos bench generate
 
 ## Start an arena and play a rated tournament on it.
 demo: .venv/.server
 	@$(BIN)/unoarena demo
 
-## Run the tests. Those that need a program which is not installed say so, and skip.
+## The tests to run after every change. They cover every layer, on SQLite.
 test: .venv/.dev
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+## The rest: a browser, PostgreSQL and Redis, chaos, installs, the compiled build and deploy/.
+## Those that need a program which is not installed say so, and skip.
+test-slow: .venv/.dev
+	$(PYTEST) -m slow $(ARGS)
+
+test-all: test test-slow
 
 ## Style, types, layers, the contract against each release, and whether its generated code is current.
 lint: .venv/.dev

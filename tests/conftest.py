@@ -1,11 +1,15 @@
-"""Fixtures for real databases, brokers and arenas. Those that take `backend` run on both."""
+"""Fixtures for real databases, brokers and arenas. They use SQLite, unless a test is marked."""
 
 import os
+import shutil
 
 import pytest
 
 from tests.support.arena import Arena
 from tests.support.services import Postgres, Redis, missing_services
+from unoarena_server.launcher.prepare import prepare
+from unoarena_server.runtime.settings import Settings
+from unoarena_server.store.database import Database
 
 
 @pytest.hookimpl(wrapper=True)
@@ -43,12 +47,18 @@ def redis_server():
     yield from _service(Redis)
 
 
-@pytest.fixture(scope="session", params=["sqlite", "postgresql"])
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_databases"):
+        both = ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)]
+        metafunc.parametrize("backend", both, indirect=True)
+
+
+@pytest.fixture
 def backend(request):
-    return request.param
+    return getattr(request, "param", "sqlite")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def new_urls(backend, request):
     """Makes the variables for a new database and broker: none for the embedded ones."""
     if backend == "sqlite":
@@ -65,27 +75,49 @@ def database_url(new_urls, tmp_path):
     return new_urls().get("UNOARENA_DATABASE_URL", f"sqlite:///{tmp_path / 'arena.db'}")
 
 
-@pytest.fixture
-def database(database_url):
-    """An empty arena's database, migrated, with the house bots registered."""
-    from unoarena_server.bots import registry
-    from unoarena_server.store import schema
-    from unoarena_server.store.database import Database
+@pytest.fixture(scope="session")
+def migrated_file(tmp_path_factory):
+    file = tmp_path_factory.mktemp("migrated") / "arena.db"
+    prepare(Settings(f"sqlite:///{file}", "redis://"))
+    return file
 
-    made = Database(database_url)
-    schema.upgrade(made)
-    with made.write() as session:
-        registry.register_house_bots(session)
+
+@pytest.fixture(scope="session")
+def migrated_template(postgres):
+    url = postgres.new_database()
+    prepare(Settings(url, "redis://"))
+    return url.rpartition("/")[2]
+
+
+@pytest.fixture
+def database(backend, request, tmp_path):
+    """An empty arena's database, migrated, with the house bots registered."""
+    fixture = request.getfixturevalue
+    if backend == "sqlite":
+        url = f"sqlite:///{shutil.copy(fixture('migrated_file'), tmp_path)}"
+    else:
+        url = fixture("postgres").new_database(template=fixture("migrated_template"))
+    made = Database(url)
     yield made
     made.engine.dispose()
 
 
 @pytest.fixture(scope="session")
-def shared_arena(new_urls, tmp_path_factory):
-    running = Arena(tmp_path_factory.mktemp("arena"), urls=new_urls())
+def shared_arenas():
+    """By backend. Each starts when a test first needs it."""
+    running = {}
     yield running
-    running.close()
-    assert "Traceback" not in running.log.read_text(), running.log.read_text()
+    for each in running.values():
+        each.close()
+    for each in running.values():
+        assert "Traceback" not in each.log.read_text(), each.log.read_text()
+
+
+@pytest.fixture
+def shared_arena(shared_arenas, backend, new_urls, tmp_path_factory):
+    if backend not in shared_arenas:
+        shared_arenas[backend] = Arena(tmp_path_factory.mktemp("arena"), urls=new_urls())
+    return shared_arenas[backend]
 
 
 @pytest.fixture
