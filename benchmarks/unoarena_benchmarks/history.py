@@ -11,12 +11,14 @@ from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
 
 from unoarena._core.game_log import GameLog
+from unoarena._core.states import MatchState, TournamentState
 from unoarena.errors import InvalidInputError
 from unoarena.rules import Game, get_variant
 from unoarena_server.bots import registry as stored_bots
 from unoarena_server.ratings import pools, refit
 from unoarena_server.store import models
 from unoarena_server.store.database import Database, utc_now
+from unoarena_server.store.models import TournamentKind
 from unoarena_server.store.variants import store_variant
 from unoarena_server.tournaments import formats
 from unoarena_server.tournaments.formats.pairings import Entrant, Pairing, PairingResult
@@ -114,7 +116,10 @@ class _Invention:
         }
         self._wins: list[tuple[int, Sequence[int], Sequence[int]]] = []
         self._row = models.Tournament(
-            name=spec.name, kind="tournament", state="finished", spec=spec.to_json()
+            name=spec.name,
+            kind=TournamentKind.TOURNAMENT,
+            state=TournamentState.FINISHED,
+            spec=spec.to_json(),
         )
         session.add(self._row)
         session.flush()
@@ -171,7 +176,7 @@ class _Invention:
         winners = self._rng.choices((0, 1), [self._strength[each] for each in entrants], k=count)
         wins = Counter(winners)
         place = {"tournament_id": self._row.id, "leg_id": leg, "table_index": index}
-        course = {"state": "finished", "rated": True, "planned": count, "played": count}
+        course = {"state": MatchState.FINISHED, "rated": True, "planned": count, "played": count}
         self._rows[models.Match].append({"id": key, "pool_id": pool, **place, **course})
         self._rows[models.Game] += [
             {"match_id": key, "number": number, "winner": winner, "log": logs[number % len(logs)]}

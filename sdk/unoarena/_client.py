@@ -16,6 +16,7 @@ from unoarena._core.archive import pack
 from unoarena._core.game_log import GameLog
 from unoarena._core.login import Login, find_login, read_invitation
 from unoarena._core.messages import to_record
+from unoarena._core.states import VersionState
 from unoarena._core.text import decode, parse_toml, read_bytes
 from unoarena._core.verification import verify_games
 from unoarena.errors import InvalidInputError, NotFoundError, UnavailableError
@@ -143,7 +144,9 @@ class Client:
         self, version: str, on_progress: Callable[[records.Version], object] | None = None
     ) -> records.Version:
         return _poll(
-            lambda: self.list_versions(version)[0], lambda v: v.state != "trial", on_progress
+            lambda: self.list_versions(version)[0],
+            lambda v: v.state != VersionState.TRIAL,
+            on_progress,
         )
 
     def use_version(self, version: str) -> records.Version:

@@ -8,6 +8,7 @@ from typing import Any
 from unoarena._client import Client
 from unoarena._core.archive import unpack
 from unoarena._core.game_log import GameLog
+from unoarena._core.states import MatchState
 from unoarena.errors import ConflictError, NotFoundError, PermissionDeniedError
 from unoarena.records import Account, Credentials, Standing
 
@@ -127,7 +128,9 @@ def submissions(client: Client, tournament: str, folder: str | os.PathLike[str])
     shown = client.get_tournament(tournament)
     hosted = {f"{entry.bot}@{entry.version}": entry.hosted for entry in shown.standings}
     matches = client.list_matches(shown.latest_run or tournament)
-    earlier = {bot for match in matches if match.state != "void" for bot in match.bots} - {*hosted}
+    earlier = {bot for match in matches if match.state != MatchState.VOID for bot in match.bots} - {
+        *hosted
+    }
     written = []
     for name in [*filter(hosted.get, hosted), *sorted(earlier)]:
         try:

@@ -8,13 +8,14 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 
+from unoarena._core.states import MatchState, TournamentState
 from unoarena.errors import UnavailableError
 from unoarena_server.runtime import processes
 from unoarena_server.runtime.heartbeat import Heartbeat
 from unoarena_server.runtime.launch import ROLES, Launch
-from unoarena_server.runtime.metrics import MATCH_STATES
 from unoarena_server.store.database import Database, utc_now
 from unoarena_server.store.models import Match, Process, Tournament
+from unoarena_server.store.reasons import WaitReason
 from unoarena_server.tournaments.lifecycle import due
 from unoarena_workers import broker
 
@@ -109,13 +110,19 @@ class _ArenaGauges(Collector):
             matches = dict(session.execute(states).all())
             roles = select(Process.role, func.count()).where(processes.is_alive())
             alive = dict(session.execute(roles.group_by(Process.role)).all())
-            running = list(session.scalars(select(Tournament).filter_by(state="running")))
+            running = list(
+                session.scalars(select(Tournament).filter_by(state=TournamentState.RUNNING))
+            )
             late = list(session.scalars(select(Tournament).where(due.is_due())))
         # Waiting for an absent bot, a trial or an earlier run is no fault of the arena's.
-        stalled = [t.progressed_at for t in running if not t.waiting_for.endswith("to connect")]
-        missed = [t.due_at for t in late if not t.waiting_for]
+        stalled = [
+            t.progressed_at
+            for t in running
+            if not (t.wait and t.wait.reason is WaitReason.ABSENT_BOTS)
+        ]
+        missed = [t.due_at for t in late if t.wait is None]
         by_state = GaugeMetricFamily("unoarena_matches", "Matches by state.", labels=["state"])
-        for state in MATCH_STATES:
+        for state in MatchState:
             by_state.add_metric([state], matches.get(state, 0))
         by_role = GaugeMetricFamily("unoarena_processes", "Live processes.", labels=["kind"])
         for role in ROLES:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 
 from unoarena.errors import UnavailableError
@@ -14,12 +15,15 @@ from unoarena_server.store.database import Database
 from unoarena_server.tournaments.lifecycle.due import has_queued_matches
 from unoarena_workers import broker
 from unoarena_workers.matches.hosting import Hosting
+from unoarena_workers.tasks.failures import Failures
 from unoarena_workers.tasks.play import PlayLoop
 from unoarena_workers.tasks.upkeep import Upkeep
 
 log = logging.getLogger(__name__)
 
 _PROBE_SECONDS = 3.0
+# A task that lasted this long got work done, so its failure is not one more in a row.
+_HEALTHY_SECONDS = 5.0
 
 
 class Worker:
@@ -35,6 +39,7 @@ class Worker:
         self._playing = threading.Lock()
         self._ticking = threading.Lock()
         self._tick_wanted = threading.Event()
+        self._failures = Failures()
         self._hosting.find_out(self._cannot_host)
 
     def announce(self) -> None:
@@ -87,8 +92,10 @@ class Worker:
 
     def _alone(self, lock: threading.Lock, work: Callable[[], None]) -> bool:
         """Do the work unless it is already being done; return whether it went well."""
-        if self._stopping.is_set() or not lock.acquire(blocking=False):
+        resting = self._failures.is_resting(work)
+        if resting or self._stopping.is_set() or not lock.acquire(blocking=False):
             return False
+        began = time.monotonic()
         try:
             work()
         except UnavailableError as error:
@@ -96,10 +103,14 @@ class Worker:
             return False
         except Exception:
             # Celery would keep the traceback, with all that it refers to.
-            log.exception("The worker failed, and tries again at its next wake-up.")
+            log.exception("The worker failed, and tries again later.")
+            if time.monotonic() - began > _HEALTHY_SECONDS:
+                self._failures.forget(work)
+            self._failures.add(work)
             return False
         finally:
             lock.release()
+        self._failures.forget(work)
         return True
 
 

@@ -35,6 +35,16 @@ _imported: dict[str, Path] = {}
 """Modules that loading a bot brought in, and that bot's folder."""
 
 
+class SeveralBotsError(BotLoadError):
+    def __init__(self, keep_one: str, spec: str) -> None:
+        super().__init__(keep_one, spec)
+        self.keep_one = keep_one
+        """The message for an upload, whose class cannot be named."""
+
+    def __str__(self) -> str:
+        return "{}, or say which: {}".format(*self.args)
+
+
 @dataclass(frozen=True)
 class LoadedBot:
     bot: type[Bot]
@@ -199,9 +209,8 @@ def _pick(modules: list[ModuleType], wanted: str | None, where: str) -> type[Bot
         raise BotLoadError(f"{where} has no bot. Define a class that inherits from unoarena.Bot.")
     if len(leaves) > 1:
         names = sorted(bot.__name__ for bot in leaves)
-        raise BotLoadError(
-            f"{where} has several bots: {', '.join(names)}. "
-            f"Keep one, or say which: {where}:{names[0]}"
+        raise SeveralBotsError(
+            f"{where} has several bots: {', '.join(names)}. Keep one", f"{where}:{names[0]}"
         )
     return leaves[0]
 

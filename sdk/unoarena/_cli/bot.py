@@ -9,6 +9,7 @@ import click
 
 from unoarena._cli import local_bots
 from unoarena._cli.connection import with_client
+from unoarena._core.states import VersionState
 from unoarena._core.terminal.output import json_option, note, print_json, print_table, progress, say
 from unoarena._core.terminal.results import local_time, pool_name
 from unoarena.errors import UnoArenaError
@@ -67,12 +68,12 @@ def submit(client: "Client", bot: str, name: str, no_wait: bool, as_json: bool) 
         f"Received {version.name} at {local_time(receipt.received_at)}\n"
         f"SHA-256 {version.fingerprint}"
     )
-    if version.state == "trial" and not no_wait:
+    if version.state == VersionState.TRIAL and not no_wait:
         with progress("Trial against random", version.trial_planned_games) as update:
             version = client.wait_for_trial(version.name, lambda now: update(now.trial_games))
     if as_json:
         print_json(version)
-    if version.state == "failed":
+    if version.state == VersionState.FAILED:
         output = "".join(piece.text for piece in client.bot_logs(version.name)).splitlines()
         output = [line for line in output if line.removeprefix("[arena] ") != version.verdict]
         trace = [line for s in version.recent_strikes[-1:] for line in s.detail.splitlines()]
@@ -83,7 +84,7 @@ def submit(client: "Client", bot: str, name: str, no_wait: bool, as_json: bool) 
             f"{version.name} failed its trial. {version.verdict}\nAny earlier version stays in "
             f"play. To find the fault, run: {check}"
         )
-    if version.state == "ready" and not as_json:
+    if version.state == VersionState.READY and not as_json:
         say(f"{version.name} passed{' and is current' * version.current}. {version.verdict}")
         _print_ratings(version)
 
@@ -139,7 +140,10 @@ def show(client: "Client", name: str, everything: bool, as_json: bool) -> None:
 
 def _print_version(version: "Version") -> None:
     marks = {"current": version.current, "online": version.online, "upload": version.hosted}
-    marks |= {"on trial": version.state == "trial", "failed": version.state == "failed"}
+    marks |= {
+        "on trial": version.state == VersionState.TRIAL,
+        "failed": version.state == VersionState.FAILED,
+    }
     say(f"{version.name}  {', '.join(word for word, holds in marks.items() if holds)}".strip())
     say(f"  Received {local_time(version.received_at)}, {version.fingerprint[:12]}")
     if version.verdict:

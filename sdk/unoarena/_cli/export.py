@@ -14,6 +14,7 @@ import click
 
 from unoarena._cli.connection import with_client
 from unoarena._cli.results import played
+from unoarena._core.states import TournamentState
 from unoarena._core.terminal.output import F, note, progress, say
 from unoarena._core.text import some
 from unoarena.errors import ConflictError, InvalidInputError
@@ -146,7 +147,7 @@ def standings(client: "Client", tournament: str, by: str, by_variant: bool, **ho
     rows = exports.standings(client, shown.name, by_author=by == "author", by_variant=by_variant)
     if not rows:
         note(f"{shown.name} has no such standings.")
-    elif shown.state != "finished":
+    elif shown.state != TournamentState.FINISHED:
         note(f"{shown.name} is {shown.state}, so these standings are of only part of its games.")
     _write(list(rows[0]) if rows else ["author", "place", "bot"], rows, **how)
 

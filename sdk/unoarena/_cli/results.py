@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from unoarena._cli.connection import with_client
+from unoarena._core.states import MatchState
 from unoarena._core.terminal.output import json_option, note, print_json, progress, say
 from unoarena._core.terminal.results import print_ratings
 
@@ -55,7 +56,9 @@ def leaderboard(
 def verify(client: "Client", tournament: str, as_json: bool) -> None:
     """Redo each deal from its seed and each move by the rules."""
     shown = played(client, tournament)
-    void = sum(match.games for match in client.list_matches(shown.name) if match.state == "void")
+    void = sum(
+        match.games for match in client.list_matches(shown.name) if match.state == MatchState.VOID
+    )
     stored = shown.games + void
     with progress("Verifying", stored) as update:
         checked = client.verify(shown.name, update)

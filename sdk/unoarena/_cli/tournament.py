@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from unoarena._cli.connection import with_client
+from unoarena._core.states import TournamentState
 from unoarena._core.terminal.output import json_option, note, print_json, print_table, say
 from unoarena._core.terminal.results import (
     headline,
@@ -84,7 +85,7 @@ def create(client: "Client", file: Path, wait: bool, dry_run: bool, as_json: boo
     elif wait:
         created = watch(client, created.name)
     _report(created, as_json)
-    if wait and created.state == "cancelled":
+    if wait and created.state == TournamentState.CANCELLED:
         raise UnoArenaError(f"{created.name} was cancelled.")
     if not (wait or as_json) and sys.stderr.isatty():
         note(f"Follow it with: unoarena tournament show {created.name} --watch")

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
 from unoarena._core.game_log import GameLog
+from unoarena._core.states import MatchState
 from unoarena.errors import LogError
 from unoarena.records import Match, StoredGame
 
@@ -24,7 +25,7 @@ def verify_games(
     for game in games:
         match_id, number = map(int, game.id.split("-"))
         match = by_id.get(match_id)
-        if match is None or (number > match.games and match.state != "finished"):
+        if match is None or (number > match.games and match.state != MatchState.FINISHED):
             continue
         wins[match_id][game.winner] += 1
         if not game.log:
@@ -35,8 +36,7 @@ def verify_games(
         except LogError as error:
             failed += 1
             if failed <= _MOST_LISTED:
-                text = str(error)
-                problems.append(text if text.startswith("Game") else f"Game {game.id}: {text}")
+                problems.append(str(error))
         if on_progress:
             on_progress(checked)
     miscounted = [
@@ -52,15 +52,23 @@ def verify_games(
 
 
 def verify_game(game: StoredGame, match: Match, seeds: set[int]) -> None:
-    log = GameLog.from_bytes(game.log)
+    """Raise a LogError that names the game. `seeds` holds those seen so far, and gains this one."""
+
+    def wrong(what: object) -> LogError:
+        return LogError(f"Game {game.id}: {what}")
+
+    try:
+        log = GameLog.from_bytes(game.log)
+    except LogError as error:
+        raise wrong(error) from None
     if log.id != game.id or log.variant.key != match.variant or log._deck is not None:
-        raise LogError("this is the log of another game.")
+        raise wrong("this is the log of another game.")
     if sorted(log.bots) != sorted(match.bots):
-        raise LogError("its bots are not those of the match.")
+        raise wrong("its bots are not those of the match.")
     log.verify()
     if log.bots[log.winner] != game.winner:
-        raise LogError(f"{log.bots[log.winner]} won, but {game.winner} was credited.")
+        raise wrong(f"{log.bots[log.winner]} won, but {game.winner} was credited.")
     seed = int(log.seed[:24], 16)
     if seed in seeds:
-        raise LogError("its deal was used before.")
+        raise wrong("its deal was used before.")
     seeds.add(seed)

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from unoarena.rules._definition import parse_definition
 from unoarena.rules._editions import ALIASES, EDITIONS
 from unoarena.rules._errors import InvalidInputError
-from unoarena.rules._spelling import hyphenated, unknown
+from unoarena.rules._spelling import hyphenated, nearest, unknown
 from unoarena.rules._variant import Variant
 
 VARIANTS: tuple[str, ...] = tuple(EDITIONS)
@@ -44,8 +44,9 @@ def get_variant(variant: str | os.PathLike[str] | Variant, *, files: bool = True
     name = hyphenated(text)
     name = ALIASES.get(name, name)
     if name not in EDITIONS:
-        message = unknown("variant", text, [*EDITIONS, *ALIASES])
-        if files and _read_file and "Did you mean" not in message:
+        known = [*EDITIONS, *ALIASES]
+        message = unknown("variant", text, known)
+        if files and _read_file and not nearest(text, known):
             message += f" For a variant file, give its path, such as {name[:32]}.toml."
         raise InvalidInputError(message)
     return _edition(name)

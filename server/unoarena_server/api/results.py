@@ -3,6 +3,7 @@
 from sqlalchemy import ColumnElement, select
 
 from unoarena import Scoring, records
+from unoarena._core.states import MatchState
 from unoarena._core.text import unknown
 from unoarena.errors import InvalidInputError
 from unoarena.v1 import arena_pb2 as pb
@@ -50,7 +51,7 @@ def list_games(call: Call, request: pb.ListGamesRequest) -> Reply:
         tournament = lookup.find_played(session, request.tournament)
         query = select(Match).where(Match.tournament_id == tournament.id, Match.id >= first_match)
         if not request.include_void:
-            query = query.where(Match.state != "void")
+            query = query.where(Match.state != MatchState.VOID)
         matches = session.scalars(query.where(Match.played > 0).order_by(Match.id).limit(size + 1))
         for match in matches.all():
             start = after if match.id == first_match else 0

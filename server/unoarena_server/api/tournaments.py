@@ -9,7 +9,7 @@ from unoarena_server.api.calls import Call, Reply, handles, page, page_size, pag
 from unoarena_server.bots import registry
 from unoarena_server.ratings import refit
 from unoarena_server.store.database import utc_now
-from unoarena_server.store.models import Entrant, Match, Player, Tournament
+from unoarena_server.store.models import Entrant, Match, Player, Tournament, TournamentKind
 from unoarena_server.tournaments.file.parsing import parse_spec
 from unoarena_server.tournaments.lifecycle import control, corrections, creation, lookup, standings
 from unoarena_server.tournaments.lifecycle.estimate import estimate
@@ -61,7 +61,11 @@ def get_tournament(call: Call, request: pb.GetTournamentRequest) -> Reply:
 @handles("ListTournaments", "author")
 def list_tournaments(call: Call, request: pb.ListTournamentsRequest) -> Reply:
     size, (before,) = page_size(request), page_start(request)
-    query = select(Tournament).where(Tournament.kind != "trial").order_by(Tournament.id.desc())
+    query = (
+        select(Tournament)
+        .where(Tournament.kind != TournamentKind.TRIAL)
+        .order_by(Tournament.id.desc())
+    )
     if before:
         query = query.where(Tournament.id < before)
     with call.database.read() as session:

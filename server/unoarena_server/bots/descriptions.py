@@ -4,11 +4,20 @@ from sqlalchemy import and_, select
 from sqlalchemy.orm import Session
 
 from unoarena import records
+from unoarena._core.states import UNFINISHED, VersionState
 from unoarena_server.bots import registry
 from unoarena_server.ratings import leaderboard
 from unoarena_server.runtime import processes
-from unoarena_server.store.models import Bot, Entrant, Game, Player, Strike, Tournament, Version
-from unoarena_server.store.states import UNFINISHED
+from unoarena_server.store.models import (
+    Bot,
+    Entrant,
+    Game,
+    Player,
+    Strike,
+    Tournament,
+    TournamentKind,
+    Version,
+)
 
 _RECENT = 5
 
@@ -22,7 +31,7 @@ class Online:
 
     def __contains__(self, version: Version) -> bool:
         if version.hosted:
-            return self._hosting and version.state == "ready"
+            return self._hosting and version.state == VersionState.READY
         return version.id in self._connected
 
 
@@ -46,7 +55,9 @@ def summaries(
 def describe(session: Session, bot: Bot, version: Version, online: Online) -> records.Version:
     """Tracebacks are among the details, so this is for the bot's author and organisers."""
     needing = select(Tournament.name).join(Entrant).where(Entrant.version_id == version.id)
-    needing = needing.where(Tournament.state.in_(UNFINISHED), Tournament.kind == "tournament")
+    needing = needing.where(
+        Tournament.state.in_(UNFINISHED), Tournament.kind == TournamentKind.TOURNAMENT
+    )
     trial = session.scalar(select(Tournament).filter_by(name=registry.trial_name(bot, version)))
     return records.Version(
         bot=bot.name,

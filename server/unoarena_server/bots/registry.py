@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from unoarena._core.states import VersionState
 from unoarena.bots import HOUSE_BOTS
 from unoarena.errors import (
     ConflictError,
@@ -60,8 +61,8 @@ def find_version(session: Session, bot: Bot, number: int | None) -> Version:
 
 
 def check_ready(bot: Bot, version: Version) -> None:
-    if version.state != "ready":
-        why = "is still on trial" if version.state == "trial" else "failed its trial"
+    if version.state != VersionState.READY:
+        why = "is still on trial" if version.state == VersionState.TRIAL else "failed its trial"
         raise ConflictError(f"{bot.name}@{version.number} {why}. Choose another version.")
 
 
@@ -106,7 +107,7 @@ def add_version(session: Session, bot: Bot, fingerprint: str, hosted: bool) -> V
     last = session.scalar(select(func.max(Version.number)).where(Version.bot_id == bot.id)) or 0
     if last >= MAX_VERSIONS:
         raise LimitError(f"{bot.name} has {MAX_VERSIONS:,} versions, the limit. Use a new name.")
-    state = "trial" if hosted else "ready"
+    state = VersionState.TRIAL if hosted else VersionState.READY
     version = Version(
         bot_id=bot.id, number=last + 1, fingerprint=fingerprint, hosted=hosted, state=state
     )
@@ -122,7 +123,7 @@ def choose(session: Session, bot: Bot, version: Version, time: datetime | None =
 
 
 def update_current(session: Session, bot: Bot) -> None:
-    chosen = chosen_by(session, [bot.id], None, states=("ready",)).get(bot.id)
+    chosen = chosen_by(session, [bot.id], None, states=(VersionState.READY,)).get(bot.id)
     bot.current = chosen[0].number if chosen else 0
 
 
@@ -131,7 +132,7 @@ def chosen_by(
     bots: Collection[int],
     deadline: datetime | None,
     *,
-    states: Collection[str],
+    states: Collection[VersionState],
     hosted_only: bool = False,
 ) -> dict[int, tuple[Version, datetime]]:
     """For each bot, the version in one of `states` that was chosen last by a deadline, and when."""

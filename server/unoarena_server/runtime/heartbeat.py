@@ -100,12 +100,15 @@ class Heartbeat:
                 log.exception("A heartbeat failed, and is tried again.")
 
     def _beat(self) -> None:
+        news = {
+            "stopping": self._stopping,
+            "sandbox_problem": self.sandbox_problem,
+            "outage": self._database.outage,
+        }
         try:
             with self._database.write(shared=True) as session:
-                if not processes.beat(session, self.id, self._stopping, self.sandbox_problem):
-                    row = Process(id=self.id, stopping=self._stopping, **self._row)
-                    row.sandbox_problem = self.sandbox_problem
-                    processes.register(session, row)
+                if not processes.beat(session, self.id, **news):
+                    processes.register(session, Process(id=self.id, **self._row, **news))
                     self.registrations += 1
         except UnavailableError as error:
             self.report_outage(error)

@@ -11,7 +11,6 @@ from prometheus_client.registry import Collector
 from unoarena.rules import VARIANTS
 
 STRIKE_REASONS = ("late", "illegal", "error")
-MATCH_STATES = ("queued", "running", "finished", "cancelled", "void")
 
 _SECONDS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 

@@ -8,8 +8,10 @@ from sqlalchemy import ColumnElement, and_, bindparam, delete, exists, insert, o
 from sqlalchemy.orm import Session
 
 from unoarena._core.address import Address
+from unoarena_server.store.columns import UtcTime
 from unoarena_server.store.database import utc_now
-from unoarena_server.store.models import Presence, Process, UtcTime
+from unoarena_server.store.models import Presence, Process
+from unoarena_server.store.outages import Outage
 
 BEAT_SECONDS = 3.0
 
@@ -45,10 +47,9 @@ def register(session: Session, process: Process) -> None:
     session.add(process)
 
 
-def beat(session: Session, process: str, stopping: bool, sandbox_problem: str = "") -> bool:
-    """False if the process is not registered."""
-    values = {"process": process, "seen_at": utc_now(), "stopping": stopping}
-    values["sandbox_problem"] = sandbox_problem
+def beat(session: Session, process: str, **news: object) -> bool:
+    """`news` sets columns of its row. False if the process is not registered."""
+    values = {"process": process, "seen_at": utc_now(), **news}
     return session.connection().execute(_BEAT, values).rowcount == 1
 
 
@@ -107,3 +108,11 @@ def sandbox_problem(session: Session) -> str:
     """Why no running worker can host bots; empty if one can, or none is running."""
     problems = [worker.sandbox_problem for worker in alive(session, "worker")]
     return problems[0] if problems and all(problems) else ""
+
+
+def outage(session: Session) -> Outage | None:
+    """Why this process, or another that is running, cannot write to the database."""
+    own: Outage | None = session.info.get("outage")
+    return own or session.scalar(
+        select(Process.outage).where(_IS_ALIVE, Process.outage.is_not(None)).limit(1)
+    )

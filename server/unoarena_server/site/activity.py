@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import func, or_, select
 
+from unoarena._core.states import UNFINISHED
 from unoarena.errors import UnavailableError
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import Tournament
-from unoarena_server.store.states import UNFINISHED
 
 WINDOW_SECONDS = 180
 _STEP_SECONDS = 2

@@ -12,6 +12,7 @@ from sqlalchemy import URL
 from unoarena.errors import InvalidInputError, NotFoundError, UnavailableError
 from unoarena_server.store.copying import OnProgress, copy, revision_of
 from unoarena_server.store.database import Database
+from unoarena_server.store.outages import OutageError
 
 _PAGES_AT_ONCE = 2048
 
@@ -73,10 +74,9 @@ def _write(database: Database, file: Path, on_progress: OnProgress) -> str:
         else:
             with _opened(file) as target:
                 copy(database, target, on_progress)
-    except UnavailableError as error:
+    except OutageError as error:
         # Its own words would say that the arena is paused, when only the backup's disk is full.
-        cause = getattr(error.__context__, "orig", error.__context__) or error
-        return str(cause).strip().partition("\n")[0].rstrip(".") or "the connection was lost"
+        return error.cause or "the connection was lost"
     return ""
 
 

@@ -1,6 +1,8 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import math
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -9,13 +11,15 @@ from typing import Any
 from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
 from sqlalchemy.orm import Session
 
-from unoarena.errors import InvalidInputError, UnavailableError
+from unoarena.errors import InvalidInputError
+from unoarena_server.store.outages import Outage, OutageError, classify
 
 _WRITERS_LOCK = 0x554E4F
 _PATIENCE_SECONDS = 20
 _TURN_SECONDS = 5
+# After an outage, other processes need this long to be heard from again.
+_RECOVERY_SECONDS = 6
 _LOCK_NOT_AVAILABLE = "55P03"
-_READ_ONLY = "25006"
 
 # A timeout for idle transactions would miss a process that froze in the middle of a statement.
 _END_FROZEN_WRITERS = f"""
@@ -61,6 +65,13 @@ class Database:
         )
         if self.is_sqlite:
             event.listen(self.engine, "connect", _set_up_sqlite)
+        self._outage: Outage | None = None
+        self._outage_until = 0.0
+
+    @property
+    def outage(self) -> Outage | None:
+        """Why this process cannot write, or could not until a moment ago."""
+        return self._outage if time.monotonic() < self._outage_until else None
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -70,7 +81,7 @@ class Database:
                 connection.exec_driver_sql("BEGIN")
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
-            with Session(connection) as session:
+            with Session(connection, info={"outage": self.outage}) as session:
                 yield session
 
     @contextmanager
@@ -81,13 +92,18 @@ class Database:
         On PostgreSQL `shared` writers run beside each other: they must only update rows
         conditionally or by adding to them, and in order of their keys.
         """
-        with self.explaining(), self.engine.connect() as connection:
-            self.begin_writing(connection, shared=shared)
-            with Session(connection, expire_on_commit=False) as session:
-                yield session
-                session.flush()
-                session.expunge_all()
-                connection.commit()
+        try:
+            with self.explaining(), self.engine.connect() as connection:
+                self.begin_writing(connection, shared=shared)
+                with Session(connection, expire_on_commit=False) as session:
+                    yield session
+                    session.flush()
+                    session.expunge_all()
+                    connection.commit()
+        except OutageError as error:
+            self._outage, self._outage_until = error.outage, math.inf
+            raise
+        self._outage_until = min(self._outage_until, time.monotonic() + _RECOVERY_SECONDS)
 
     def begin_writing(self, connection: Connection, *, shared: bool = False) -> None:
         if self.is_sqlite:
@@ -111,25 +127,13 @@ class Database:
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
+        """Raise an outage as an OutageError, and leave any other error as it is."""
         try:
             yield
-        except (exc.DBAPIError, exc.TimeoutError, sqlite3.DatabaseError) as error:
-            cause = getattr(error, "orig", error)
-            lost = getattr(error, "connection_invalidated", False)
-            # A standby, as in the middle of a failover.
-            lost = lost or getattr(cause, "sqlstate", None) == _READ_ONLY
-            outage = exc.OperationalError | exc.TimeoutError | sqlite3.OperationalError
-            if not (lost or isinstance(error, outage) or type(cause) is sqlite3.DatabaseError):
-                raise
-            reason = str(cause).strip().partition("\n")[0].rstrip(".")
-            way_out = "Check that it is running and that its URL is right."
-            if "lock" in reason.split() or "locked" in reason:
-                way_out = "Look for another program, or a frozen process, that is writing to it."
-            elif self.is_sqlite or "space" in reason:
-                way_out = "Check the disk's free space, and the file's path and permissions."
-            raise UnavailableError(
-                f"The database cannot be used, so work is paused: {reason}. {way_out}"
-            ) from None
+        except (exc.SQLAlchemyError, sqlite3.Error) as error:
+            if outage := classify(error):
+                raise OutageError(outage, error) from error
+            raise
 
 
 def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:

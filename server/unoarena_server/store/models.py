@@ -1,13 +1,12 @@
 """The schema. A change here needs a migration beside it; a test compares the two."""
 
-from datetime import UTC, datetime
+from datetime import datetime
+from enum import StrEnum
 from typing import Annotated, Any
 
 from sqlalchemy import (
     JSON,
     BigInteger,
-    DateTime,
-    Dialect,
     Double,
     ForeignKey,
     Index,
@@ -15,26 +14,15 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     Text,
-    TypeDecorator,
     UniqueConstraint,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
+from unoarena._core.states import MatchState, TournamentState, VersionState
+from unoarena_server.store.columns import EnumText, ReasonJson, UtcTime
 from unoarena_server.store.database import utc_now
-
-
-class UtcTime(TypeDecorator[datetime]):
-    """SQLite drops time zones, so both databases hold UTC without one."""
-
-    impl = DateTime
-    cache_ok = True
-
-    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.astimezone(UTC).replace(tzinfo=None)
-
-    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.replace(tzinfo=UTC)
-
+from unoarena_server.store.outages import Outage
+from unoarena_server.store.reasons import Stop, StopReason, Wait, WaitReason
 
 # Only an INTEGER key counts up on SQLite, where it has 64 bits anyway.
 BIG = BigInteger().with_variant(Integer, "sqlite")
@@ -45,6 +33,13 @@ Seconds = Annotated[float, mapped_column(Double, default=0.0)]
 Flag = Annotated[bool, mapped_column(default=False)]
 Words = Annotated[str, mapped_column(Text, default="")]
 Now = Annotated[datetime, mapped_column(UtcTime, default=utc_now)]
+
+
+class TournamentKind(StrEnum):
+    TOURNAMENT = "tournament"
+    SERIES = "series"
+    """It plays nothing itself, and adds a tournament for each run of its schedule."""
+    TRIAL = "trial"
 
 
 class Base(DeclarativeBase):
@@ -63,6 +58,13 @@ class Base(DeclarativeBase):
         bytes: LargeBinary,
         datetime: UtcTime,
         list[Any]: JSON,
+        Wait: ReasonJson(Wait, WaitReason),
+        Stop: ReasonJson(Stop, StopReason),
+        TournamentKind: EnumText(TournamentKind),
+        TournamentState: EnumText(TournamentState),
+        MatchState: EnumText(MatchState),
+        VersionState: EnumText(VersionState),
+        Outage: EnumText(Outage),
     }
 
 
@@ -128,8 +130,7 @@ class Version(Base):
     number: Mapped[int]
     fingerprint: Mapped[str]
     hosted: Mapped[Flag]
-    state: Mapped[str]
-    """`trial`, `ready` or `failed`."""
+    state: Mapped[VersionState]
     verdict: Mapped[Words]
     received_at: Mapped[Now]
     decisions: Mapped[Count]
@@ -175,10 +176,8 @@ class Tournament(Base):
     __tablename__ = "tournaments"
     id: Mapped[Key]
     name: Mapped[str] = mapped_column(unique=True)
-    kind: Mapped[str]
-    """`tournament`, `series`, or an upload's `trial`."""
-    state: Mapped[str] = mapped_column(index=True)
-    """`scheduled`, `running`, `paused`, `finished` or `cancelled`."""
+    kind: Mapped[TournamentKind]
+    state: Mapped[TournamentState] = mapped_column(index=True)
     spec: Mapped[str]
     """`TournamentSpec.to_json()`, with the variants' keys."""
     request_id: Mapped[Words]
@@ -200,8 +199,10 @@ class Tournament(Base):
     walkovers: Mapped[Count]
     revision: Mapped[Count]
     """Rises with every change to its results or its course."""
-    waiting_for: Mapped[Words]
+    wait: Mapped[Wait | None]
+    stop: Mapped[Stop | None]
     note: Mapped[Words]
+    """Remarks on how it started, for people to read."""
 
 
 class Standings(Base):
@@ -250,8 +251,7 @@ class Match(Base):
     leg_id: Mapped[int] = mapped_column(ForeignKey("legs.id"))
     table_index: Mapped[int]
     pool_id: Mapped[int] = mapped_column(ForeignKey("pools.id"))
-    state: Mapped[str]
-    """`queued`, `running`, `finished`, `cancelled` or `void`."""
+    state: Mapped[MatchState]
     counted: Mapped[bool] = mapped_column(default=True)
     rated: Mapped[bool]
     """Whether its wins are in the tallies."""
@@ -377,6 +377,8 @@ class Process(Base):
     """An arbiter's."""
     sandbox_problem: Mapped[Words]
     """Why a worker cannot run uploads."""
+    outage: Mapped[Outage | None]
+    """Why it cannot store its work, though its heartbeat gets through."""
     stopping: Mapped[Flag]
     started_at: Mapped[Now]
     seen_at: Mapped[Now]

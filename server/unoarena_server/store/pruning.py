@@ -7,6 +7,7 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Select, and_, bindparam, func, select, update
 
+from unoarena._core.states import TournamentState
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import AuditEntry, Game, Match, Tournament
 
@@ -69,7 +70,10 @@ def prune(database: Database, found: Sequence[OldLogs], on_progress: Callable[[i
 
 
 def _ended(before: datetime) -> ColumnElement[bool]:
-    return and_(Tournament.state.in_(("finished", "cancelled")), Tournament.finished_at < before)
+    return and_(
+        Tournament.state.in_((TournamentState.FINISHED, TournamentState.CANCELLED)),
+        Tournament.finished_at < before,
+    )
 
 
 def _logged_spans(tournament: int) -> Select[int, int, int]:

@@ -7,6 +7,7 @@ from sqlalchemy import inspect
 
 from unoarena.errors import ConflictError
 from unoarena_server.store.database import Database
+from unoarena_server.store.models import Base
 
 if TYPE_CHECKING:
     from alembic.config import Config
@@ -56,6 +57,14 @@ def upgrade(database: Database) -> tuple[str | None, str | None]:
                 raise ConflictError(
                     f"The database has schema {current}, which is newer than this release's "
                     f"{head}. Upgrade unoarena. Nothing was changed."
+                )
+            if (
+                current is None
+                and set(inspect(connection).get_table_names()) & Base.metadata.tables.keys()
+            ):
+                raise ConflictError(
+                    "The database holds tables that are not an arena's. Give a new --data-dir, or "
+                    "the --database-url of a new database. Nothing was changed."
                 )
             if current != head:
                 config.attributes["connection"] = connection

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, bindparam, case, insert, update
 from sqlalchemy.orm import Session
 
+from unoarena._core.states import MatchState
 from unoarena._core.text import printable
 from unoarena_server.internal.v1 import referee_pb2 as pb
 from unoarena_server.ratings import pools
@@ -19,7 +20,7 @@ from unoarena_workers.matches.leases import Lease
 _ADVANCE = (
     update(Match)
     .where(Match.id == bindparam("match"), Match.lease == bindparam("number"))
-    .where(Match.state == "running", Match.played == bindparam("before"))
+    .where(Match.state == MatchState.RUNNING, Match.played == bindparam("before"))
     .values(
         played=bindparam("after"), walkovers=bindparam("left"), state=bindparam("then"), failures=0
     )
@@ -73,7 +74,7 @@ def commit(session: Session, reports: Sequence[tuple[Lease, pb.Report]]) -> set[
         finished, left = report.ending == pb.ENDING_FINISHED, walkovers(lease, report)
         step = {"match": lease.match, "number": lease.number, "before": report.first - 1}
         step |= {"after": report.first - 1 + len(report.logs), "left": left}
-        then = {"then": "finished" if finished else "running"}
+        then = {"then": MatchState.FINISHED if finished else MatchState.RUNNING}
         if connection.execute(_ADVANCE, {**step, **then}).rowcount != 1:
             lost.add(lease.match)
             continue

@@ -130,7 +130,7 @@ class Hosting:
         if reason is None:
             return None
         self._store_output(version, hosted)
-        if reason.endswith(f"code {CANNOT_LOAD}") and hosted.last_line:
+        if hosted.sandbox.exit_code == CANNOT_LOAD and hosted.last_line:
             return hosted.last_line
         return f"The bot {reason}."
 

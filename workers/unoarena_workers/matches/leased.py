@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import select
 
+from unoarena._core.states import TournamentState
 from unoarena_server.internal.v1 import referee_pb2 as pb
 from unoarena_server.runtime.metrics import WorkerMetrics
 from unoarena_server.store.database import Database
@@ -74,7 +75,9 @@ class LeasedMatches:
         """This is also how a worker learns that a tournament was paused or cancelled."""
         with self._database.write(shared=True) as session:
             kept = leases.renew(session, [held.lease for held in self])
-            paused = set(session.scalars(select(Tournament.id).filter_by(state="paused")))
+            paused = set(
+                session.scalars(select(Tournament.id).filter_by(state=TournamentState.PAUSED))
+            )
         self.abandon(held for held in self if held.lease.match not in kept)
         self.drain(held for held in self if held.lease.tournament in paused)
 

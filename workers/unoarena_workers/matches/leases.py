@@ -1,6 +1,5 @@
 """Leases on matches. Whoever holds the latest one may commit; every change checks it."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, and_, select, tuple_, update
 from sqlalchemy.orm import Session
 
+from unoarena._core.states import MatchState
 from unoarena_server.store.database import utc_now
 from unoarena_server.store.models import (
     Bot,
@@ -17,12 +17,13 @@ from unoarena_server.store.models import (
     Pool,
     StoredVariant,
     Tournament,
+    TournamentKind,
     Version,
 )
+from unoarena_server.store.reasons import Stop, StopReason
+from unoarena_server.tournaments.lifecycle import control
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 from unoarena_server.tournaments.spec import TournamentSpec
-
-log = logging.getLogger(__name__)
 
 LEASE = timedelta(seconds=10)
 MAX_FAILURES = 20
@@ -69,7 +70,9 @@ class Lease:
 
 def held(leases: Collection[Lease]) -> ColumnElement[bool]:
     pairs = tuple_(Match.id, Match.lease).in_([(lease.match, lease.number) for lease in leases])
-    return and_(Match.id.in_([lease.match for lease in leases]), pairs, Match.state == "running")
+    return and_(
+        Match.id.in_([lease.match for lease in leases]), pairs, Match.state == MatchState.RUNNING
+    )
 
 
 def take(session: Session, arbiters: Mapping[int, str]) -> list[Lease]:
@@ -78,9 +81,12 @@ def take(session: Session, arbiters: Mapping[int, str]) -> list[Lease]:
     taken: list[int] = []
     for arbiter in set(arbiters.values()):
         wanted = [match for match, place in arbiters.items() if place == arbiter]
-        claim = update(Match).where(Match.id.in_(wanted), Match.state == "queued")
+        claim = update(Match).where(Match.id.in_(wanted), Match.state == MatchState.QUEUED)
         claim = claim.values(
-            state="running", lease=Match.lease + 1, leased_until=now + LEASE, arbiter=arbiter
+            state=MatchState.RUNNING,
+            lease=Match.lease + 1,
+            leased_until=now + LEASE,
+            arbiter=arbiter,
         )
         taken += session.connection().scalars(claim.returning(Match.id))
 
@@ -102,7 +108,7 @@ def take(session: Session, arbiters: Mapping[int, str]) -> list[Lease]:
             arbiter=arbiters[row.id],
             tournament=tournament.id,
             tournament_name=tournament.name,
-            is_trial=tournament.kind == "trial",
+            is_trial=tournament.kind == TournamentKind.TRIAL,
             spec=spec_of(tournament),
             pool=row.pool_id,
             variant_key=variant.key,
@@ -129,13 +135,15 @@ def give_back(session: Session, leases: Collection[Lease], *, failed: bool = Fal
 
 
 def requeue_expired(session: Session) -> int:
-    return _requeue(session, and_(Match.state == "running", Match.leased_until < utc_now()), True)
+    return _requeue(
+        session, and_(Match.state == MatchState.RUNNING, Match.leased_until < utc_now()), True
+    )
 
 
 def _requeue(session: Session, which: ColumnElement[bool], failed: bool) -> int:
     requeue = update(Match).where(which)
     requeue = requeue.values(
-        state="queued", queued_at=utc_now(), failures=Match.failures + int(failed)
+        state=MatchState.QUEUED, queued_at=utc_now(), failures=Match.failures + int(failed)
     )
     rows = session.connection().execute(
         requeue.returning(Match.id, Match.tournament_id, Match.failures)
@@ -144,11 +152,6 @@ def _requeue(session: Session, which: ColumnElement[bool], failed: bool) -> int:
     # A match that brings down whatever runs it would otherwise come back for ever.
     for match, tournament_id, failures in requeued:
         if failed and failures % MAX_FAILURES == 0:
-            tournament = session.get_one(Tournament, tournament_id)
-            tournament.state = "paused"
-            tournament.note = (
-                f"Paused because match {match} failed {failures} times in a row on the arena's "
-                "side. The operator's log says why."
-            )
-            log.error("%s", tournament.note, extra={"tournament": tournament.name, "match": match})
+            stop = Stop(StopReason.MATCH_KEEPS_FAILING, match, failures)
+            control.pause_on_failure(session.get_one(Tournament, tournament_id), stop)
     return len(requeued)

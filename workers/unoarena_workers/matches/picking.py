@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import Select, exists, select
 from sqlalchemy.orm import Session
 
+from unoarena._core.states import MatchState, TournamentState
 from unoarena_server.runtime import processes
 from unoarena_server.store.models import Bot, Entrant, Match, Player, Tournament, Version
 from unoarena_workers.matches.placement import Floor, Lineup, in_the_way, place
@@ -52,17 +53,23 @@ class Picker:
     ) -> Picked:
         """`own` is the worker's matches, and `recent` counts its young ones by tournament."""
         picked = Picked(processes.presence(session, arbiters))
-        queued = exists().where(Match.state == "queued", Match.tournament_id == Tournament.id)
+        queued = exists().where(
+            Match.state == MatchState.QUEUED, Match.tournament_id == Tournament.id
+        )
         waiting = list(
-            session.scalars(select(Tournament.id).filter_by(state="running").where(queued))
+            session.scalars(
+                select(Tournament.id).filter_by(state=TournamentState.RUNNING).where(queued)
+            )
         )
         picked.queued = bool(waiting)
         self._kept_waiting = {t: since for t, since in self._kept_waiting.items() if t in waiting}
         if not waiting:
             return picked
         floor = Floor(arbiters, picked.streams, self._fits)
-        running = select(Match.id, Match.tournament_id, Match.arbiter).filter_by(state="running")
-        lineups = self._lineups(session, select(Match.id).filter_by(state="running"))
+        running = select(Match.id, Match.tournament_id, Match.arbiter).filter_by(
+            state=MatchState.RUNNING
+        )
+        lineups = self._lineups(session, select(Match.id).filter_by(state=MatchState.RUNNING))
         playing = set()
         for match, tournament, arbiter in session.execute(running):
             if arbiter and arbiter in arbiters:
@@ -102,7 +109,7 @@ class Picker:
         ]
         if len(entered) - len(unable) < 2:
             return []
-        query = select(Match.id).filter_by(state="queued", tournament_id=tournament)
+        query = select(Match.id).filter_by(state=MatchState.QUEUED, tournament_id=tournament)
         if unable:
             # Adding 0 keeps the planner on the match's own players, off the index by version.
             blocked = exists().where(

@@ -68,6 +68,8 @@ class Sandbox:
         self._paused = False
         self._killed_because: str | None = None
         self._reason: str | None = None
+        self.exit_code: int | None = None
+        """Set once it has ended by itself, not by a signal or a limit."""
         self._ending = False
         try:
             with ExitStack() as cleanup:
@@ -229,6 +231,7 @@ class Sandbox:
         number = -status if status < 0 else status - 128
         if number in set(signal.Signals):
             return f"was killed by {signal.Signals(number).name}"
+        self.exit_code = status
         return f"exited with code {status}"
 
 

@@ -33,7 +33,7 @@ def probe(python: Path | None = None) -> str | None:
                     return f"A sandbox did not start in {_TIMEOUT} s. Check the machine's load."
     except UnavailableError as error:
         return str(error)
-    if sandbox.exit_reason() == "exited with code 0":
+    if sandbox.exit_code == 0:
         return None
     lines = sandbox.drain_output().strip().splitlines() or [f"it {sandbox.exit_reason()}"]
     in_container = any(Path(mark).exists() for mark in _CONTAINER_MARKS)

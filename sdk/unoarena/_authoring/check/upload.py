@@ -1,17 +1,19 @@
 """Whether the arena would take a bot's files, and could load the bot from those alone."""
 
 import errno
+import json
 import os
 import re
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass, field
+from enum import StrEnum, auto
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from unoarena._authoring.loading import load_bot, set_up
+from unoarena._authoring.loading import SeveralBotsError, load_bot, set_up
 from unoarena._core import archive
 from unoarena._core.imports import imports, neighbours
 from unoarena.errors import UnoArenaError
@@ -31,6 +33,15 @@ class Upload:
     """Modules that its code names and that hosted bots do not get."""
 
 
+class _Cause(StrEnum):
+    """Of a failure to load, where there is advice to give."""
+
+    READ_ONLY = auto()
+    NO_FILE = auto()
+    NO_MODULE = auto()
+    OTHER = auto()
+
+
 def try_upload(source: Path) -> Upload:
     try:
         data = archive.pack(source)
@@ -41,19 +52,16 @@ def try_upload(source: Path) -> Upload:
         folder = Path(temporary).resolve() / "upload"
         archive.unpack(data, folder)
         missing = _missing_imports(folder)
-        problem = _load_apart(folder)
+        problem, cause = _load_apart(folder)
     if problem:
-        problem = problem.replace(str(folder), source.name).partition(", or say which")[0]
-        problem = f"{problem.rstrip('.')}."
-        if _READ_ONLY in problem:
+        problem = f"{problem.replace(str(folder), source.name).rstrip('.')}."
+        if cause is _Cause.READ_ONLY:
             problem += " An upload can write only in /tmp."
-        elif source.is_file() and _may_need_others(source, problem):
+        elif source.is_file() and (
+            cause is _Cause.NO_FILE or (cause is _Cause.NO_MODULE and neighbours(source))
+        ):
             problem += " A file is uploaded alone: if it needs others, give its folder."
     return Upload(problem, len(manifest.files), manifest.size, missing)
-
-
-def _may_need_others(file: Path, problem: str) -> bool:
-    return "FileNotFoundError" in problem or ("no module" in problem and bool(neighbours(file)))
 
 
 def _missing_imports(folder: Path) -> list[str]:
@@ -68,7 +76,7 @@ def _missing_imports(folder: Path) -> list[str]:
     return sorted(used - own - _HOSTED)
 
 
-def _load_apart(folder: Path) -> str | None:
+def _load_apart(folder: Path) -> tuple[str | None, _Cause]:
     verdict = folder.with_name("verdict")
     try:
         subprocess.run(
@@ -80,10 +88,11 @@ def _load_apart(folder: Path) -> str | None:
             timeout=_LOAD_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        return f"The bot took over {_LOAD_SECONDS} s to start."
+        return f"The bot took over {_LOAD_SECONDS} s to start.", _Cause.OTHER
     if not verdict.exists():
-        return "The bot ended its process as it started."
-    return verdict.read_text("utf-8") or None
+        return "The bot ended its process as it started.", _Cause.OTHER
+    problem, cause = json.loads(verdict.read_bytes())
+    return problem, _Cause(cause)
 
 
 def _refuse_writing(folder: Path, event: str, details: tuple[Any, ...]) -> None:
@@ -102,11 +111,25 @@ def _load_as_hosted(folder: Path, verdict: Path) -> None:
     sys.addaudithook(partial(_refuse_writing, folder))
     try:
         set_up(load_bot(str(folder)).bot)
+    except SeveralBotsError as error:
+        found: tuple[str | None, _Cause] = error.keep_one, _Cause.OTHER
     except UnoArenaError as error:
         text = re.sub(r"import of (\S+) halted; None in sys.modules", r"no module \1", str(error))
-        verdict.write_text(text, "utf-8", "replace")
+        found = text, _cause_of(error.__cause__)
     else:
-        verdict.touch()
+        found = None, _Cause.OTHER
+    verdict.write_text(json.dumps(found))
+
+
+def _cause_of(error: BaseException | None) -> _Cause:
+    match error:
+        case OSError(errno=errno.EROFS):
+            return _Cause.READ_ONLY
+        case FileNotFoundError():
+            return _Cause.NO_FILE
+        case ModuleNotFoundError():
+            return _Cause.NO_MODULE
+    return _Cause.OTHER
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ from unoarena_server.store.models import (
     RatingHistory,
     Strike,
     Tournament,
+    TournamentKind,
     Version,
 )
 
@@ -108,7 +109,7 @@ def show(request: PageRequest) -> Response:
 
 def _counting(query: Select[*tuple[Any, ...]], version: Version) -> Select[*tuple[Any, ...]]:
     """Narrow a query from `Player` to a version's played matches in tournaments."""
-    trials = select(Tournament.id).filter_by(kind="trial")
+    trials = select(Tournament.id).filter_by(kind=TournamentKind.TRIAL)
     query = query.join(Match, Match.id == Player.match_id).where(Player.version_id == version.id)
     return query.where(Match.counted, Match.played > 0, Match.tournament_id.not_in(trials))
 

@@ -14,6 +14,7 @@ from starlette.types import Receive, Scope, Send
 from unoarena import records
 from unoarena._core.game_log import GameLog
 from unoarena._core.spreadsheet import write_csv
+from unoarena._core.states import MatchState
 from unoarena.errors import LimitError
 from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import tournaments
@@ -88,7 +89,7 @@ def games(request: PageRequest) -> Response:
 def _lines(database: Database, tournament: int) -> Iterator[str]:
     """Each part is read on its own, so that a slow download holds no connection to SQL."""
     played = select(Match).where(Match.tournament_id == tournament, Match.played > 0)
-    played = played.where(Match.state != "void").order_by(Match.id).limit(1)
+    played = played.where(Match.state != MatchState.VOID).order_by(Match.id).limit(1)
     first, after = 0, 0
     while True:
         with database.read() as session:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from sqlalchemy import func, select
 from starlette.responses import Response
 
+from unoarena._core.states import TournamentState
 from unoarena_server.site import charts
 from unoarena_server.site.activity import WINDOW_SECONDS
 from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import bots, tournaments
-from unoarena_server.store.models import Bot, Tournament
+from unoarena_server.store.models import Bot, Tournament, TournamentKind
 
 _LISTED = 6
 _MOST_ONLINE = 24
@@ -18,26 +19,29 @@ _MOST_ONLINE = 24
 def show(request: PageRequest) -> Response:
     session = request.session
 
-    def listed(*states: str, started: bool = True) -> list[tournaments.Summary]:
+    def listed(*states: TournamentState, started: bool = True) -> list[tournaments.Summary]:
         query = select(Tournament).where(tournaments.PUBLIC, Tournament.state.in_(states))
         if started:
             query = query.where(Tournament.started_at.is_not(None))
             query = query.order_by(Tournament.started_at.desc())
         else:
             query = query.where(Tournament.started_at.is_(None))
-            query = query.order_by(Tournament.state == "paused", Tournament.due_at)
+            query = query.order_by(Tournament.state == TournamentState.PAUSED, Tournament.due_at)
         rows = session.scalars(query.order_by(Tournament.id.desc()).limit(_LISTED))
         return [tournaments.summarise(request, row) for row in rows]
 
-    running, finished = listed("running", "paused"), listed("finished")
+    running, finished = (
+        listed(TournamentState.RUNNING, TournamentState.PAUSED),
+        listed(TournamentState.FINISHED),
+    )
     totals = select(func.count(), func.sum(Tournament.games))
-    held, games = session.execute(totals.where(Tournament.kind == "tournament")).one()
+    held, games = session.execute(totals.where(Tournament.kind == TournamentKind.TOURNAMENT)).one()
     online = bots.online(session)
     rates = request.activity.rates()
     return request.render(
         "home",
         running=running,
-        upcoming=listed("scheduled", "paused", started=False),
+        upcoming=listed(TournamentState.SCHEDULED, TournamentState.PAUSED, started=False),
         finished=finished,
         leaders=request.leaders.of(session, [each.row for each in running + finished]),
         tournament_count=held,

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from starlette.responses import Response
 
+from unoarena._core.states import OPEN_MATCHES, MatchState
 from unoarena.errors import NotFoundError
 from unoarena_server.site import bracket
 from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import tournaments
 from unoarena_server.store.models import Bot, Entrant, Leg, Match, Player, Version
-from unoarena_server.store.states import OPEN_MATCHES
 from unoarena_server.tournaments.formats.knockout import table_winner
 from unoarena_server.tournaments.formats.pairings import Pairing, PairingResult
 
@@ -120,9 +120,9 @@ def _results(
     query = query.where(Match.tournament_id == tournament.row.id, Match.leg_id.in_(legs))
     wins: Counter[tuple[int, int, int]] = Counter()
     undecided = set()
-    for each in request.session.execute(query.where(Match.state != "void")):
+    for each in request.session.execute(query.where(Match.state != MatchState.VOID)):
         gifts = 0 if each.absent else each.walkovers
         wins[each.leg_id, each.table_index, each.entrant_id] += each.wins + gifts
-        if each.state in OPEN_MATCHES or (each.state == "cancelled" and each.counted):
+        if each.state in OPEN_MATCHES or (each.state == MatchState.CANCELLED and each.counted):
             undecided.add((each.leg_id, each.table_index))
     return wins, undecided

@@ -9,10 +9,21 @@ from sqlalchemy import ColumnElement, Row, Select, exists, func, select
 from sqlalchemy.orm import Session
 from starlette.responses import Response
 
+from unoarena._core.states import MatchState
 from unoarena.errors import InvalidInputError, NotFoundError
 from unoarena_server.site.page_request import Page, PageRequest
 from unoarena_server.site.pages import bots, tournaments
-from unoarena_server.store.models import Bot, Game, Match, Player, Pool, Strike, Tournament, Version
+from unoarena_server.store.models import (
+    Bot,
+    Game,
+    Match,
+    Player,
+    Pool,
+    Strike,
+    Tournament,
+    TournamentKind,
+    Version,
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +49,7 @@ def _listed(session: Session, query: Select[Match, Pool, str, str]) -> list[List
     for each in session.execute(seated.order_by(Player.position)):
         players[each.Player.match_id].append(each)
     return [
-        Listed(match, pool, "" if kind == "trial" else name, players[match.id])
+        Listed(match, pool, "" if kind == TournamentKind.TRIAL else name, players[match.id])
         for match, pool, name, kind in rows
     ]
 
@@ -86,7 +97,9 @@ def of_tournament(request: PageRequest) -> Response:
             Match.table_index == request.number("table", 0, least=0),
         ]
     elif not request.text("opponent"):
-        conditions.append((Match.state == "queued") if queued else (Match.state != "queued"))
+        conditions.append(
+            (Match.state == MatchState.QUEUED) if queued else (Match.state != MatchState.QUEUED)
+        )
     return request.render(
         "tournament_matches",
         t=tournament,
@@ -101,7 +114,7 @@ def of_bot(request: PageRequest) -> Response:
         raise InvalidInputError(
             "Matches are listed for a bot or a tournament. Start from its page."
         )
-    return request.render("bot_matches", **_filtered(request, Match.state != "queued"))
+    return request.render("bot_matches", **_filtered(request, Match.state != MatchState.QUEUED))
 
 
 def show(request: PageRequest) -> Response:

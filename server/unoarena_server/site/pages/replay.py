@@ -67,7 +67,7 @@ def _fault(request: PageRequest, game: records.StoredGame, match: Match) -> str:
     try:
         verify_game(game, record, set())
     except LogError as error:
-        return str(error)[:1].upper() + str(error)[1:]
+        return str(error)
     return ""
 
 

@@ -6,17 +6,18 @@ from sqlalchemy import ColumnElement, func, select
 from starlette.responses import Response
 
 from unoarena import records
+from unoarena._core.states import UNFINISHED, TournamentState
 from unoarena._core.text import unknown
 from unoarena.errors import NotFoundError
 from unoarena_server.site import charts
 from unoarena_server.site.page_request import Page, PageRequest
 from unoarena_server.store.database import utc_now
-from unoarena_server.store.models import Standings, Tournament
-from unoarena_server.store.states import UNFINISHED
-from unoarena_server.tournaments.lifecycle import lookup, standings
+from unoarena_server.store.models import Standings, Tournament, TournamentKind
+from unoarena_server.store.reasons import WaitReason
+from unoarena_server.tournaments.lifecycle import lookup, standings, wording
 from unoarena_server.tournaments.spec import TournamentSpec
 
-PUBLIC = Tournament.kind != "trial"
+PUBLIC = Tournament.kind != TournamentKind.TRIAL
 
 
 @dataclass(frozen=True)
@@ -43,22 +44,20 @@ class Summary:
 
 
 def summarise(request: PageRequest, row: Tournament) -> Summary:
-    going_on = row.state in UNFINISHED
-    waiting_for = lookup.to_record(request.session, row).waiting_for if going_on else ""
-    note = row.note
-    # What follows the first sentence of these can name the operator's files or a roster's group.
-    if waiting_for.startswith("the operator"):
-        waiting_for = waiting_for.partition(". ")[0]
-    if note.startswith("It could not"):
-        note = f"{note.partition('. ')[0]}. `unoarena tournament show` says why."
+    wait = lookup.current_wait(request.session, row)
     # The pace so far says nothing of how long somebody will stay away.
-    held_up = waiting_for.startswith("the operator") or waiting_for.endswith("to connect")
-    left = None if held_up else _seconds_left(request, row)
-    return Summary(row, lookup.spec_of(row), waiting_for, note, left)
+    held_up = wait and (wait.needs_operator or wait.reason is WaitReason.ABSENT_BOTS)
+    return Summary(
+        row,
+        lookup.spec_of(row),
+        wording.waiting_for(wait, public=True),
+        wording.note(row, public=True),
+        None if held_up else _seconds_left(request, row),
+    )
 
 
 def _seconds_left(request: PageRequest, row: Tournament) -> float | None:
-    if row.state != "running" or row.started_at is None:
+    if row.state != TournamentState.RUNNING or row.started_at is None:
         return None
     pace, now = request.activity.pace(row.id), utc_now()
     if not pace and row.progressed_at and (now - row.progressed_at).total_seconds() < 30:
@@ -70,7 +69,7 @@ def find(request: PageRequest, *, played: bool = True) -> Summary:
     """The tournament that the address names. If `played`, a series stands for its latest run."""
     name = request.text("name")
     row = (lookup.find_played if played else lookup.find)(request.session, name)
-    if row.kind == "trial":
+    if row.kind == TournamentKind.TRIAL:
         raise NotFoundError(unknown("tournament", name, ()))
     return summarise(request, row)
 
@@ -108,7 +107,7 @@ def index(request: PageRequest) -> Response:
 
 def show(request: PageRequest) -> Response:
     tournament = find(request, played=False)
-    if tournament.row.kind == "series":
+    if tournament.row.kind == TournamentKind.SERIES:
         runs = _listing(request, Tournament.series_id == tournament.row.id)
         return request.render("series", t=tournament, **runs)
     variant = chosen_variant(request, tournament)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session
 
+from unoarena._core.states import OPEN_MATCHES, MatchState, TournamentState
 from unoarena.errors import ConflictError, InvalidInputError, LimitError, NotFoundError
 from unoarena_server.accounts import audit
 from unoarena_server.accounts.tokens import Caller
@@ -13,7 +14,6 @@ from unoarena_server.bots import registry
 from unoarena_server.ratings import pools
 from unoarena_server.store.database import utc_now
 from unoarena_server.store.models import Bot, Entrant, Leg, Match, Player, Tournament, Version
-from unoarena_server.store.states import OPEN_MATCHES
 from unoarena_server.tournaments.lifecycle import lookup
 from unoarena_server.tournaments.lifecycle.control import cancel_matches, check_not_a_trial
 from unoarena_server.tournaments.lifecycle.entries import choose_entries
@@ -48,7 +48,7 @@ def repeat(session: Session, caller: Caller, ids: Sequence[int]) -> tuple[Tourna
     """Return the matches' tournament, and the id of the match that stands for each from now."""
     matches = _find_matches(session, ids)
     tournament = session.get_one(Tournament, matches[0].tournament_id)
-    if fresh := [match for match in dict.fromkeys(matches) if match.state != "void"]:
+    if fresh := [match for match in dict.fromkeys(matches) if match.state != MatchState.VOID]:
         leg = _open_leg(session, tournament)
         for match in fresh:
             if leg is None or match.leg_id != leg.id:
@@ -64,7 +64,7 @@ def repeat(session: Session, caller: Caller, ids: Sequence[int]) -> tuple[Tourna
     standing = select(Match.leg_id, Match.table_index, Match.pool_id, Match.id).where(
         Match.tournament_id == tournament.id,
         Match.table_index.in_({match.table_index for match in matches}),
-        Match.state != "void",
+        Match.state != MatchState.VOID,
     )
     by_slot = {tuple(slot): match for *slot, match in session.execute(standing)}
     return tournament, [by_slot[m.leg_id, m.table_index, m.pool_id] for m in matches]
@@ -152,7 +152,7 @@ def _matches_of(entrant: Entrant) -> ColumnElement[bool]:
 
 def _open_leg(session: Session, tournament: Tournament) -> Leg | None:
     check_not_a_trial(tournament)
-    if tournament.state == "cancelled":
+    if tournament.state == TournamentState.CANCELLED:
         raise ConflictError(f"{tournament.name} is cancelled, and plays no more games.")
     return lookup.latest_leg(session, tournament.id)
 
@@ -176,12 +176,14 @@ def _play_again(session: Session, tournament: Tournament, matches: Sequence[Matc
     tournament.games -= sum(match.played for match in matches)
     tournament.walkovers -= sum(match.walkovers for match in matches)
     _uncount(session, Match.id.in_(ids))
-    session.connection().execute(update(Match).where(Match.id.in_(ids)).values(state="void"))
+    session.connection().execute(
+        update(Match).where(Match.id.in_(ids)).values(state=MatchState.VOID)
+    )
     # A bot that was absent gets its whole time to show up again.
     back = {each for table in seated.values() for each in table}
     session.execute(update(Entrant).where(Entrant.id.in_(back)).values(absent_seconds=0.0))
-    if tournament.state == "finished":
-        tournament.state, tournament.finished_at = "running", None
+    if tournament.state == TournamentState.FINISHED:
+        tournament.state, tournament.finished_at = TournamentState.RUNNING, None
     tournament.progressed_at = utc_now()
     tournament.revision += 1
     variants = lookup.pool_variants(session)

@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 
 from sqlalchemy.orm import Session
 
+from unoarena._core.states import UNFINISHED, TournamentState
 from unoarena._core.text import unknown
 from unoarena.errors import ConflictError, InvalidInputError, UnoArenaError
 from unoarena.rules import Variant, get_variant
 from unoarena_server.accounts import audit
 from unoarena_server.accounts.tokens import Caller
-from unoarena_server.store.models import Tournament
-from unoarena_server.store.states import UNFINISHED
+from unoarena_server.store.models import Tournament, TournamentKind
 from unoarena_server.store.variants import find_variant, store_variant
 from unoarena_server.tournaments.formats.size import Size, plan_size
 from unoarena_server.tournaments.lifecycle import lookup, seeding
@@ -107,7 +107,9 @@ def create(session: Session, caller: Caller, plan: Plan, request_id: str = "") -
             f"There is already a tournament {earlier.name}. "
             f"Choose another name{edit if _can_be_edited(earlier) else '.'}"
         )
-    tournament = Tournament(name=plan.spec.name, state="scheduled", request_id=request_id)
+    tournament = Tournament(
+        name=plan.spec.name, state=TournamentState.SCHEDULED, request_id=request_id
+    )
     _apply(session, tournament, plan)
     audit.record(session, caller, "create", tournament.name)
     return tournament
@@ -134,9 +136,9 @@ def update(session: Session, caller: Caller, plan: Plan) -> Tournament:
 def _apply(session: Session, tournament: Tournament, plan: Plan) -> None:
     for variant in plan.variants:
         store_variant(session, variant)
-    tournament.kind = "series" if plan.spec.schedule else "tournament"
+    tournament.kind = TournamentKind.SERIES if plan.spec.schedule else TournamentKind.TOURNAMENT
     tournament.spec = plan.spec.to_json()
-    tournament.due_at, tournament.waiting_for = plan.due_at, ""
+    tournament.due_at, tournament.wait = plan.due_at, None
     tournament.planned_games = plan.size.games
     session.add(tournament)
     session.flush()

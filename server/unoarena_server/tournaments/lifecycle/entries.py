@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from unoarena._core.states import VersionState
 from unoarena._core.text import unknown
 from unoarena.errors import InvalidInputError, UnoArenaError
 from unoarena_server.bots import registry
@@ -53,7 +54,7 @@ def choose_entries(
     """Raises InvalidInputError for a name that is not known. `granted` is by bot id."""
     wanted = _wanted(session, spec)
     ids = [bot.id for bot, _, _ in wanted]
-    states = ("ready", "trial")
+    states = (VersionState.READY, VersionState.TRIAL)
     chosen = registry.chosen_by(session, ids, deadline, states=states, hosted_only=spec.hosted_only)
     house = registry.chosen_by(
         session, [b.id for b, _, _ in wanted if not b.owner_id], None, states=states
@@ -64,7 +65,7 @@ def choose_entries(
         found = house.get(bot.id) or chosen.get(bot.id)
         grant = (granted or {}).get(bot.id)
         version = grant or named or (found[0] if found else None)
-        if version is None or version.state == "failed":
+        if version is None or version.state == VersionState.FAILED:
             entries.left_out.append(bot.name)
         elif version.id not in ranks:
             entries.entered.append(Entry(bot, version, yardstick))

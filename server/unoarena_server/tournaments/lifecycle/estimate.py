@@ -8,10 +8,11 @@ from sqlalchemy.orm import Session
 
 from unoarena import Game, Variant, records
 from unoarena._core.cores import usable_cores
+from unoarena._core.states import TournamentState
 from unoarena.bots import Random
 from unoarena.errors import InvalidInputError
 from unoarena_server.runtime import processes
-from unoarena_server.store.models import Match, Player, Pool, Tournament
+from unoarena_server.store.models import Match, Player, Pool, Tournament, TournamentKind
 from unoarena_server.tournaments.formats import FORMATS
 from unoarena_server.tournaments.formats.size import stage_sizes
 from unoarena_server.tournaments.lifecycle.creation import Plan
@@ -119,7 +120,9 @@ def _sampled_length(variant: Variant, spec: TournamentSpec, most: int) -> float:
 
 
 def _best_rate(session: Session) -> float:
-    finished = select(Tournament).filter_by(kind="tournament", state="finished")
+    finished = select(Tournament).filter_by(
+        kind=TournamentKind.TOURNAMENT, state=TournamentState.FINISHED
+    )
     rates = [
         each.decisions / max(1.0, (each.finished_at - each.started_at).total_seconds())
         for each in session.scalars(finished.order_by(Tournament.id.desc()).limit(20))

@@ -6,11 +6,12 @@ import zlib
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
+from unoarena._core.states import OPEN_MATCHES, TournamentState
 from unoarena.errors import UnoArenaError
 from unoarena_server.ratings import refit
 from unoarena_server.store.database import Database, utc_now
-from unoarena_server.store.models import Leg, Match, Tournament
-from unoarena_server.store.states import OPEN_MATCHES
+from unoarena_server.store.models import Leg, Match, Tournament, TournamentKind
+from unoarena_server.store.reasons import Stop, StopReason
 from unoarena_server.tournaments import formats
 from unoarena_server.tournaments.formats.pairings import Pairing
 from unoarena_server.tournaments.lifecycle import control, lookup, results, standings, trials
@@ -29,9 +30,11 @@ def advance(database: Database, tournament_id: int) -> bool:
     """Return whether there is more to do at once."""
     with database.read() as session:
         tournament = session.get_one(Tournament, tournament_id)
-        if tournament.state != "running":
+        if tournament.state != TournamentState.RUNNING:
             return False
-        fault = trials.fault(session, tournament) if tournament.kind == "trial" else None
+        fault = (
+            trials.fault(session, tournament) if tournament.kind == TournamentKind.TRIAL else None
+        )
         leg = lookup.latest_leg(session, tournament_id)
         tables = leg.tables if leg and leg.unqueued else None
         still_open = Match.tournament_id == tournament_id, Match.state.in_(OPEN_MATCHES)
@@ -55,11 +58,11 @@ def _pair_or_finish(database: Database, tournament_id: int, revision: int) -> bo
         tournament = session.get_one(Tournament, tournament_id)
         found = results.load(session, tournament)
         pools = lookup.pools_of(session, tournament_id)
-    spec, tables, trouble = spec_of(tournament), None, ""
+    spec, tables, trouble = spec_of(tournament), None, None
     try:
         tables = _next_tables(spec, found, zlib.crc32(tournament.name.encode()))
     except UnoArenaError as error:
-        trouble = f"It could not be paired. {error}"
+        trouble = Stop(StopReason.COULD_NOT_PAIR, detail=str(error))
     if tables is None:
         refit.refit(database, pools, settled=True)
     rows = standings.work_out(spec, found)
@@ -103,7 +106,7 @@ def _next_tables(spec: TournamentSpec, found: Results, seed: int) -> list[Pairin
 def _queue_part(session: Session, leg: Leg, tables: list[list[int]]) -> bool:
     """`tables` are the leg's. They may be many, so the caller reads them before its turn."""
     tournament = session.get_one(Tournament, leg.tournament_id)
-    if not leg.unqueued or tournament.state != "running":
+    if not leg.unqueued or tournament.state != TournamentState.RUNNING:
         return False
     variants = spec_of(tournament).variants
     start = len(tables) - leg.unqueued
@@ -116,10 +119,10 @@ def _queue_part(session: Session, leg: Leg, tables: list[list[int]]) -> bool:
 
 
 def _finish(session: Session, tournament: Tournament) -> None:
-    tournament.state, tournament.finished_at = "finished", utc_now()
+    tournament.state, tournament.finished_at = TournamentState.FINISHED, utc_now()
     tournament.planned_games = tournament.games + tournament.walkovers
-    tournament.waiting_for = ""
-    if tournament.kind == "trial":
+    tournament.wait = None
+    if tournament.kind == TournamentKind.TRIAL:
         trials.pass_(session, tournament)
     else:
         log.info(

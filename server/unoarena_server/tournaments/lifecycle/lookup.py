@@ -8,11 +8,23 @@ from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from unoarena import records
+from unoarena._core.states import UNFINISHED, TournamentState
 from unoarena._core.text import printable, unknown
 from unoarena.errors import NotFoundError
 from unoarena_server.runtime import processes
-from unoarena_server.store.models import Bot, Entrant, Leg, Match, Player, Pool, Tournament, Version
-from unoarena_server.store.states import UNFINISHED
+from unoarena_server.store.models import (
+    Bot,
+    Entrant,
+    Leg,
+    Match,
+    Player,
+    Pool,
+    Tournament,
+    TournamentKind,
+    Version,
+)
+from unoarena_server.store.reasons import Wait, WaitReason
+from unoarena_server.tournaments.lifecycle import wording
 from unoarena_server.tournaments.spec import TournamentSpec
 
 _parse = lru_cache(256)(TournamentSpec.from_json)
@@ -32,7 +44,7 @@ def lookup(session: Session, name: str) -> Tournament | None:
 def find(session: Session, name: str) -> Tournament:
     found = lookup(session, name)
     if found is None:
-        listed = select(Tournament.name).where(Tournament.kind != "trial")
+        listed = select(Tournament.name).where(Tournament.kind != TournamentKind.TRIAL)
         names = session.scalars(listed.order_by(Tournament.id.desc()).limit(2000))
         raise NotFoundError(unknown("tournament", name, names))
     return found
@@ -41,7 +53,7 @@ def find(session: Session, name: str) -> Tournament:
 def find_played(session: Session, name: str) -> Tournament:
     """A tournament that can have results. A series' name stands for its latest run."""
     found = find(session, name)
-    if found.kind != "series":
+    if found.kind != TournamentKind.SERIES:
         return found
     if not found.runs:
         raise NotFoundError(f"The series {found.name} has had no run yet.")
@@ -64,10 +76,12 @@ def to_record(
         scoring=spec.scoring,
         target=spec.target,
         stage=spec.stages[tournament.stage].name if tournament.started_at else "",
-        waiting_for=_waiting_for(session, tournament),
-        note=tournament.note or _entry_terms(session, tournament),
-        schedule=f"{spec.schedule} {spec.timezone}" if tournament.kind == "series" else "",
-        next_run=tournament.due_at if tournament.state == "scheduled" else None,
+        waiting_for=wording.waiting_for(current_wait(session, tournament)),
+        note=wording.note(tournament) or _entry_terms(session, tournament),
+        schedule=f"{spec.schedule} {spec.timezone}"
+        if tournament.kind == TournamentKind.SERIES
+        else "",
+        next_run=tournament.due_at if tournament.state == TournamentState.SCHEDULED else None,
         started_at=tournament.started_at,
         finished_at=tournament.finished_at,
         standings=tuple(row for row in standings if not row.variant),
@@ -91,15 +105,18 @@ def _entry_terms(session: Session, tournament: Tournament) -> str:
     return " ".join(terms)
 
 
-def _waiting_for(session: Session, tournament: Tournament) -> str:
-    if tournament.state == "paused":
-        return "an organiser to resume it"
+def current_wait(session: Session, tournament: Tournament) -> Wait | None:
+    if tournament.state == TournamentState.PAUSED:
+        return Wait(WaitReason.RESUME)
     if tournament.state not in UNFINISHED:
-        return ""
+        return None
+    # Asked first: processes that cannot write their heartbeats look as if they had died.
+    if outage := processes.outage(session):
+        return Wait(WaitReason.DATABASE, [outage])
     for role in ("arbiter", "worker", "scheduler"):
         if not processes.alive(session, role):
-            return f"the operator: no {role} is running"
-    return tournament.waiting_for
+            return Wait(WaitReason.PROCESS, [role])
+    return tournament.wait
 
 
 def describe_matches(

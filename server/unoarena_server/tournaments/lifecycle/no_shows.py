@@ -6,9 +6,10 @@ from datetime import datetime
 from sqlalchemy import exists, select, update
 from sqlalchemy.orm import Session
 
-from unoarena._core.text import some
+from unoarena._core.states import MatchState, TournamentState
 from unoarena_server.runtime import processes
 from unoarena_server.store.models import Bot, Entrant, Match, Player, Tournament, Version
+from unoarena_server.store.reasons import Wait, WaitReason
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 
 log = logging.getLogger(__name__)
@@ -22,7 +23,7 @@ _SLOW_SECONDS = 0.005
 def check(session: Session, tournament_id: int, now: datetime) -> int:
     """Return how many games became walkovers."""
     tournament = session.get_one(Tournament, tournament_id)
-    if tournament.state != "running":
+    if tournament.state != TournamentState.RUNNING:
         return 0
     passed = (now - (tournament.attended_at or now)).total_seconds()
     tournament.attended_at = max(now, tournament.attended_at or now)
@@ -47,13 +48,13 @@ def check(session: Session, tournament_id: int, now: datetime) -> int:
 
     problem = processes.sandbox_problem(session)
     if awaited:
-        tournament.waiting_for = f"{some(sorted(awaited.values()), 5)} to connect"
+        tournament.wait = Wait(WaitReason.ABSENT_BOTS, sorted(awaited.values()))
     elif house:
-        tournament.waiting_for = f"the operator: the house bot {some(house, 5)} is not running"
+        tournament.wait = Wait(WaitReason.HOUSE_BOTS, house)
     elif problem and any(version.hosted for _, version, _ in rows):
-        tournament.waiting_for = f"the operator: no worker can run uploads. {problem}"
+        tournament.wait = Wait(WaitReason.SANDBOX, detail=problem)
     else:
-        tournament.waiting_for = _slowest(session, tournament_id)
+        tournament.wait = _slowest(session, tournament_id)
     if not overdue:
         return 0
     games = _walk_over(session, tournament, overdue, awaited.keys() - overdue)
@@ -69,7 +70,9 @@ def check(session: Session, tournament_id: int, now: datetime) -> int:
 def _has_queued_match(session: Session, entrant: int) -> bool:
     state = select(Match.state).where(Match.id == Player.match_id).scalar_subquery()
     return bool(
-        session.scalar(select(exists().where(Player.entrant_id == entrant, state == "queued")))
+        session.scalar(
+            select(exists().where(Player.entrant_id == entrant, state == MatchState.QUEUED))
+        )
     )
 
 
@@ -77,26 +80,28 @@ def _walk_over(session: Session, tournament: Tournament, overdue: set[int], due:
     """A match with a bot that is still `due` waits: that one may yet come and take the win."""
     theirs = select(Player.match_id).where(Player.entrant_id.in_(overdue))
     undecided = select(Player.match_id).where(Player.entrant_id.in_(due))
-    query = select(Match.id, Match.planned - Match.played).filter_by(state="queued")
+    query = select(Match.id, Match.planned - Match.played).filter_by(state=MatchState.QUEUED)
     query = query.where(Match.tournament_id == tournament.id, Match.id.in_(theirs))
     rows = session.execute(query.where(Match.id.not_in(undecided)).limit(_WALKOVERS_AT_ONCE)).all()
     matches = [match for match, _ in rows]
     ending = update(Match).where(Match.id.in_(matches))
     session.connection().execute(
-        ending.values(state="finished", walkovers=Match.planned - Match.played)
+        ending.values(state=MatchState.FINISHED, walkovers=Match.planned - Match.played)
     )
     blamed = update(Player).where(Player.match_id.in_(matches), Player.entrant_id.in_(overdue))
     session.connection().execute(blamed.values(absent=True))
     return sum(games for _, games in rows)
 
 
-def _slowest(session: Session, tournament: int) -> str:
+def _slowest(session: Session, tournament: int) -> Wait | None:
     pace = Version.seconds / Version.decisions
     playing = select(Bot.name, Version.number, pace).select_from(Match).join(Player).join(Version)
-    playing = playing.join(Bot).where(Match.state == "running", Match.tournament_id == tournament)
+    playing = playing.join(Bot).where(
+        Match.state == MatchState.RUNNING, Match.tournament_id == tournament
+    )
     row = session.execute(
         playing.where(Version.decisions > 0).order_by(pace.desc()).limit(1)
     ).first()
     if row is None or row[2] < _SLOW_SECONDS:
-        return ""
-    return f"{row[0]}@{row[1]}, which takes {row[2] * 1000:.0f} ms a decision"
+        return None
+    return Wait(WaitReason.SLOW_BOT, [f"{row[0]}@{row[1]}"], milliseconds=round(row[2] * 1000))

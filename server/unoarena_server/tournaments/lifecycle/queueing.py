@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
 
+from unoarena._core.states import MatchState
 from unoarena_server.ratings import pools
 from unoarena_server.store.database import utc_now
 from unoarena_server.store.models import Entrant, Leg, Match, Player, Tournament
@@ -36,7 +37,7 @@ def queue_matches(
     common = {
         "tournament_id": tournament.id,
         "leg_id": leg.id,
-        "state": "queued",
+        "state": MatchState.QUEUED,
         "rated": spec.rated,
         "planned": spec.stages[leg.stage].games,
         "queued_at": utc_now(),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from unoarena._core.states import MatchState
 from unoarena_server.store import models
 from unoarena_server.store.models import Bot, Leg, Match, Player, Tournament, Version
 from unoarena_server.tournaments.formats.pairings import Entrant, History, Pairing, PairingResult
@@ -77,7 +78,9 @@ def _load_matches(
         *(Player.entrant_id, Player.wins, Player.strikes, Player.forfeits, Player.absent),
         games,
     ).join(Player)
-    query = query.where(Match.tournament_id == tournament.id, Match.state != "void", games > 0)
+    query = query.where(
+        Match.tournament_id == tournament.id, Match.state != MatchState.VOID, games > 0
+    )
     for row in session.connection().execute(query):
         leg, table, pool, counted, walkovers, entrant, won, strikes, forfeits, absent, count = row
         gifts = 0 if absent else walkovers

@@ -3,9 +3,9 @@
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from unoarena._core.states import UNFINISHED, TournamentState
 from unoarena.errors import InvalidInputError, NotFoundError
-from unoarena_server.store.models import Pool, Rating, Tournament
-from unoarena_server.store.states import UNFINISHED
+from unoarena_server.store.models import Pool, Rating, Tournament, TournamentKind
 from unoarena_server.tournaments.lifecycle import lookup, standings
 from unoarena_server.tournaments.lifecycle.entries import Entry
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
@@ -20,7 +20,7 @@ def check(session: Session, spec: TournamentSpec) -> None:
     if name is None or (spec.schedule and name.casefold() == spec.name.casefold()):
         return
     series = lookup.lookup(session, name.partition("/")[0])
-    if series is None or series.kind != "series":
+    if series is None or series.kind != TournamentKind.SERIES:
         try:
             lookup.find(session, name)
         except NotFoundError as error:
@@ -33,11 +33,13 @@ def source(session: Session, tournament: Tournament) -> Tournament | None:
     if name is None:
         return None
     found = lookup.lookup(session, name)
-    if found and found.kind != "series":
+    if found and found.kind != TournamentKind.SERIES:
         return None if found is tournament else found
     if found:
         runs = select(Tournament).filter_by(series_id=found.id).order_by(Tournament.id.desc())
-        runs = runs.where(Tournament.id != tournament.id, Tournament.state != "cancelled")
+        runs = runs.where(
+            Tournament.id != tournament.id, Tournament.state != TournamentState.CANCELLED
+        )
         if latest := session.scalar(runs.limit(1)):
             return latest
     series = lookup.find(session, name.partition("/")[0])

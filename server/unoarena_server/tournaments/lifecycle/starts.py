@@ -7,12 +7,13 @@ from datetime import datetime
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from unoarena._core.states import UNFINISHED, TournamentState, VersionState
 from unoarena._core.text import some
 from unoarena.errors import UnoArenaError
-from unoarena_server.store.models import Entrant, Tournament, Version
-from unoarena_server.store.states import UNFINISHED
+from unoarena_server.store.models import Entrant, Tournament, TournamentKind, Version
+from unoarena_server.store.reasons import Stop, StopReason, Wait, WaitReason
 from unoarena_server.tournaments.formats.size import plan_size
-from unoarena_server.tournaments.lifecycle import control, seeding
+from unoarena_server.tournaments.lifecycle import control, seeding, wording
 from unoarena_server.tournaments.lifecycle.entries import choose_entries
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 from unoarena_server.tournaments.timetable import next_run
@@ -23,29 +24,37 @@ log = logging.getLogger(__name__)
 def start_if_due(session: Session, tournament_id: int, now: datetime) -> None:
     """In a writer's turn, so that of several callers only the first finds it due."""
     tournament = session.get_one(Tournament, tournament_id)
-    if tournament.state != "scheduled" or tournament.due_at is None or tournament.due_at > now:
+    if (
+        tournament.state != TournamentState.SCHEDULED
+        or tournament.due_at is None
+        or tournament.due_at > now
+    ):
         return
-    if tournament.kind == "series":
+    if tournament.kind == TournamentKind.SERIES:
         _add_run(session, tournament, now)
         return
     try:
         _enter(session, tournament, now)
     except UnoArenaError as error:
-        control.call_off(session, tournament, f"It could not start. {error}")
-        log.warning("%s", tournament.note, extra={"tournament": tournament.name})
+        control.call_off(session, tournament, Stop(StopReason.COULD_NOT_START, detail=str(error)))
+        log.warning("%s", wording.note(tournament), extra={"tournament": tournament.name})
 
 
 def _add_run(session: Session, series: Tournament, now: datetime) -> None:
     unfinished = select(Tournament.name).filter_by(series_id=series.id)
     if earlier := session.scalar(unfinished.where(Tournament.state.in_(UNFINISHED))):
-        series.waiting_for = f"{earlier} to end"
+        series.wait = Wait(WaitReason.EARLIER_RUN, [earlier])
         return
     spec = spec_of(series)
     series.runs += 1
-    series.waiting_for = ""
+    series.wait = None
     name = f"{series.name}/{series.runs}"
     run = Tournament(
-        name=name, kind="tournament", state="scheduled", series_id=series.id, due_at=now
+        name=name,
+        kind=TournamentKind.TOURNAMENT,
+        state=TournamentState.SCHEDULED,
+        series_id=series.id,
+        due_at=now,
     )
     run.spec = replace(spec, name=name, schedule=None).to_json()
     # From now, not from when it was due, so that downtime leaves no backlog.
@@ -60,13 +69,15 @@ def _enter(session: Session, tournament: Tournament, now: datetime) -> None:
     granted = select(Version).join(Entrant).where(Entrant.tournament_id == tournament.id)
     grants = {version.bot_id: version for version in session.scalars(granted)}
     entries = choose_entries(session, spec, spec.entry_deadline or tournament.due_at, grants)
-    on_trial = [entry.name for entry in entries.entered if entry.version.state == "trial"]
-    if on_trial and tournament.kind != "trial":
-        tournament.waiting_for = f"the trials of {some(on_trial, 5)}"
+    on_trial = [
+        entry.name for entry in entries.entered if entry.version.state == VersionState.TRIAL
+    ]
+    if on_trial and tournament.kind != TournamentKind.TRIAL:
+        tournament.wait = Wait(WaitReason.TRIALS, on_trial)
         return
     wanted, earlier = spec.stages[0].seeding_tournament, seeding.source(session, tournament)
-    if earlier and earlier.state in UNFINISHED:
-        tournament.waiting_for = f"the standings of {wanted}, which give the seeds"
+    if wanted and earlier and earlier.state in UNFINISHED:
+        tournament.wait = Wait(WaitReason.SEEDS, [wanted])
         return
     tournament.planned_games = plan_size(spec, entries.competitors, entries.yardsticks).games
 
@@ -83,7 +94,7 @@ def _enter(session: Session, tournament: Tournament, now: datetime) -> None:
     session.add_all(rows)
     session.flush()
     tournament.seeds = [[row.id for row in rows]]
-    tournament.state, tournament.waiting_for = "running", ""
+    tournament.state, tournament.wait = TournamentState.RUNNING, None
     tournament.started_at = tournament.progressed_at = now
     tournament.revision += 1
     notes = []
@@ -92,5 +103,5 @@ def _enter(session: Session, tournament: Tournament, now: datetime) -> None:
     if wanted and not (earlier and earlier.started_at):
         notes.append(f"Seeded by rating, since {wanted} has no standings.")
     tournament.note = " ".join(notes)
-    if tournament.kind != "trial":
+    if tournament.kind != TournamentKind.TRIAL:
         log.info("Started with %d bots.", len(rows), extra={"tournament": tournament.name})

@@ -3,13 +3,23 @@
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from unoarena._core.states import UNFINISHED, TournamentState, VersionState
 from unoarena.rules import VARIANTS, get_variant
 from unoarena_server.bots import registry
 from unoarena_server.ratings import pools
 from unoarena_server.ratings.pools import ANCHOR
 from unoarena_server.store.database import utc_now
-from unoarena_server.store.models import Bot, Entrant, Match, Player, Strike, Tournament, Version
-from unoarena_server.store.states import UNFINISHED
+from unoarena_server.store.models import (
+    Bot,
+    Entrant,
+    Match,
+    Player,
+    Strike,
+    Tournament,
+    TournamentKind,
+    Version,
+)
+from unoarena_server.store.reasons import Stop, StopReason
 from unoarena_server.store.variants import store_variant
 from unoarena_server.tournaments.lifecycle.control import call_off
 from unoarena_server.tournaments.spec import Stage, TournamentSpec
@@ -30,8 +40,8 @@ def create(session: Session, bot: Bot, version: Version) -> None:
     session.add(
         Tournament(
             name=spec.name,
-            kind="trial",
-            state="scheduled",
+            kind=TournamentKind.TRIAL,
+            state=TournamentState.SCHEDULED,
             spec=spec.to_json(),
             due_at=utc_now(),
             planned_games=stage.games * len(VARIANTS),
@@ -61,9 +71,9 @@ def fault(session: Session, trial: Tournament) -> str | None:
 def fail(session: Session, trial: Tournament, reason: str) -> None:
     if trial.state in UNFINISHED:
         version = _candidate(session, trial)
-        version.state, version.verdict = "failed", reason
-        # The reason may quote the bot's code, and anyone can read a tournament's note.
-        call_off(session, trial, "The version failed its trial.")
+        version.state, version.verdict = VersionState.FAILED, reason
+        # The reason may quote the bot's code, and anyone can read why a tournament stopped.
+        call_off(session, trial, Stop(StopReason.TRIAL_FAILED))
         # Its few lopsided games would blur the field's mean, and so everybody's interval.
         pools.unrate(session, Match.tournament_id == trial.id)
 
@@ -72,6 +82,6 @@ def pass_(session: Session, trial: Tournament) -> None:
     version = _candidate(session, trial)
     own = select(func.sum(Player.wins)).join(Match).where(Player.version_id == version.id)
     wins = int(session.scalar(own.where(Match.tournament_id == trial.id)) or 0)
-    version.state = "ready"
+    version.state = VersionState.READY
     version.verdict = f"It won {wins} of {trial.games} games against {ANCHOR}."
     registry.update_current(session, session.get_one(Bot, version.bot_id))

@@ -1,0 +1,30 @@
+"""The states of tournaments, matches and versions. SQL and the contract hold these words."""
+
+from enum import StrEnum
+
+
+class TournamentState(StrEnum):
+    SCHEDULED = "scheduled"
+    RUNNING = "running"
+    PAUSED = "paused"
+    FINISHED = "finished"
+    CANCELLED = "cancelled"
+
+
+class MatchState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    FINISHED = "finished"
+    CANCELLED = "cancelled"
+    VOID = "void"
+    """Another match replaces it."""
+
+
+class VersionState(StrEnum):
+    TRIAL = "trial"
+    READY = "ready"
+    FAILED = "failed"
+
+
+UNFINISHED = (TournamentState.SCHEDULED, TournamentState.RUNNING, TournamentState.PAUSED)
+OPEN_MATCHES = (MatchState.QUEUED, MatchState.RUNNING)
