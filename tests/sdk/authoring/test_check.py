@@ -9,7 +9,7 @@ EVERYWHERE = {"turn", "drawn card", "colour", "challenge", "UNO call", "catch"}
 
 def test_even_a_bot_that_never_plays_meets_every_kind_of_decision(tmp_path):
     bot = write_bot(tmp_path / "idle.py", "def play(self, view): print('hm')")
-    result = as_json("check", bot)
+    result = as_json("check", bot, apart=True)
     assert result["passed"]
     assert result["upload"]["accepted"]
     assert "Does play() lack a return?" in result["warnings"][0]

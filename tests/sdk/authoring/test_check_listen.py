@@ -97,4 +97,5 @@ def test_a_stream_without_a_hello_is_told_so():
 
 def test_a_port_in_use_gets_one_clear_message():
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        assert "is in use" in refusal("check", "--listen", "--port", taken.getsockname()[1])
+        port = taken.getsockname()[1]
+        assert "is in use" in refusal("check", "--listen", "--port", port, apart=True)

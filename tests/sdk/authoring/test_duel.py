@@ -23,7 +23,7 @@ def _in_a_folder_of_its_own(tmp_path, monkeypatch):
 
 def test_a_real_difference_is_put_in_words(tmp_path):
     write_bot(tmp_path / "idle.py", "def play(self, view): return None")
-    told = unoarena("duel", "idle.py", "greedy", "--games", 40, "--seed", 1).stdout
+    told = unoarena("duel", "idle.py", "greedy", "--games", 40, "--seed", 1, apart=True).stdout
     assert "40 games of wilderness, seed 1" in told
     assert "The difference is real: greedy is stronger than idle." in told
 
@@ -37,8 +37,9 @@ def test_a_seed_repeats_a_run_whatever_the_jobs_and_the_bots_habits(tmp_path):
     """
     write_bot(tmp_path / "loose.py", body, "import random, numpy")
     words = ["duel", "loose.py", "random", "loose.py", "--games", 61]
-    first = as_json(*words, "--jobs", 1, "--save", "1.jsonl")
-    assert first == as_json(*words, "--jobs", 3, "--save", "3.jsonl", "--seed", first["seed"])
+    first = as_json(*words, "--jobs", 1, "--save", "1.jsonl", apart=True)
+    words += ["--seed", first["seed"]]
+    assert first == as_json(*words, "--jobs", 3, "--save", "3.jsonl", apart=True)
     assert (tmp_path / "1.jsonl").read_text() == (tmp_path / "3.jsonl").read_text()
     assert [row["bot"] for row in first["standings"]] == ["loose", "random", "loose#2"]
     assert sum(row["wins"] for row in first["standings"]) == first["games"] == 61
@@ -56,7 +57,7 @@ def test_each_deal_is_played_from_every_seat():
 
 def test_any_table_scoring_and_variant_file_can_be_played():
     variant = EXAMPLES / "variants" / "dorm.toml"
-    settings = ["--variant", variant, "--scoring", "low-score", "--target", 80]
+    settings = ["--variant", variant, "--scoring", "low-score", "--target", 80, "--jobs", 1]
     result = as_json("duel", *["random"] * 10, *settings, "--games", 10, "--save", "games.jsonl")
     assert (result["variant"], len(result["standings"])) == ("dorm", 10)
     for game in logs.read("games.jsonl"):
@@ -68,15 +69,15 @@ def test_the_sprt_stops_early_and_at_the_same_game_whatever_the_jobs():
     result = as_json(*words, "--jobs", 1)
     assert result["sprt"]["better"] is False
     assert result["games"] < 2000
-    assert as_json(*words, "--jobs", 2) == result
-    assert "undecided" in unoarena(*words, "--games", 4).stdout
+    assert as_json(*words, "--jobs", 2, apart=True) == result
+    assert "undecided" in unoarena(*words, "--games", 4, "--jobs", 1).stdout
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_what_a_bot_prints_stays_out_of_the_json(tmp_path, jobs):
     body = "def play(self, view):\n    print('thinking'); os.write(1, b'raw')"
     write_bot(tmp_path / "loud.py", body, "import os; print('loading')")
-    done = unoarena("duel", "loud.py", "random", "--games", 2, "--jobs", jobs, "--json")
+    done = unoarena("duel", "loud.py", "random", "--games", 2, "--jobs", jobs, "--json", apart=True)
     assert json.loads(done.stdout)["games"] == 2
     assert all(word in done.stderr for word in ("loading", "thinking", "raw"))
 
@@ -113,11 +114,12 @@ def test_the_printed_command_repeats_an_exception_where_a_debugger_works(tmp_pat
             assert luck > 0.1, luck
     """
     write_bot(tmp_path / "my bot.py", body)
-    errors = unoarena("duel", "my bot.py", "random", "--games", 200, "--seed", 1).stderr
+    words = ["--games", 200, "--seed", 1, "--jobs", 2]
+    errors = unoarena("duel", "my bot.py", "random", *words, apart=True).stderr
     lines = [line.strip() for line in errors.splitlines()]
     failure = next(line for line in lines if line.startswith("AssertionError"))
     command = shlex.split(next(line for line in lines if line.startswith("unoarena duel")))
-    again = unoarena(*command[1:], "--pdb", stdin="p 'luck', luck\ncontinue\n")
+    again = unoarena(*command[1:], "--pdb", stdin="p 'luck', luck\ncontinue\n", apart=True)
     assert f"('luck', {failure.split()[-1]})" in again.stderr
     assert again.stdout.startswith("1 game of wilderness")
 
@@ -133,7 +135,7 @@ def test_a_clock_strikes_late_answers_and_ends_an_endless_loop(tmp_path):
     """
     write_bot(tmp_path / "slow.py", body, "import time; stuck = []")
     words = ["--games", 1, "--seed", 1, "--move-time", "200ms", "--json"]
-    done = unoarena("duel", "slow.py", "random", *words)
+    done = unoarena("duel", "slow.py", "random", *words, apart=True)
     assert json.loads(done.stdout)["standings"][0]["forfeits"] == 1
     assert "It was stopped here" in done.stderr
     assert "ms of 200 ms" in done.stderr
@@ -148,10 +150,10 @@ def test_a_batch_holds_many_positions_and_plays_like_single_decisions(tmp_path):
     """
     write_bot(tmp_path / "batch" / "mine.py", body)
     write_bot(tmp_path / "single" / "mine.py", "def decide(s, view): return view.legal_actions[0]")
-    words = ["random", "--games", 300, "--seed", 3, "--jobs", 2]
-    done = unoarena("duel", "batch/mine.py", *words, "--json")
+    words = ["random", "--games", 300, "--seed", 3]
+    done = unoarena("duel", "batch/mine.py", *words, "--jobs", 2, "--json", apart=True)
     assert "batch 256" in done.stderr
-    assert json.loads(done.stdout) == as_json("duel", "single/mine.py", *words)
+    assert json.loads(done.stdout) == as_json("duel", "single/mine.py", *words, "--jobs", 1)
 
 
 def test_a_bot_observes_each_event_once_and_is_set_up_once(tmp_path):
@@ -176,7 +178,7 @@ def test_a_bot_observes_each_event_once_and_is_set_up_once(tmp_path):
 
 def test_an_authors_file_may_share_its_name_with_a_standard_module(tmp_path):
     write_bot(tmp_path / "bots" / "random.py", "pass")
-    result = as_json("duel", "bots/random.py", "random", "--games", 4, "--jobs", 2)
+    result = as_json("duel", "bots/random.py", "random", "--games", 4, "--jobs", 2, apart=True)
     assert [row["bot"] for row in result["standings"]] == ["bots/random.py", "random"]
 
 
@@ -189,7 +191,7 @@ def test_an_authors_file_may_share_its_name_with_a_standard_module(tmp_path):
 )
 def test_a_process_that_fails_ends_the_duel_with_one_message(tmp_path, body, told):
     write_bot(tmp_path / "bad.py", body, "import os")
-    assert told in refusal("duel", "bad.py", "random", "--jobs", 2)
+    assert told in refusal("duel", "bad.py", "random", "--jobs", 2, apart=True)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a signal to a process group")
@@ -223,7 +225,8 @@ def test_a_person_plays_and_sees_only_their_own_cards():
     assert "Type a number" in done.stderr
     assert "greedy is dealt 7 cards." in done.stderr
     assert "wins the game." in done.stderr
-    assert "Traceback" not in unoarena("duel", "human", "greedy", stdin="quit\n", status=130).stderr
+    left = unoarena("duel", "human", "greedy", stdin="quit\n", status=130, apart=True)
+    assert "Traceback" not in left.stderr
 
 
 @pytest.mark.parametrize(

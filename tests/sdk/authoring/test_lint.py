@@ -51,14 +51,16 @@ def test_helpers_and_house_bots_are_not_doubted():
 
 def test_duel_and_check_tell_their_doubts(tmp_path):
     bot = write_bot(tmp_path / "a.py", "def choose_colour(self, view): return 'red'")
-    assert unoarena("duel", bot, bot, "--games", 2).stderr.count("Did you mean choose_color") == 1
+    told = unoarena("duel", bot, bot, "--games", 2, "--jobs", 2, apart=True).stderr
+    assert told.count("Did you mean choose_color") == 1
     (warning,) = as_json("check", bot, "--variant", "zelda")["warnings"]
     assert "Did you mean choose_color" in warning
 
 
 def test_an_action_in_place_of_a_card_is_explained(tmp_path):
     bot = write_bot(tmp_path / "a.py", "def play(self, view): return view.legal_actions[0]")
-    assert "which is not a card" in unoarena("duel", bot, "random", "--games", 2).stderr
+    told = unoarena("duel", bot, "random", "--games", 2, "--jobs", 1).stderr
+    assert "which is not a card" in told
 
 
 @pytest.mark.parametrize(

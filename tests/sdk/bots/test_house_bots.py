@@ -7,6 +7,7 @@ from random import Random as Generator
 import pytest
 
 import unoarena
+from tests.support.authoring import forgetting_bots
 from tests.support.project import PROJECT
 from unoarena import Game, bots, testing
 from unoarena._authoring.loading import load_bot
@@ -235,4 +236,5 @@ def test_the_search_changes_moves_and_repeats_with_its_seed():
     ids=["tactician", "searcher", "sly", "bully"],
 )
 def test_they_load_as_commands_load_them(spec, name):
-    assert load_bot(spec).bot.__name__ == name
+    with forgetting_bots():
+        assert load_bot(spec).bot.__name__ == name

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.support.authoring import refusal, unoarena
+from tests.support.authoring import environment, refusal, unoarena
 
 
 @pytest.fixture(autouse=True)
@@ -15,10 +15,12 @@ def _in_a_folder_of_its_own(tmp_path, monkeypatch):
 def test_a_new_project_passes_its_tests_and_its_next_commands_work():
     lines = unoarena("new", "sly").stdout.splitlines()
     duel, check, submit = (shlex.split(line)[1:] for line in lines[-3:])
-    assert "sly against greedy" in unoarena(*duel, "--games", 10).stdout
+    assert "sly against greedy" in unoarena(*duel, "--games", 10, "--jobs", 1).stdout
     assert "An upload would be accepted" in unoarena(*check).stdout
     assert submit == ["submit", "sly", "--name", "sly"]
-    tests = subprocess.check_output([sys.executable, "-m", "pytest", "-q", "sly"], text=True)
+    # An author has none of our plugins, and they take longer to load than the tests to run.
+    plain = environment() | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    tests = subprocess.check_output([sys.executable, "-m", "pytest", "sly"], text=True, env=plain)
     assert "2 passed" in tests
 
 

@@ -44,7 +44,7 @@ def _compare(path, bot, status=0):
 
 def test_every_failure_is_shown_including_the_one_that_forfeited(tmp_path):
     bot, path = write_bot(tmp_path / "bad.py", "def decide(s, view): 1 / 0"), tmp_path / "games"
-    unoarena("duel", bot, "random", "--games", 1, "--seed", 1, "--save", path)
+    unoarena("duel", bot, "random", "--games", 1, "--seed", 1, "--jobs", 1, "--save", path)
     assert _compare(path, bot, status=1).count("ZeroDivisionError") == 3
 
 

@@ -1,13 +1,12 @@
 import gc
 import json
-import subprocess
-import sys
 from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support.authoring import as_json, unoarena
 from tests.support.project import PROJECT
 from unoarena import Game
 from unoarena._core.variant_files import parse_variant
@@ -153,29 +152,25 @@ def test_definitions_do_not_pile_up_in_memory():
     assert sum(name.startswith("wild-n") for _, name, _ in _cards._CARDS) < 150
 
 
-def unoarena(*words):
-    command = [sys.executable, "-m", "unoarena", "variants", *map(str, words)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
-
-
 def test_the_command_lists_and_shows_variants():
-    listed = json.loads(unoarena("--json").stdout)
+    listed = as_json("variants", apart=True)
     assert [(v["name"], v["cards"]) for v in listed][1] == ("zelda", 112)
-    assert "8 wild-item-box" in unoarena().stdout
-    assert "must play a 3, 6 or 9 of the active colour" in unoarena("show", "zelda").stdout
-    assert json.loads(unoarena("show", DORM, "--json").stdout)["definition"] == STORED
+    assert "8 wild-item-box" in unoarena("variants").stdout
+    shown = unoarena("variants", "show", "zelda").stdout
+    assert "must play a 3, 6 or 9 of the active colour" in shown
+    assert as_json("variants", "show", DORM)["definition"] == STORED
 
 
 @pytest.mark.parametrize("name", ["crossfire", "dorm", "landslide"])
 def test_the_command_checks_an_example(name):
-    done = unoarena("check", EXAMPLES / f"{name}.toml", "--games=9", "--rounds=200", "--json")
-    two, four = json.loads(done.stdout)["tables"]
+    result = as_json("variants", "check", EXAMPLES / f"{name}.toml", "--games=9", "--rounds=200")
+    two, four = result["tables"]
     assert 20 < two["mean_turns"] < 100
     assert four["low"] < four["first_seat_wins"] < four["high"] < two["high"]
 
 
 def test_the_command_refuses_a_bad_file_in_one_line(tmp_path):
     (tmp_path / "v.toml").write_text('name = "x"\nbas = "zelda"')
-    done = unoarena("check", tmp_path / "v.toml")
-    assert (done.returncode, done.stdout) == (1, "")
+    done = unoarena("variants", "check", tmp_path / "v.toml", status=1)
+    assert done.stdout == ""
     assert done.stderr.endswith("Unknown key 'bas'. Did you mean 'base'?\n")
