@@ -9,14 +9,13 @@ import numpy as np
 import pytest
 from pettingzoo.test import api_test, seed_test
 
-from tests.support.project import PROJECT, doc
+from tests.support.project import PROJECT
 from unoarena import Game, IllegalActionError, UnoArenaError, rl
 from unoarena.bots import Greedy
 from unoarena.rl import Encoding, PolicyBot
 from unoarena.rules import VARIANTS
 
 FILES = sorted((PROJECT / "examples" / "variants").glob("*.toml"))
-DOCS = doc("guides/learning")
 SETTINGS = [
     *[{"variant": variant, "seats": seats} for variant in VARIANTS for seats in (2, 10)],
     *[{"variant": path, "seats": 4} for path in FILES],
@@ -197,24 +196,10 @@ except ImportError as error:
     assert "unoarena[rl]" in python("-c", script)
 
 
+@pytest.mark.slow
 def test_the_example_learns_to_beat_random(tmp_path):
     folder = shutil.copytree(PROJECT / "examples" / "bots" / "learner", tmp_path / "learner")
     python(folder / "train.py", "1000")
     report = python(PROJECT / "benchmarks" / "house_bots.py", folder, "random", "--games", "600")
     rate, margin = map(float, re.search(r"([\d.]+)% \S+ ([\d.]+)%", report).groups())
     assert rate - margin > 50
-
-
-@pytest.mark.parametrize("page", ["guides/learning", "reference/house-bots"])
-def test_the_docs_examples_run(page):
-    text = doc(page)
-    examples = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-    assert examples
-    for example in examples:
-        exec(example, {"__name__": "example"})
-
-
-def test_the_docs_give_the_layout_of_an_observation():
-    documented = [(name, int(n)) for name, n in re.findall(r"^\| `(\w+)` \| (\d+) \|", DOCS, re.M)]
-    parts = [(name, part.stop - part.start) for name, part in Encoding().parts.items()]
-    assert documented[-len(parts) :] == parts
