@@ -3,13 +3,20 @@
 import http.client
 import json
 import os
+import socket
 import subprocess
+import threading
 from dataclasses import dataclass
+from functools import cached_property
 from html.parser import HTMLParser
 from urllib.parse import urlsplit
 
+import uvicorn
+
 from tests.support.arena import COMMAND
 from tests.support.waiting import wait_for
+from unoarena_server.runtime.settings import Settings
+from unoarena_server.site.app import make_app
 
 
 class _Reader(HTMLParser):
@@ -35,13 +42,17 @@ class Answer:
     def source(self):
         return self.body.decode(errors="replace")
 
+    @cached_property
+    def _parsed(self):
+        return _Reader(self.source)
+
     @property
     def tags(self):
-        return _Reader(self.source).tags
+        return self._parsed.tags
 
     @property
     def text(self):
-        return " ".join("".join(_Reader(self.source).words).split())
+        return " ".join("".join(self._parsed.words).split())
 
     @property
     def links(self):
@@ -88,6 +99,25 @@ def _kind(path):
     section, *rest = address.path.strip("/").split("/")
     ending = rest[-1] if rest[1:] and section != "bots" and not rest[-1].isdigit() else bool(rest)
     return section, ending, frozenset(part.partition("=")[0] for part in address.query.split("&"))
+
+
+class ThreadedSite(Site):
+    """The site's app behind Uvicorn, in this process: for what pages say, at no cost to start."""
+
+    def __init__(self, database, **settings):
+        self.database = database
+        listener = socket.create_server(("127.0.0.1", 0))
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        app = make_app(database, Settings("", "", **settings), lambda: None)
+        config = uvicorn.Config(app, ws="none", log_config=None, timeout_graceful_shutdown=1)
+        self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
+        self._thread.start()
+        super().__init__(f"http://127.0.0.1:{listener.getsockname()[1]}")
+
+    def stop(self):
+        self._server.should_exit = True
+        self._thread.join()
 
 
 class LoneSite(Site):

@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
-from tests.support.site import LoneSite, Site
+from tests.support.site import LoneSite, Site, ThreadedSite
 from unoarena_benchmarks.history import fill
-from unoarena_server.bots import registry
-from unoarena_server.store import schema
+from unoarena_server.launcher.prepare import prepare
+from unoarena_server.runtime.settings import Settings
 from unoarena_server.store.database import Database
 
 _QUIET = [
@@ -25,12 +25,28 @@ def site(arena):
 
 
 @pytest.fixture
-def start_site(database, database_url, tmp_path):
-    """Starts the site alone, on the test's own `database`."""
-    started = []
+def open_site(database, caplog):
+    """Serves the test's own `database` from this process. It takes fields of `Settings`."""
+    opened = []
+
+    def open_(**settings):
+        opened.append(ThreadedSite(database, **settings))
+        return opened[-1]
+
+    yield open_
+    for each in opened:
+        each.stop()
+    logged = [*caplog.get_records("call"), *caplog.records]
+    assert [record for record in logged if record.exc_info] == []
+
+
+@pytest.fixture
+def start_site(database, tmp_path):
+    """Starts the site's own process, alone, on the test's own `database`."""
+    url, started = database.engine.url.render_as_string(hide_password=False), []
 
     def start(*options):
-        started.append(LoneSite(tmp_path / f"web{len(started)}", database_url, *options))
+        started.append(LoneSite(tmp_path / f"web{len(started)}", url, *options))
         return started[-1]
 
     yield start
@@ -39,20 +55,27 @@ def start_site(database, database_url, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def crowded(new_urls, tmp_path_factory):
-    """A site with a past of 45 bots. Tests only read it."""
-    folder = tmp_path_factory.mktemp("crowded")
-    url = new_urls().get("UNOARENA_DATABASE_URL", f"sqlite:///{folder / 'arena.db'}")
-    database = Database(url)
-    schema.upgrade(database)
-    with database.write() as session:
-        registry.register_house_bots(session)
-    fill(database, 45, 7000)
-    running = LoneSite(folder, url)
-    running.database = database
+def crowded_sites():
+    """By backend. Each starts when a test first needs it."""
+    running = {}
     yield running
-    running.stop()
-    database.engine.dispose()
+    for each in running.values():
+        each.database.engine.dispose()
+        each.stop()
+
+
+@pytest.fixture
+def crowded(crowded_sites, backend, new_urls, tmp_path_factory):
+    """A site with a past of 45 bots. Tests only read it."""
+    if backend not in crowded_sites:
+        folder = tmp_path_factory.mktemp("crowded")
+        url = new_urls().get("UNOARENA_DATABASE_URL", f"sqlite:///{folder / 'arena.db'}")
+        prepare(Settings(url, "redis://"))
+        database = Database(url)
+        fill(database, 45, 7000)
+        crowded_sites[backend] = LoneSite(folder, url)
+        crowded_sites[backend].database = database
+    return crowded_sites[backend]
 
 
 # Playwright keeps an event loop running, which other modules' tests must not find.

@@ -81,6 +81,7 @@ def test_the_heat_maps_picture_mirrors_each_result():
     assert heat_map.shade(2, 1) < heat_map.shade(200, 100)
 
 
+@pytest.mark.both_databases
 def test_activity_counts_only_new_games_and_keeps_a_bounded_history(database):
     def add(name, state, games):
         with database.write() as session:

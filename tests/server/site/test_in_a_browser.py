@@ -4,10 +4,13 @@ import hashlib
 import re
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.arena import unique
 from tests.support.project import PROJECT
+
+pytestmark = pytest.mark.slow
 
 EXAMPLES = PROJECT / "examples" / "variants"
 HIDDEN = "a hidden card"

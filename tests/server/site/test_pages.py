@@ -11,6 +11,8 @@ from unoarena_server.ratings import leaderboard
 from unoarena_server.store.models import Bot, Game, Pool, Tournament
 from unoarena_server.tournaments.lifecycle import lookup, standings
 
+pytestmark = pytest.mark.both_databases
+
 
 def table_of(site, name, variant=""):
     with site.database.read() as session:
@@ -165,8 +167,8 @@ def test_the_site_is_read_only(crowded):
     assert "read-only" in crowded.get("/tournaments", 405, "POST").text
 
 
-def test_an_empty_arena_says_what_to_do_next(start_site):
-    site = start_site()
+def test_an_empty_arena_says_what_to_do_next(open_site):
+    site = open_site()
     answers = site.crawl("/")
     assert "unoarena tournament create first.toml" in answers["/"].text
     assert "Ratings appear with" in answers["/leaderboards"].text

@@ -5,6 +5,7 @@ import io
 import json
 from urllib.parse import quote
 
+import pytest
 from sqlalchemy import update
 
 from tests.support.arena import unique
@@ -12,6 +13,8 @@ from tests.support.waiting import wait_for
 from unoarena import exports
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import Game
+
+pytestmark = pytest.mark.both_databases
 
 HOUSE = ["random", "greedy", "tactician"]
 

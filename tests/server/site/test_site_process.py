@@ -21,6 +21,7 @@ def add_process(session, role, metrics, **fields):
     session.add(Process(id=metrics, role=role, host="here", pid=1, metrics=metrics, **fields))
 
 
+@pytest.mark.both_databases
 def test_prometheus_is_told_of_dead_processes_but_not_of_stopped_ones(start_site, database):
     site = start_site()
     with database.write() as session:
@@ -33,6 +34,7 @@ def test_prometheus_is_told_of_dead_processes_but_not_of_stopped_ones(start_site
     ]
 
 
+@pytest.mark.both_databases
 def test_it_stays_small_logs_nothing_routine_and_signs_off(start_site, database):
     site = start_site()
     before = site.log.read_text()
@@ -46,6 +48,7 @@ def test_it_stays_small_logs_nothing_routine_and_signs_off(start_site, database)
         assert session.scalars(select(Process.stopping)).all() == [True]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(bool(missing_services()), reason="It needs PostgreSQL.")
 def test_without_its_database_it_says_so_and_then_recovers(tmp_path, request):
     postgres = Postgres()
@@ -66,7 +69,8 @@ def test_without_its_database_it_says_so_and_then_recovers(tmp_path, request):
     site.get("/")
 
 
-def test_the_operators_troubles_and_trials_stay_off_the_site(start_site, database):
+@pytest.mark.both_databases
+def test_the_operators_troubles_and_trials_stay_off_the_site(open_site, database):
     fill(database, 3, 200)
     with database.write() as session:
         for role in ("arbiter", "worker", "scheduler"):
@@ -80,7 +84,7 @@ def test_the_operators_troubles_and_trials_stay_off_the_site(start_site, databas
             "week-1": {"kind": "trial"},
         }.items():
             session.execute(update(Tournament).filter_by(name=f"past-{name}").values(changes))
-    site = start_site()
+    site = open_site()
     assert "no worker can run uploads." in site.get("/tournaments/past-league").text
     assert "It could not start." in site.get("/tournaments/past-cup").text
     site.get("/tournaments/past-week-1", 404)
@@ -89,18 +93,20 @@ def test_the_operators_troubles_and_trials_stay_off_the_site(start_site, databas
         assert "week-1" not in site.get(path).source
 
 
-def test_a_run_of_a_series_has_its_pages(start_site, database):
+@pytest.mark.both_databases
+def test_a_run_of_a_series_has_its_pages(open_site, database):
     fill(database, 3, 78)
     with database.write() as session:
         series, run = session.scalars(select(Tournament).order_by(Tournament.id))
         series.name, series.kind, series.runs = "friday", "series", 1
         run.name, run.series_id = "friday/1", series.id
-    site = start_site()
+    site = open_site()
     assert "/tournaments/friday/1" in site.get("/tournaments/friday").links
     assert "/tournaments/friday/1/bracket" in site.crawl("/tournaments/friday/1", each_kind=1)
     assert site.get("/tournaments/friday/standings.json").json()
 
 
+@pytest.mark.both_databases
 def test_only_a_few_downloads_of_games_run_at_once(start_site, database):
     fill(database, 100, 19_800)
     site, address = start_site(), "/tournaments/past-league/games.jsonl"
@@ -138,10 +144,8 @@ def test_join_serves_the_operators_wheel_and_the_contract(start_site, tmp_path):
         ("", "The organiser supplies it"),
     ],
 )
-def test_join_offers_only_what_another_machine_can_install(tmp_path, source, words):
-    site = LoneSite(tmp_path, f"sqlite:///{tmp_path / 'arena.db'}", "--sdk-source", source)
-    answer = site.get("/join")
-    site.stop()
+def test_join_offers_only_what_another_machine_can_install(open_site, source, words):
+    answer = open_site(sdk_source=source).get("/join")
     assert words in answer.text
     assert "private" not in answer.source
     assert "pip install unoarena" not in answer.text
