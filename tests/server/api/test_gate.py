@@ -59,6 +59,7 @@ def test_a_token_that_calls_too_often_is_refused_and_others_are_not(database, to
     assert asyncio.run(story()) == [OK] * 5 + [SLOW_DOWN] * 2 + [OK]
 
 
+@pytest.mark.both_databases
 def test_many_wrong_tokens_do_not_shut_out_a_good_one_from_that_address(
     database, tokens, monkeypatch
 ):
@@ -71,6 +72,7 @@ def test_many_wrong_tokens_do_not_shut_out_a_good_one_from_that_address(
     assert asyncio.run(story()) == [WRONG, WRONG, SLOW_DOWN, OK]
 
 
+@pytest.mark.both_databases
 def test_one_tokens_slow_calls_leave_threads_for_the_others(database, tokens, monkeypatch):
     started, release = [], threading.Event()
 

@@ -15,6 +15,8 @@ from unoarena_server.tournaments.file.parsing import parse_spec
 from unoarena_server.tournaments.lifecycle import control, creation, legs, starts
 from unoarena_workers.matches import commits, leases
 
+pytestmark = pytest.mark.both_databases
+
 FILE = """
 name = "cup"
 variants = ["wilderness", "zelda", "mario-kart"]

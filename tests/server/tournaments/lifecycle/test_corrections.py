@@ -12,6 +12,8 @@ from unoarena_server.store import games
 from unoarena_server.store.models import AuditEntry, Game, Match
 from unoarena_server.tournaments.lifecycle import control, corrections, legs, starts
 
+pytestmark = pytest.mark.both_databases
+
 BOTS = ["ada/a", "bo/a", "cy/a", "dee/a"]
 
 

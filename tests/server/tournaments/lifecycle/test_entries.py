@@ -10,6 +10,8 @@ from unoarena_server.accounts.tokens import Caller
 from unoarena_server.bots.identity import identify
 from unoarena_server.tournaments.lifecycle import control, corrections
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def office(database):

@@ -7,6 +7,8 @@ from unoarena import Game
 from unoarena.bots import Random
 from unoarena_server.tournaments.lifecycle.estimate import estimate
 
+pytestmark = pytest.mark.both_databases
+
 BOTS = [f"a{n}/bot" for n in range(8)]
 
 

@@ -9,6 +9,8 @@ from tests.support.office import DAY, HOUR, MINUTE, Office
 from unoarena.errors import ConflictError, InvalidInputError
 from unoarena_server.tournaments.lifecycle import control, starts
 
+pytestmark = pytest.mark.both_databases
+
 PAIR = ["random", "greedy"]
 
 
