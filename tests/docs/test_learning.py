@@ -6,7 +6,9 @@ from tests.support.project import doc
 from unoarena.rl import Encoding
 
 
-@pytest.mark.parametrize("page", ["guides/learning", "reference/house-bots"])
+@pytest.mark.parametrize(
+    "page", ["guides/learning", "reference/environment", "reference/house-bots"]
+)
 def test_the_examples_run(page):
     examples = re.findall(r"```python\n(.*?)```", doc(page), re.DOTALL)
     assert examples
@@ -15,6 +17,6 @@ def test_the_examples_run(page):
 
 
 def test_the_page_gives_the_layout_of_an_observation():
-    rows = re.findall(r"^\| `(\w+)` \| (\d+) \|", doc("guides/learning"), re.MULTILINE)
+    rows = re.findall(r"^\| `(\w+)` \| (\d+) \|", doc("reference/environment"), re.MULTILINE)
     parts = [(name, part.stop - part.start) for name, part in Encoding().parts.items()]
     assert [(name, int(width)) for name, width in rows][-len(parts) :] == parts

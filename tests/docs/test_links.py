@@ -33,3 +33,9 @@ def test_every_link_and_anchor_leads_somewhere(page):
         if not file.exists() or (anchor and anchor not in anchors(file))
     ]
     assert broken == []
+
+
+def test_the_index_lists_every_page():
+    index = PROJECT / "docs" / "README.md"
+    listed = {file for file, _ in links(index)}
+    assert [page for page in MANUAL if page != index and page.resolve() not in listed] == []

@@ -17,9 +17,7 @@ def test_each_example_is_a_tournament_that_can_be_played(example):
     assert parsing.TournamentSpec.from_json(parsed.to_json()) == parsed
 
 
-def test_the_page_has_every_key_and_limit():
+def test_the_page_has_every_key():
     keys = set(re.findall(r"^\| `(\w+)` \|", PAGE, re.MULTILINE))
     assert keys | {"stages"} == set(parsing._TOURNAMENT_KEYS | parsing._STAGE_KEYS)
-    for limit in (size.MAX_ENTRANTS, size.MAX_GAMES_A_MATCH, size.MAX_MATCHES, size.MAX_GAMES):
-        assert f"| {limit:,} |" in PAGE
     assert len(EXAMPLES) > 1

@@ -4,11 +4,11 @@ from pathlib import Path
 from tests.support.authoring import as_json, unoarena
 from tests.support.project import doc
 
-PAGE = doc("guides/writing-a-bot")
+PAGES = doc("guides/writing-a-bot") + doc("reference/sdk")
 
 
 def _blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", PAGES, re.DOTALL)
 
 
 def test_the_python_examples_run_and_their_bots_play_without_a_strike(tmp_path, monkeypatch):

@@ -455,7 +455,7 @@ class Decision(_message.Message):
     none), and a little-endian 16-bit value (65535 for a card that this seat may not see).
     """
     events_before: _builtins.int
-    """How many of the game's events came before these. On a new stream it starts again at 0."""
+    """How many of the game's events came before these. A new stream gets the whole game again."""
     @_builtins.property
     def scores(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Scores by seat. Empty in a game's first round, when all are 0."""

@@ -1,0 +1,133 @@
+"""Every figure on the page of limits is the one in the code."""
+
+import re
+
+from tests.support.project import doc
+from unoarena import Game, _client
+from unoarena._core import archive, game_log, text, variant_files
+from unoarena.rules import _actions, _definition, _game, _rounds, _table, _variant, _vocabulary
+from unoarena_server.accounts import roster, users
+from unoarena_server.api import accounts, calls, gate, service
+from unoarena_server.arbiter import games, play_service, referee, state
+from unoarena_server.bots import identity, output, registry
+from unoarena_server.commands.serve import serve
+from unoarena_server.launcher import supervisor
+from unoarena_server.runtime import stopping
+from unoarena_server.site.pages import downloads
+from unoarena_server.tournaments import timetable
+from unoarena_server.tournaments.file import parsing
+from unoarena_server.tournaments.formats import size
+from unoarena_server.tournaments.lifecycle import corrections, trials
+from unoarena_server.validation import names
+from unoarena_workers.matches import hosting, leases, link
+from unoarena_workers.sandbox import group
+from unoarena_workers.sandbox.limits import Limits
+from unoarena_workers.tasks import failures
+
+UNITS = {"KiB": 1 << 10, "MiB": 1 << 20, "ms": 0.001, "days": 86_400}
+SANDBOX = Limits()
+UPLOAD_LIMIT = next(option for option in serve.params if option.name == "upload_limit")
+
+
+def figures(cell):
+    """The numbers in some text, in bytes or seconds where they have a unit."""
+    found = re.findall(r"(\d+(?:,\d{3})*) ?([A-Za-z]*)", cell)
+    return [int(number.replace(",", "")) * UNITS.get(unit, 1) for number, unit in found]
+
+
+def bounds(key):
+    given = (parsing._TOURNAMENT_KEYS | parsing._STAGE_KEYS)[key].keywords
+    spelt = f"{given['low']} {given['high']}".replace("d", " days")
+    return figures(spelt)
+
+
+IN_THE_CODE = {
+    "`move_time`": bounds("move_time"),
+    "`mean_time`": bounds("mean_time"),
+    "`show_up_time`": bounds("show_up_time"),
+    "strikes that forfeit a game": [games.STRIKES_TO_FORFEIT],
+    "time that a bot may be away during a match (its grace)": [referee.GRACE],
+    "time for an upload to start": [hosting.START_SECONDS, hosting._MOST_EXCUSED],
+    "size, unpacked": [archive.DEFAULT_LIMIT, UPLOAD_LIMIT.type.max],
+    "files": [archive.MAX_FILES, archive.MAX_NAME_BYTES],
+    "memory, for all its processes": [SANDBOX.memory],
+    "threads running at once, on its one core": [group._MAX_RUNNING],
+    "processes and threads": [SANDBOX.processes],
+    "open files in a process": [SANDBOX.open_files],
+    "size of `/tmp`": [SANDBOX.disk],
+    "files in `/tmp`": [SANDBOX.files],
+    "output for each start": [SANDBOX.output],
+    "rate of output": [SANDBOX.output_rate, SANDBOX.output_burst],
+    "output kept for `bot logs`": [output.MAX_OUTPUT],
+    "connections to the arbiter": [SANDBOX.connections],
+    "an account's bots": [users.DEFAULT_MAX_BOTS],
+    "an account's uploads in 24 hours": [users.DEFAULT_MAX_UPLOADS],
+    "the highest quota": [accounts.MAX_QUOTA],
+    "versions of one bot": [registry.MAX_VERSIONS],
+    "the name of an account, bot or tournament": [names.MAX_NAME_LENGTH],
+    "a roster": [roster.MAX_ROSTER_BYTES, roster.MAX_ROWS, roster.MAX_COLUMNS],
+    "a roster's cell": [roster.MAX_CELL_LENGTH, roster.MAX_NAME_CELL_LENGTH],
+    "entrants, with yardsticks": [size.MAX_ENTRANTS],
+    "games in a match": [size.MAX_GAMES_A_MATCH],
+    "matches": [size.MAX_MATCHES],
+    "games": [size.MAX_GAMES],
+    "variants": [parsing.MAX_VARIANTS],
+    "stages": [parsing.MAX_STAGES],
+    "`groups`": bounds("groups")[1:],
+    "`legs`": bounds("legs")[1:],
+    "`tables`": bounds("tables")[1:],
+    "matches repeated in one call": [corrections.MAX_REPEATS],
+    "a `schedule`": [timetable._LONGEST_SCHEDULE],
+    "a tournament file": [text.MAX_FILE_BYTES, parsing._MOST_DOTS],
+    "seats": [2, _actions.MAX_SEATS],
+    "the target score": [1, _game.MAX_TARGET],
+    "turns in a round": [_table.MAX_TURNS],
+    "rounds in a game": [_rounds.MAX_ROUNDS],
+    "cards in a deck": [_variant.MAX_DECK],
+    "different cards": [_variant.MAX_CARD_KINDS, len(Game().variant.cards)],
+    "points for a card": [0, _variant.MAX_POINTS],
+    "effects on a card": [_vocabulary.MAX_EFFECTS],
+    "N in an effect": [1, _vocabulary.MAX_DRAWN],
+    "hand size": [1, _definition.MAX_HAND_SIZE],
+    "a variant's name": [_definition.MAX_NAME],
+    "a variant file": [variant_files.MAX_VARIANT_BYTES, _definition.MAX_DEFINITION],
+    "a game log, unpacked": [game_log.MAX_UNPACKED_BYTES],
+    "a message from a bot": [play_service.MAX_MESSAGE_BYTES],
+    "a fingerprint": [identity.MAX_FINGERPRINT],
+    "streams": [referee.MAX_STREAMS_A_VERSION, play_service.MAX_STREAMS_A_TOKEN],
+    "games at once on a stream": [referee.MAX_GAMES_A_STREAM],
+    "messages and answers that match no open decision": [state._JUNK_A_SECOND, state._JUNK_BURST],
+    "time to send the hello": [play_service._HELLO_SECONDS],
+    "time for which a bot may stop reading": [play_service._BLOCKED_SECONDS],
+    "calls with one token": [gate.CALLS_A_SECOND, gate.CALLS_IN_A_BURST],
+    "one token's calls in progress": [gate.CALLS_SIDE_BY_SIDE],
+    "wrong tokens from one address": [gate.FAILED_LOGINS_A_MINUTE],
+    "a request": [service.MAX_REQUEST_BYTES],
+    "a request with an upload": [archive.MAX_OVERHEAD],
+    "a text in a request, other than a file": [service.MAX_TEXT],
+    "a page of a list": [calls.MAX_PAGE_SIZE, calls.DEFAULT_PAGE_SIZE],
+    "the Python client's wait for one call": [_client._CALL_SECONDS],
+    "its retries while the arena is unavailable": [_client._RETRY_SECONDS],
+    "downloads of `games.jsonl` at once": [downloads.MOST_EXPORTS],
+    "time for games in flight to finish, after SIGTERM": [stopping.DRAIN_SECONDS],
+    "time for one role to stop": [stopping.STOP_SECONDS],
+    "time for a whole `serve` to stop": [2 * supervisor.STOP_SECONDS],
+    "a worker's lease on a match": [leases.LEASE.total_seconds()],
+    "silence before a worker gives up on an arbiter": [link.ARBITER_GONE],
+    "bugs in a row while starting, pairing or ranking a tournament": [failures.MOST_FAILURES],
+    "failures of a match in a row, with no game stored": [leases.MAX_FAILURES],
+}
+
+
+def test_every_row_gives_the_figures_in_the_code():
+    rows = re.findall(r"^\| (?!what \|)(.+?) \| (.+?) \|", doc("reference/limits"), re.MULTILINE)
+    assert {what: figures(limit) for what, limit in rows} == IN_THE_CODE
+
+
+def test_the_figures_that_other_pages_give_are_the_real_ones():
+    for page, words in [
+        ("guides/entering-a-bot", f"{trials.GAMES_AN_EDITION} games against `random`"),
+        ("guides/entering-a-bot", f"more than {trials.STRIKES_FORGIVEN} strikes"),
+        ("design/faults", f"needs {2 * supervisor.STOP_SECONDS:.0f} s at most"),
+    ]:
+        assert words in " ".join(doc(page).split())
