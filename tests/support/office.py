@@ -13,7 +13,15 @@ from unoarena_server.ratings import leaderboard, refit
 from unoarena_server.store.database import utc_now
 from unoarena_server.store.models import Match, Tournament, Version
 from unoarena_server.tournaments.file.parsing import parse_spec
-from unoarena_server.tournaments.lifecycle import creation, legs, lookup, standings, starts, trials
+from unoarena_server.tournaments.lifecycle import (
+    creation,
+    legs,
+    lookup,
+    standings,
+    starts,
+    trials,
+    wording,
+)
 from unoarena_workers.matches import commits, leases
 
 TEACHER = Caller(token=0, account=0, name="teacher", role="organiser")
@@ -152,6 +160,10 @@ class Office:
     def row(self, name):
         with self.database.read() as session:
             return lookup.find(session, name)
+
+    def waits_for(self, name):
+        """Its own reason. `show` would name the arena's processes first, and none runs here."""
+        return wording.waiting_for(self.row(name).wait)
 
     def entered(self, name):
         """The versions, in the order of the standings: before any game, that of the seeds."""

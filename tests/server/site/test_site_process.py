@@ -15,6 +15,7 @@ from unoarena_benchmarks.history import fill
 from unoarena_server.site.pages.downloads import MOST_EXPORTS
 from unoarena_server.store.database import utc_now
 from unoarena_server.store.models import Process, Tournament
+from unoarena_server.store.reasons import Stop, StopReason, Wait, WaitReason
 
 
 def add_process(session, role, metrics, **fields):
@@ -78,9 +79,12 @@ def test_the_operators_troubles_and_trials_stay_off_the_site(open_site, database
         for name, changes in {
             "league": {
                 "state": "running",
-                "waiting_for": "the operator: no worker can run uploads. See /srv/private.",
+                "wait": Wait(WaitReason.SANDBOX, detail="See /srv/private."),
             },
-            "cup": {"state": "cancelled", "note": "It could not start. No group private."},
+            "cup": {
+                "state": "cancelled",
+                "stop": Stop(StopReason.COULD_NOT_START, detail="No group private."),
+            },
             "week-1": {"kind": "trial"},
         }.items():
             session.execute(update(Tournament).filter_by(name=f"past-{name}").values(changes))

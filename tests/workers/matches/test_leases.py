@@ -12,7 +12,7 @@ from unoarena_server.internal.v1 import referee_pb2 as pb
 from unoarena_server.store.database import utc_now
 from unoarena_server.store.models import Game, Match, Player, Tally, Tournament
 from unoarena_server.tournaments.file.parsing import parse_spec
-from unoarena_server.tournaments.lifecycle import control, creation, legs, starts
+from unoarena_server.tournaments.lifecycle import control, creation, legs, starts, wording
 from unoarena_workers.matches import commits, leases
 
 pytestmark = pytest.mark.both_databases
@@ -140,7 +140,7 @@ def test_a_match_that_keeps_failing_with_no_game_pauses_its_tournament(database,
             take(database, matches[0])
             expire(database)
         with database.read() as session:
-            return session.execute(select(Tournament.state, Tournament.note)).one()
+            return session.scalars(select(Tournament)).one()
 
     fail(leases.MAX_FAILURES - 1)
     held = take(database, matches[0])
@@ -148,6 +148,6 @@ def test_a_match_that_keeps_failing_with_no_game_pauses_its_tournament(database,
     with database.write() as session:
         leases.give_back(session, held)
     assert fail(leases.MAX_FAILURES - 1).state == "running"
-    state, note = fail(1)
-    assert state == "paused"
-    assert f"match {matches[0]} failed 20 times" in note
+    tournament = fail(1)
+    assert tournament.state == "paused"
+    assert f"match {matches[0]} failed 20 times" in wording.note(tournament)

@@ -61,7 +61,7 @@ def test_pairing_waits_for_the_trial_of_an_upload_received_in_time(office, passe
     office.add("ada/a", hosted=True, at=deadline - MINUTE)
     office.add("bo/a", hosted=True, at=deadline + MINUTE)
     assert office.start("cup", start).state == "scheduled"
-    assert office.row("cup").waiting_for == "the trials of ada/a@2"
+    assert office.waits_for("cup") == "the trials of ada/a@2"
     office.end_trial("ada/a", passes=passes)
     office.start("cup", start + HOUR)
     assert office.entered("cup") == [entered, "bo/a@1"]
@@ -151,7 +151,7 @@ def test_seeds_from_another_tournament_wait_for_it_and_beat_ratings(office):
     office.create("all", seeding="tournament:heat")
     office.add("dee/new")
     assert office.start("cup").state == "scheduled"
-    assert "the standings of heat" in office.row("cup").waiting_for
+    assert "the standings of heat" in office.waits_for("cup")
     office.finish("heat", winners=upset)
     office.start("cup")
     assert office.entered("cup") == ["cy/a@1", "bo/a@1", "ada/a@1", "dee/new@1"]

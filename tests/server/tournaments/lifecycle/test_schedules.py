@@ -68,13 +68,13 @@ def test_a_run_waits_for_the_one_before(office):
     office.start("nightly", due)
     office.start("nightly", due + 3 * DAY)
     assert office.names() == ["nightly", "nightly/1"]
-    assert office.row("nightly").waiting_for == "nightly/1 to end"
+    assert office.waits_for("nightly") == "nightly/1 to end"
     office.finish("nightly/1")
     for _ in range(2):
         office.start("nightly", due + 3 * DAY)
         office.finish("nightly/2")
     assert office.names() == ["nightly", "nightly/1", "nightly/2"]
-    assert office.row("nightly").waiting_for == ""
+    assert office.waits_for("nightly") == ""
 
 
 @pytest.mark.parametrize("eve", ["2031-03-29", "2031-10-25"])
