@@ -119,7 +119,7 @@ def _encode(event: dict[str, Any], variant: Variant, seats: int) -> int:
     limit = seats if field == "target" else _codes.HIDDEN
     if seat not in (None, *range(seats)) or not 0 <= value < limit:
         raise ValueError(f"a {kind} event is out of range.")
-    return _KIND_CODES[kind] | (_codes.NO_SEAT if seat is None else seat) << 8 | value << 16
+    return _codes.encode(_KIND_CODES[kind], _codes.NO_SEAT if seat is None else seat, value)
 
 
 def _check_seat(game: GameLog, seat: int) -> None:

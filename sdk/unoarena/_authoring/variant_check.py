@@ -129,7 +129,8 @@ def _check_secrets(game: Game, rng: Random) -> None:
     table.pile, table.seed = hidden, rng.randbytes(32)
     for index, event in enumerate(game.events):
         if event.kind in _SECRET_KINDS and event.seat != seat:
-            table.events[index] = table.events[index] & 0xFFFF | rng.choice(table.rules.deck) << 16
+            code, card = table.events[index], rng.choice(table.rules.deck)
+            table.events[index] = _codes.encode(_codes.kind_of(code), _codes.seat_of(code), card)
     changed = other.view(seat)
     _require(changed == view and changed.unseen == view.unseen, "hidden cards change no view")
     _require(view.discards == game.discards, "the discards follow from a seat's events")
@@ -188,7 +189,9 @@ def measure(variant: Variant, seats: int, rounds: int, progress: Callable[[int],
         game = Game(variant, seats, seed=rng.getrandbits(64), dealer=seats - 1)
         wins += game.play_out(rng) == 0
         turns.append(game._table.turns)
-        limited += any(code & 0xFF == _codes.TURN_LIMIT for code in game._table.events[-4:])
+        limited += any(
+            _codes.kind_of(code) == _codes.TURN_LIMIT for code in game._table.events[-4:]
+        )
         progress(number + 1)
     # Wilson's interval.
     share, spread = wins / rounds, 1.96**2 / rounds

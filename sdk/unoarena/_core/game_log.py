@@ -75,14 +75,12 @@ class GameLog:
     @property
     def winner(self) -> int:
         """A seat."""
-        return (self._codes[-1] >> 8) & 0xFF
+        return _codes.seat_of(self._codes[-1])
 
     def to_bytes(self) -> bytes:
         header = [self.id, self.variant.definition, self.scoring, self.target]
         text = _to_json([*header, self.bots, self.stand_ins, self._deck]).encode()
-        packed = _codes.pack(self._codes)
-        # Kinds, seats and values each compress better among their own.
-        body = b"".join([text, b"\n", packed[0::4], packed[1::4], packed[2::4], packed[3::4]])
+        body = text + b"\n" + _codes.to_planes(self._codes)
         # A small window and table: setting up the default ones costs more than compressing.
         compressor = zlib.compressobj(1, zlib.DEFLATED, -10, 3)
         rest = bytes.fromhex(self.seed) + compressor.compress(body) + compressor.flush()
@@ -106,20 +104,17 @@ class GameLog:
     def _parse(cls, seed: str, compressed: bytes) -> Self:
         inflater = zlib.decompressobj(-15)
         text, _, planes = inflater.decompress(compressed, MAX_UNPACKED_BYTES).partition(b"\n")
-        count, odd = divmod(len(planes), 4)
+        count, odd = divmod(len(planes), _codes.EVENT_BYTES)
         if not inflater.eof or inflater.unused_data or odd or not count:
             raise ValueError("its events are cut short or too many.")
-        packed = bytearray(len(planes))
-        for plane in range(4):
-            packed[plane::4] = planes[plane * count : (plane + 1) * count]
-        codes = _codes.unpack(bytes(packed))
+        codes = _codes.from_planes(planes)
         name, variant, scoring, target, bots, stand_ins, deck = json.loads(text)
         if not all(type(part) is list for part in (bots, stand_ins, [] if deck is None else deck)):
             raise ValueError("its header has the wrong shape.")
         texts, numbers = [name, variant, scoring, *bots], [target, *stand_ins, *(deck or ())]
         if not all(type(t) is str for t in texts) or not all(type(n) is int for n in numbers):
             raise ValueError("its header has the wrong shape.")
-        if codes[-1] & 0xFF != _codes.GAME_END or (codes[-1] >> 8) & 0xFF >= len(bots):
+        if _codes.kind_of(codes[-1]) != _codes.GAME_END or _codes.seat_of(codes[-1]) >= len(bots):
             raise ValueError("it does not end with a winner.")
         rules = get_variant(variant, files=False)
         rules.check_seats(len(bots))
@@ -167,8 +162,8 @@ class GameLog:
             if game.over:
                 break
             code = self._next_choice(made)
-            seat = (code >> 8) & 0xFF
-            if code & 0xFF == _codes.LEAVE and seat < table.seats and table.present[seat]:
+            seat = _codes.seat_of(code)
+            if _codes.kind_of(code) == _codes.LEAVE and seat < table.seats and table.present[seat]:
                 game.leave(seat)
                 continue
             action = _legal_action(game, code)
@@ -193,7 +188,7 @@ class GameLog:
                 self.variant,
                 len(self.bots),
                 seed=self.seed,
-                dealer=None if first & 0xFF == _codes.CUT else (first >> 8) & 0xFF,
+                dealer=None if _codes.kind_of(first) == _codes.CUT else _codes.seat_of(first),
                 scoring=self.scoring,
                 target=self.target,
                 deck=None if self._deck is None else [cards[card] for card in self._deck],
@@ -204,7 +199,7 @@ class GameLog:
     def _next_choice(self, index: int) -> int:
         # A draw from an empty pile is logged after the reshuffle that it causes.
         for code in self._codes[index : index + 2]:
-            if code & 0xFF != _codes.RESHUFFLE:
+            if _codes.kind_of(code) != _codes.RESHUFFLE:
                 return code
         raise LogError(f"Game {self.id} stops before its end.")
 
@@ -219,8 +214,8 @@ class GameLog:
 
 
 def _legal_action(game: Game, code: int) -> Action | None:
-    kind = code & 0xFF
+    kind = _codes.kind_of(code)
     wanted = _SIMPLE_ACTIONS.get(kind)
     if kind in _ACTIONS_WITH_VALUE:
-        wanted = _ACTIONS_WITH_VALUE[kind] + (code >> 16)
+        wanted = _ACTIONS_WITH_VALUE[kind] + _codes.value_of(code)
     return next((action for action in game.legal_actions() if action.id == wanted), None)

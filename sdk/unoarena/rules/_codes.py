@@ -1,4 +1,4 @@
-"""Events as integers: `kind | seat << 8 | value << 16`.
+"""Events as integers: `kind | seat << 8 | value << 16`. No other module knows that layout.
 
 The engine, the stream and the logs all use these numbers, so a kind's number never changes.
 """
@@ -49,8 +49,35 @@ RECEIVE: Final = 132
 NO_SEAT: Final = 0xFF
 HIDDEN: Final = 0xFFFF
 
-PLAYED: Final = [[PLAY | seat << 8 | card << 16 for card in range(256)] for seat in range(10)]
+EVENT_BYTES: Final = 4
+
+
+def encode(kind: int, seat: int, value: int) -> int:
+    return kind | seat << 8 | value << 16
+
+
+def kind_of(code: int) -> int:
+    return code & 0xFF
+
+
+def seat_of(code: int) -> int:
+    """NO_SEAT for an event that is nobody's."""
+    return (code >> 8) & 0xFF
+
+
+def value_of(code: int) -> int:
+    """A card, a colour, a seat or an amount, as the kind says. HIDDEN for another seat's card."""
+    return code >> 16
+
+
+PLAYED: Final = [[encode(PLAY, seat, card) for card in range(256)] for seat in range(10)]
 """The commonest event, ready made for each seat and card."""
+
+
+def dealt(order: list[int], cards: list[int]) -> list[int]:
+    """The events of dealing cards, one at a time, round the seats in `order`."""
+    heads = [DEAL | seat << 8 for seat in order] * (len(cards) // len(order))
+    return [heads[i] | cards[i] << 16 for i in range(len(cards))]
 
 
 def seen_by(codes: list[int], start: int, stop: int, seat: int) -> list[int]:
@@ -71,4 +98,18 @@ def pack(codes: list[int]) -> bytes:
 
 
 def unpack(data: bytes) -> list[int]:
-    return list(struct.unpack(f"<{len(data) // 4}I", data))
+    return list(struct.unpack(f"<{len(data) // EVENT_BYTES}I", data))
+
+
+def to_planes(codes: list[int]) -> bytes:
+    """Every kind, then every seat, and so on: like bytes together compress better."""
+    packed = pack(codes)
+    return b"".join([packed[plane::EVENT_BYTES] for plane in range(EVENT_BYTES)])
+
+
+def from_planes(planes: bytes) -> list[int]:
+    count = len(planes) // EVENT_BYTES
+    packed = bytearray(EVENT_BYTES * count)
+    for plane in range(EVENT_BYTES):
+        packed[plane::EVENT_BYTES] = planes[plane * count : (plane + 1) * count]
+    return unpack(bytes(packed))

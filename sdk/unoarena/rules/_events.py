@@ -99,9 +99,9 @@ class Event:
 
 def decode(code: int, cards: Sequence[Card]) -> Event:
     """Raises IndexError for a card or colour that does not exist."""
-    kind = KINDS.get(code & 0xFF, EventKind.OTHER)
-    seat = None if (code >> 8) & 0xFF == _codes.NO_SEAT else (code >> 8) & 0xFF
-    value = code >> 16
+    kind = KINDS.get(_codes.kind_of(code), EventKind.OTHER)
+    seat = None if _codes.seat_of(code) == _codes.NO_SEAT else _codes.seat_of(code)
+    value = _codes.value_of(code)
     match VALUE_FIELD.get(kind):
         case "card":
             return Event(kind, seat, card=None if value == _codes.HIDDEN else cards[value])

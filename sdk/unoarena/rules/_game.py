@@ -231,7 +231,7 @@ class Game:
             table = self._table
             seat = self._checked(seat)
             found = Perspective(self._variant, seat, table.seats, table.scoring, table.target)
-            found.unseen_codes = table.events
+            found.unredacted_codes = table.events
             self._perspectives[seat] = found
         return found
 

@@ -45,7 +45,7 @@ class Guess:
         self.table = table
         self.recall = Recall(table, self.seat)
         codes = perspective.round_codes(view._heard)
-        if not any(code & 0xFF == _codes.DEAL for code in codes):
+        if not any(_codes.kind_of(code) == _codes.DEAL for code in codes):
             raise InvalidInputError("A game cannot be made from a view that lacks its deal.")
         for code in codes:
             self.recall.follow(code)

@@ -26,7 +26,7 @@ class Recall:
         table.present = [False] * table.seats
 
     def follow(self, code: int) -> None:
-        kind, seat, value = code & 0xFF, (code >> 8) & 0xFF, code >> 16
+        kind, seat, value = _codes.kind_of(code), _codes.seat_of(code), _codes.value_of(code)
         self._follow_cards(kind, seat, value)
         self._follow_play(kind, seat, value)
 

@@ -60,8 +60,7 @@ def start_round(table: Table, dealer: int, deck: list[int] | None = None) -> Non
     for place, seat in enumerate(order):
         table.set_hand(seat, dealt[place :: len(order)])
     if table.recording:
-        kinds = [_codes.DEAL | seat << 8 for seat in order] * table.rules.hand_size
-        table.events.extend([kinds[i] | dealt[i] << 16 for i in range(count)])
+        table.events.extend(_codes.dealt(order, dealt))
 
     table.actor = table.cursor = dealer
     table.victim = order[0]

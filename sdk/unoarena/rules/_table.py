@@ -163,7 +163,7 @@ class Table:
 
     def emit(self, kind: int, seat: int, value: int = 0) -> None:
         if self.recording:
-            self.events.append(kind | seat << 8 | value << 16)
+            self.events.append(_codes.encode(kind, seat, value))
 
     def after(self, seat: int, direction: int) -> int:
         """The nearest seat in a direction that has not left."""
@@ -205,7 +205,7 @@ class Table:
             self.hands[seat].append(card)
             self.holds[seat] |= 1 << card
             if self.recording:
-                self.events.append(kind | seat << 8 | card << 16)
+                self.events.append(_codes.encode(kind, seat, card))
         return card
 
     def take(self, seat: int, count: int) -> None:
@@ -227,7 +227,7 @@ class Table:
         self.top = card
         self.color = self.catalogue.colors[card]
         if self.recording:
-            self.events.append(kind | seat << 8 | card << 16)
+            self.events.append(_codes.encode(kind, seat, card))
 
     def miss_turn(self) -> None:
         self.again = False

@@ -62,8 +62,8 @@ class Perspective:
         self.seats = seats
         self.scoring = scoring
         self.target = target
-        self.unseen_codes: list[int] | None = None
-        """A local game's own list of events, which `codes` reads as this seat."""
+        self.unredacted_codes: list[int] | None = None
+        """A local game's own events, with every seat's cards. Only `codes` may read them."""
         self.packed = bytearray()
         """Otherwise, the events that the arena sent."""
         self._codes: list[int] = []
@@ -75,10 +75,11 @@ class Perspective:
             raise UnoArenaError("This game records no events. Make or copy it with record=True.")
         known = len(self._codes)
         if known < count:
-            if self.unseen_codes is None:
-                self._codes += _codes.unpack(bytes(self.packed[4 * known : 4 * count]))
+            if self.unredacted_codes is None:
+                size = _codes.EVENT_BYTES
+                self._codes += _codes.unpack(bytes(self.packed[size * known : size * count]))
             else:
-                self._codes += _codes.seen_by(self.unseen_codes, known, count, self.seat)
+                self._codes += _codes.seen_by(self.unredacted_codes, known, count, self.seat)
         return self._codes
 
     def events(self, start: int, stop: int) -> list[Event]:
@@ -91,7 +92,7 @@ class Perspective:
         """The events of the round that was in play after `count` events."""
         codes = self.codes(count)
         start = count - 1
-        while start > 0 and codes[start] & 0xFF != _codes.ROUND_START:
+        while start > 0 and _codes.kind_of(codes[start]) != _codes.ROUND_START:
             start -= 1
         return codes[max(start, 0) : count]
 
@@ -100,13 +101,13 @@ def discard_pile(codes: list[int]) -> list[int]:
     """The discards after a round's events, top card last."""
     pile: list[int] = []
     for code in codes:
-        kind = code & 0xFF
+        kind = _codes.kind_of(code)
         if kind in (_codes.PLAY, _codes.FLIP, _codes.TURN_UP):
-            pile.append(code >> 16)
+            pile.append(_codes.value_of(code))
         elif kind == _codes.RESHUFFLE:
             del pile[:-1]
         elif kind == _codes.DISCARD:
-            pile.insert(-1, code >> 16)
+            pile.insert(-1, _codes.value_of(code))
         elif kind == _codes.PUT_BACK:
             pile.pop()
     return pile

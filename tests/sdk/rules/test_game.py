@@ -89,7 +89,7 @@ def test_games_and_views_are_copied_and_pickled_at_any_decision(clone, rules):
 def test_a_pickled_view_holds_no_secrets():
     game = Game(seed=1)
     view = repickled(game.view(0))
-    assert view._perspective.unseen_codes is None
+    assert view._perspective.unredacted_codes is None
     assert view.unseen == game.view(0).unseen
 
 

@@ -8,6 +8,7 @@ from typing import Final
 from unoarena._bot import Bot, decides_in_batches, legal_action, observes
 from unoarena._core.wire import variant_of
 from unoarena.rules import IllegalActionError, Variant, View
+from unoarena.rules._codes import EVENT_BYTES
 from unoarena.rules._view import Perspective
 from unoarena.v1 import play_pb2 as pb
 
@@ -47,9 +48,9 @@ class _Seat:
     def hear(self, events: bytes, before: int) -> int:
         """Keep the events that are new, and return how many there now are."""
         packed = self.perspective.packed
-        known = len(packed) - 4 * before
+        known = len(packed) - EVENT_BYTES * before
         packed.extend(events[known:] if known else events)
-        return before + len(events) // 4
+        return before + len(events) // EVENT_BYTES
 
 
 class BotDriver:
