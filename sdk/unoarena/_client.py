@@ -17,7 +17,7 @@ from unoarena._core.game_log import GameLog
 from unoarena._core.login import Login, find_login, read_invitation
 from unoarena._core.messages import to_record
 from unoarena._core.states import VersionState
-from unoarena._core.text import decode, parse_toml, read_bytes
+from unoarena._core.text import decode, parse_toml, read_bytes, to_utf8
 from unoarena._core.verification import verify_games
 from unoarena.errors import InvalidInputError, NotFoundError, UnavailableError
 from unoarena.rules import get_variant
@@ -69,9 +69,16 @@ class Client:
         reply = self._call("CreateAccount", name=name, role=role, group=group, request_id=_new_id())
         return self._credentials(reply.account, reply.token, reply.server)
 
-    def import_roster(self, file: str | os.PathLike[str]) -> records.RosterImport:
-        """Keep the result's invitations: the arena cannot show them again."""
+    def import_roster(
+        self, file: str | os.PathLike[str], *, encoding: str | None = None
+    ) -> records.RosterImport:
+        """Keep the result's invitations: the arena cannot show them again.
+
+        A file that is not UTF-8, UTF-16 or Windows-1252 needs its `encoding`, such as "cp1250".
+        """
         data = read_bytes(Path(file), "roster", _MAX_ROSTER_BYTES)
+        if encoding:
+            data = to_utf8(data, encoding)
         reply = self._call("ImportRoster", roster=data, request_id=_new_id())
         pairs = zip(reply.created, reply.tokens, strict=True)
         created = tuple(self._credentials(account, token, reply.server) for account, token in pairs)
@@ -315,7 +322,7 @@ def _poll(
 def _read_file(file: str | os.PathLike[str]) -> dict[str, object]:
     """A tournament file's text, with the variant files that it names, found beside it."""
     path = Path(file)
-    text = decode(read_bytes(path, "tournament file"))
+    text = decode(read_bytes(path, "tournament file")).text
     definitions = {n: get_variant(path.parent / n).definition for n in _variant_files(text)}
     return {"file": text, "variant_definitions": definitions}
 

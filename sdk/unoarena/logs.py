@@ -1,6 +1,5 @@
 """Saved games: the JSON Lines that `duel --save` and `export games` write."""
 
-import codecs
 import gzip
 import io
 import json
@@ -197,10 +196,5 @@ def _indented(number: int, text: str) -> Iterator[tuple[int, Any]]:
 
 def _as_text(raw: io.BufferedReader) -> TextIO:
     file = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
-    start, encoding = file.peek(2)[:2], "utf-8"
     # Windows PowerShell's `>` writes UTF-16.
-    if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        encoding = "utf-16"
-    elif b"\x00" in start:
-        encoding = "utf-16-le" if start[0] else "utf-16-be"
-    return io.TextIOWrapper(file, encoding, errors="replace")
+    return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), errors="replace")

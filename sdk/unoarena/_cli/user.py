@@ -96,9 +96,16 @@ def add(client: "Client", name: str, role: str, group: str, as_json: bool) -> No
     type=click.Path(dir_okay=False, path_type=Path),
     help="For the mail merge. [default: ROSTER-invitations.csv]",
 )
+@click.option(
+    "--encoding",
+    metavar="NAME",
+    help="Such as cp1250. UTF-8, UTF-16 and Windows-1252 are read without it.",
+)
 @json_option
 @with_client
-def import_(client: "Client", roster: Path, output: Path | None, as_json: bool) -> None:
+def import_(
+    client: "Client", roster: Path, output: Path | None, encoding: str | None, as_json: bool
+) -> None:
     """Add an author for each row of a CSV file, and write their invitations."""
     import tempfile
 
@@ -115,7 +122,7 @@ def import_(client: "Client", roster: Path, output: Path | None, as_json: bool) 
             raise ConflictError(
                 f"Cannot write {target}: {error.strerror}. Give --output."
             ) from None
-    done = client.import_roster(roster)
+    done = client.import_roster(roster, encoding=encoding)
     if done.created:
         rows, table = exports.invitations(done.created), io.BytesIO()
         write_csv(table, list(rows[0]), (row.values() for row in rows))

@@ -23,6 +23,6 @@ def read_variant(path: str | Path) -> Variant:
         raise InvalidInputError("A variant file's name cannot hold a NUL character.")
     data = read_bytes(Path(path), "variant file", MAX_VARIANT_BYTES)
     try:
-        return parse_variant(decode(data))
+        return parse_variant(decode(data).text)
     except InvalidInputError as error:
         raise InvalidInputError(f"{path}: {error}") from None

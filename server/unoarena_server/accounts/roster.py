@@ -11,6 +11,7 @@ from itertools import islice
 from unoarena._core.login import INVITATION_PREFIX
 from unoarena._core.text import decode, printable
 from unoarena.errors import InvalidInputError, LimitError
+from unoarena_server.accounts.garbling import check_windows_1252, wrong_encoding
 from unoarena_server.validation.error_list import refuse
 from unoarena_server.validation.names import account_name, check_name
 
@@ -61,7 +62,11 @@ def read_roster(data: bytes) -> list[RosterRow]:
         raise LimitError(f"The roster has {len(data):,} bytes; the limit is {MAX_ROSTER_BYTES:,}.")
     if data.startswith(_WORKBOOKS):
         raise InvalidInputError('This is a workbook. Save it as "CSV UTF-8", and import that.')
-    text = decode(data).lstrip("\ufeff")
+    try:
+        text, legacy = decode(data)
+    except InvalidInputError:
+        raise wrong_encoding("The roster is not UTF-8, UTF-16 or Windows-1252 text.") from None
+    text = text.lstrip("\ufeff")
     header = _find_header(text[:_HEADER_WITHIN])
     keys = [column_key(title) for title in header.titles]
     group = keys.index("group") if "group" in keys else None
@@ -73,6 +78,8 @@ def read_roster(data: bytes) -> list[RosterRow]:
             continue
         if len(people) + len(mistakes) == MAX_ROWS:
             raise LimitError(f"The roster has over {MAX_ROWS:,} rows. Import it in parts.")
+        if legacy and cells:
+            check_windows_1252(line, cells, [cells[at] for at in header.name if at < len(cells)])
         try:
             row = _person(line, cells, header, group)
         except InvalidInputError as error:

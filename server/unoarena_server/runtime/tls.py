@@ -9,7 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from unoarena._core.address import PINNED_NAME, Address, join_host_port, split_host_port
-from unoarena._core.text import decode, read_bytes
+from unoarena._core.text import read_bytes
 from unoarena.errors import InvalidInputError
 from unoarena_server.runtime.settings import Settings
 from unoarena_server.store.database import Database, utc_now
@@ -117,11 +117,12 @@ def _load(key: bytes, chain: bytes) -> Identity:
     from cryptography.hazmat.primitives import serialization
 
     try:
-        secret = serialization.load_pem_private_key(decode(key).encode(), None)
-        certificates = x509.load_pem_x509_certificates(decode(chain).encode())
+        secret = serialization.load_pem_private_key(key, None)
+        certificates = x509.load_pem_x509_certificates(chain)
     except (ValueError, TypeError):
         raise _unusable(
-            "they cannot be read. Give a PEM certificate, and its PEM key without a password"
+            "they cannot be read. Give a PEM certificate, and its PEM key without a password, "
+            "both saved as ASCII"
         ) from None
     leaf = next((each for each in certificates if each.public_key() == secret.public_key()), None)
     if leaf is None:

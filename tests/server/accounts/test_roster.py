@@ -1,5 +1,6 @@
 import pytest
 
+from unoarena._core.text import to_utf8
 from unoarena.errors import InvalidInputError, LimitError
 from unoarena_server.accounts.roster import MAX_ROSTER_BYTES, MAX_ROWS, RosterRow, read_roster
 
@@ -37,6 +38,30 @@ def test_a_roster_reads_the_same_however_it_was_saved(text, encoding):
     assert people(text.encode(encoding)) == people(CLEAN.encode())
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Łucja Żółć", "cp1250"), ("Paweł Gała", "cp1250"), ("Иван Петров", "cp1251"),
+     ("Γιώργος Παππάς", "cp1253"), ("山田 太郎", "shift_jis"), ("王伟", "gbk")],
+)  # fmt: skip
+def test_another_code_page_is_refused_until_it_is_named(name, encoding):
+    data = f"name;group\r\nAda King;A\r\n{name};A\r\n".encode(encoding)
+    with pytest.raises(InvalidInputError, match="--encoding"):
+        read_roster(data)
+    assert [row.name for row in read_roster(to_utf8(data, encoding))] == ["Ada King", name]
+
+
+@pytest.mark.parametrize("good", ["Zoë Müller,A,", "Ömer,A,", "Zoe,A,Straße 1"])
+def test_utf_8_with_one_stray_byte_is_refused(good):
+    with pytest.raises(InvalidInputError, match="mixes encodings: line 2 is UTF-8"):
+        read_roster(f"name,group,street\n{good}\n".encode() + b"Ren\xe9 Roy,A,\n")
+
+
+def test_western_names_are_not_taken_for_garbled_ones():
+    names = ["Mª José Núñez", "Seán Ó Dúbhláin", "François L’Écuyer", "Þóra Æ. Größer", "Ana (2°)"]
+    data = "\n".join(["name,note", *(f"{name},5 € ½" for name in names)]).encode("cp1252")
+    assert [row.name for row in read_roster(data)] == names
+
+
 def test_a_single_column_may_hold_commas():
     rows = read_roster('Name\nMu\u0308ller, Zoë\n"Li, Bo"\n'.encode())
     assert [row.name for row in rows] == ["Müller, Zoë", "Li, Bo"]
@@ -70,7 +95,7 @@ def test_every_bad_row_is_reported_with_its_line():
         (b"name,group\n,\n", "lists nobody"),
         (b"name,id,ID\nada,1,2\n", "Two columns are headed 'ID'"),
         (b"PK\x03\x04...", "workbook"),
-        (bytes(range(256)), "no column headed"),
+        (bytes(range(256)), "not UTF-8, UTF-16 or Windows-1252"),
     ],
 )
 def test_a_file_that_is_no_roster_is_explained(data, message):

@@ -39,7 +39,6 @@ def test_files_read_the_same_however_they_were_saved(authority):
     leaf, end, intermediate = text.partition("-----END CERTIFICATE-----\n")
     for data in (
         codecs.BOM_UTF8 + text.replace("\n", "\r\n").encode(),
-        text.encode("utf-16"),
         f"Bag Attributes\n\n{text}\n\n".encode(),
         (intermediate + leaf + end).encode(),
         (secret + text).encode(),
@@ -47,6 +46,13 @@ def test_files_read_the_same_however_they_were_saved(authority):
         chain.write_bytes(data)
         assert load(chain, key) == clean
     assert load(chain, chain) == clean
+
+
+def test_a_pem_file_is_ascii_and_no_other_encoding_is_guessed(authority):
+    chain, key = authority.issue("localhost")
+    chain.write_bytes(chain.read_text().encode("utf-16"))
+    with pytest.raises(InvalidInputError, match="saved as ASCII"):
+        load(chain, key)
 
 
 def test_a_certificate_that_cannot_work_is_refused_with_the_reason(authority):
