@@ -1,10 +1,16 @@
-"""Generate the Python code of the contract. With --check, fail if it is not current."""
+"""Generate the contract's Python code and the JSON Schema of tournament files.
 
+With --check, fail if they are not current.
+"""
+
+import json
 import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from unoarena_server.tournaments.file.models import json_schema
 
 ROOT = Path(__file__).resolve().parent.parent
 HOMES = {"unoarena": ROOT / "sdk", "unoarena_server": ROOT / "server"}
@@ -21,13 +27,17 @@ def generate(folder: str) -> None:
         env={**os.environ, "PATH": path},
         check=True,
     )
+    # The SDK carries it, since organisers often have neither an arena nor pydantic.
+    schema = Path(folder, "unoarena", "_cli", "tournament.schema.json")
+    schema.parent.mkdir()
+    schema.write_text(json.dumps(json_schema(), indent=2) + "\n")
 
 
 def main() -> None:
     stale = []
     with tempfile.TemporaryDirectory() as folder:
         generate(folder)
-        for file in Path(folder).rglob("*.py*"):
+        for file in Path(folder).rglob("*.*"):
             relative = file.relative_to(folder)
             target = HOMES[relative.parts[0]] / relative
             if not target.exists() or target.read_bytes() != file.read_bytes():

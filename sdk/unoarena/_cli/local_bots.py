@@ -1,20 +1,19 @@
 """What the commands that run an author's code in this process share."""
 
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 
 import click
 
+from unoarena._core.durations import to_seconds
 from unoarena._core.terminal.output import note
 
 
 def duration(text: str) -> float:
-    """An option's type: `250ms`, `1.5s`, or a bare number of seconds."""
-    found = re.fullmatch(r"(\d*\.?\d+) ?(ms|s|)", str(text).strip().lower())
-    seconds = float(found[1]) / (1000 if found[2] == "ms" else 1) if found else 0
+    """An option's type, in seconds."""
+    seconds = to_seconds(str(text)) or 0
     if not 0 < seconds <= 3600:
         raise click.BadParameter(f"{text!r} is not a time such as 250ms or 1s, of at most an hour.")
     return seconds

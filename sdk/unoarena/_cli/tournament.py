@@ -255,4 +255,12 @@ def audit(client: "Client", subject: str, as_json: bool) -> None:
         print_table(["time", "who", "did", "to", "detail"], rows)
 
 
+@tournament.command()
+def schema() -> None:
+    """Print the JSON Schema of tournament files, for an editor. It needs no arena."""
+    from importlib import resources
+
+    click.echo((resources.files("unoarena._cli") / "tournament.schema.json").read_text(), nl=False)
+
+
 COMMANDS = [tournament, audit]

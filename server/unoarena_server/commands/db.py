@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from unoarena._core.durations import to_seconds
 from unoarena._core.terminal.output import F, note, print_table, progress, say
 from unoarena.errors import ConflictError, InvalidInputError
 
 if TYPE_CHECKING:
     from unoarena_server.store.database import Database
+
+_LONGEST_AGE = timedelta(days=36_500)
 
 
 def _database_options(command: F) -> F:
@@ -153,14 +156,14 @@ def copy(data_dir: Path | None, database_url: str | None) -> None:
 
 
 def _age(text: str) -> timedelta:
-    from unoarena_server.tournaments.file.values import duration
-
-    try:
-        # A bare 90 would be read as seconds, where days were surely meant.
-        if text.strip()[-1:].isalpha():
-            return timedelta(seconds=duration(text, "0s", "36500d"))
-    except InvalidInputError:
-        pass
+    seconds = to_seconds(text)
+    # A bare 90 would be read as seconds, where days were surely meant.
+    if (
+        seconds is not None
+        and text.strip()[-1].isalpha()
+        and seconds <= _LONGEST_AGE.total_seconds()
+    ):
+        return timedelta(seconds=seconds)
     raise InvalidInputError(
         f"--older-than takes days or hours with their unit, such as 90d or 12h, not {text[:40]!r}."
     )

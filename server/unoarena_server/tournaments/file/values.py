@@ -4,31 +4,41 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, time
+from typing import Annotated, Any, NamedTuple
 from zoneinfo import ZoneInfo
 
+from pydantic import (
+    Field,
+    TypeAdapter,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    WrapValidator,
+)
+from pydantic.fields import FieldInfo
+
+from unoarena._core.durations import to_seconds
 from unoarena._core.text import unknown
 from unoarena.errors import InvalidInputError
-from unoarena_server.tournaments.timetable import is_skipped
+from unoarena_server.tournaments.spec import SEEDING_PREFIX
+from unoarena_server.tournaments.timetable import find_zone, is_skipped, next_run
 from unoarena_server.validation.names import check_name
 
+MAX_STAGES = 10
+MAX_VARIANTS = 50
+
+# Far above the limit on entrants, which is checked later and then names the tournament's size.
+_LONGEST_LIST = 20_000
 _LARGEST_NUMBER = 10**15
 _YEARS = range(2000, 2200)
 _WHOLE = re.compile(r"[+-]?(\d{1,15}|\d{1,3}([,_ ]\d{3}){1,4})")
-_AMOUNT = re.compile(r"(\d+(?:\.\d+)?|\.\d+)\s*([a-z]*)\s*")
-_UNITS = {
-    name: seconds
-    for names, seconds in (
-        ("ms msec millisecond milliseconds", 0.001),
-        ("s sec secs second seconds", 1),
-        ("m min mins minute minutes", 60),
-        ("h hr hrs hour hours", 3600),
-        ("d day days", 86400),
-    )
-    for name in names.split()
-}
-_FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
-    ("false", "no", "off", "0"), False
-)
+_SEEDINGS = ("rating", "listed", f"{SEEDING_PREFIX}NAME")
+
+
+class Entrants(NamedTuple):
+    bots: tuple[str, ...] = ()
+    group: str | None = None
+    everyone: bool = False
 
 
 class MistakesError(InvalidInputError):
@@ -52,6 +62,53 @@ def wrong(value: object, wanted: str) -> InvalidInputError:
     return InvalidInputError(f"Give {wanted}, not {shown}.")
 
 
+def _wanting(what: str, tidy: Callable[[object], object]) -> WrapValidator:
+    """Have pydantic check a value once it is tidied, and refuse in our words and not in its own."""
+
+    def validate(value: object, check: ValidatorFunctionWrapHandler) -> object:
+        try:
+            return check(tidy(value))
+        except ValidationError:
+            raise wrong(value, what) from None
+
+    return WrapValidator(validate)
+
+
+AS_TEXT = WithJsonSchema({"type": "string"})
+FLAG = _wanting("true or false", lambda value: value.strip() if isinstance(value, str) else value)
+
+
+def whole(low: int, high: int | None = None) -> FieldInfo:
+    span = f"from {low} to {high:,}" if high else f"of at least {low}"
+    limits: FieldInfo = Field(strict=True, ge=low, le=high or _LARGEST_NUMBER - 1)
+    limits.metadata.append(_wanting(f"a whole number {span}", _as_int))
+    return limits
+
+
+def _as_int(value: object) -> object:
+    if isinstance(value, str) and _WHOLE.fullmatch(value.strip()):
+        return int(re.sub("[,_ ]", "", value))
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+_RUN: TypeAdapter[int] = TypeAdapter(Annotated[int, whole(1)])
+
+
+def duration(low: str, high: str) -> FieldInfo:
+    """In seconds."""
+    limits: FieldInfo = Field(ge=to_seconds(low), le=to_seconds(high), allow_inf_nan=False)
+    in_range = _wanting(f'a length of time from "{low}" to "{high}"', _as_seconds)
+    limits.metadata += [in_range, WithJsonSchema({"type": ["string", "number"]})]
+    return limits
+
+
+def _as_seconds(value: object) -> object:
+    seconds = to_seconds(value) if isinstance(value, str) else value
+    if type(seconds) not in (int, float):
+        raise wrong(value, 'a length of time such as "100ms", "1s", "5m" or "1h 30m"')
+    return seconds
+
+
 def text(value: object) -> str:
     if not isinstance(value, str) or not value.strip():
         raise wrong(value, "some text in quotes")
@@ -65,55 +122,12 @@ def title(value: object, what: str) -> str:
     return name
 
 
-def flag(value: object) -> bool:
-    word = value.strip().lower() if isinstance(value, str) else value
-    if isinstance(word, str) and word in _FLAGS:
-        return _FLAGS[word]
-    if isinstance(word, int) and word in (0, 1):
-        return bool(word)
-    raise wrong(value, "true or false")
-
-
-def whole(value: object, low: int, high: int | None = None) -> int:
-    number = value
-    if isinstance(value, str) and _WHOLE.fullmatch(value.strip()):
-        number = int(re.sub("[,_ ]", "", value))
-    elif isinstance(value, float) and value.is_integer():
-        number = int(value)
-    if type(number) is not int or not low <= number <= (high or _LARGEST_NUMBER - 1):
-        span = f"from {low} to {high:,}" if high else f"of at least {low}"
-        raise wrong(value, f"a whole number {span}")
-    return number
-
-
 def choice(value: object, what: str, choices: Sequence[str]) -> str:
     word = re.sub(r"[-_\s]+", "-", text(value).lower())
     for known in choices:
         if word.replace("-", "") == known.replace("-", ""):
             return known
     raise InvalidInputError(unknown(what, word, choices))
-
-
-def duration(value: object, low: str, high: str) -> float:
-    """Seconds, from a number of them or from text such as "1h 30m"."""
-    seconds = _seconds(value) if isinstance(value, str) else value
-    if isinstance(seconds, bool) or not isinstance(seconds, int | float):
-        raise wrong(value, 'a length of time such as "100ms", "1s", "5m" or "1h 30m"')
-    if not (_seconds(low) or 0) <= seconds <= (_seconds(high) or 0):
-        raise wrong(value, f'a length of time from "{low}" to "{high}"')
-    return float(seconds)
-
-
-def _seconds(written: str) -> float | None:
-    written = written.strip().lower()
-    amounts = _AMOUNT.findall(written[:80])
-    if not amounts or len(written) > 80 or _AMOUNT.sub("", written):
-        return None
-    if len(amounts) == 1 and not amounts[0][1]:
-        return float(amounts[0][0])
-    if any(unit not in _UNITS for _, unit in amounts):
-        return None
-    return round(sum(float(amount) * _UNITS[unit] for amount, unit in amounts), 9)
 
 
 def moment(value: object, zone: ZoneInfo | None) -> datetime:
@@ -181,3 +195,76 @@ def distinct(value: object, read: Callable[[object], str], most: int) -> tuple[s
     if mistakes:
         raise MistakesError(mistakes)
     return tuple(words)
+
+
+def entrants(value: object) -> Entrants:
+    listed = isinstance(value, list)
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    if isinstance(value, dict):
+        if [key.lower() for key in value] != ["group"]:
+            raise InvalidInputError('A table here has one key, as in { group = "class-a" }.')
+        (group,) = value.values()
+        written = title(group, "group")
+        return Entrants(group=check_name(written, "group"))
+    if isinstance(value, str):
+        kind, colon, group = value.partition(":")
+        if colon and kind.strip().lower() == "group":
+            return Entrants(group=check_name(group, "group"))
+        if value.strip().lower() == "all":
+            return Entrants(everyone=True)
+    if value == []:
+        raise InvalidInputError('The list is empty. Name some bots, or write "all".')
+    if not listed:
+        raise wrong(value, 'a list of bots in brackets, "all" or "group:NAME"')
+    if isinstance(value, list) and any(_names_many(item) for item in value):
+        raise InvalidInputError(
+            'A group, or "all", cannot be listed with others. For several groups, write "all";'
+            ' for house bots beside them, add a line such as yardsticks = ["greedy"]'
+        )
+    return Entrants(bots=bot_list(value))
+
+
+def _names_many(item: object) -> bool:
+    return isinstance(item, str) and bool(re.match(r"\s*(all\s*$|group\s*:)", item.lower()))
+
+
+def bot_list(value: object) -> tuple[str, ...]:
+    return distinct(value, bot, _LONGEST_LIST)
+
+
+def variant_list(value: object) -> tuple[str, ...]:
+    if names := distinct(value, text, MAX_VARIANTS):
+        return names
+    raise InvalidInputError('Name at least one, as in variants = ["wilderness"]')
+
+
+def schedule(value: object) -> str:
+    line = " ".join(text(value).split())
+    next_run(line, "UTC", datetime(2000, 1, 1, tzinfo=UTC))
+    return line
+
+
+def seeding(value: object) -> str:
+    kind, colon, name = text(value).partition(":")
+    if not colon or kind.strip().lower() + colon != SEEDING_PREFIX:
+        return choice(kind + colon + name, "seeding", _SEEDINGS)
+    series, slash, run = name.partition("/")
+    try:
+        number = f"/{_RUN.validate_python(run)}" if slash else ""
+    except ValidationError:
+        raise wrong(run, "a whole number of at least 1") from None
+    return SEEDING_PREFIX + title(series, "tournament") + number
+
+
+def stage_list(value: object) -> list[dict[str, Any]]:
+    tables = [value] if isinstance(value, dict) else value
+    if not (isinstance(tables, list) and tables and all(isinstance(t, dict) for t in tables)):
+        raise InvalidInputError("Start each stage with a line that reads [[stages]].")
+    if len(tables) > MAX_STAGES:
+        raise InvalidInputError(f"The file has {len(tables):,}; the limit is {MAX_STAGES}.")
+    return tables
+
+
+def zone_name(value: object) -> str:
+    return find_zone(text(value)).key

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unoarena.errors import InvalidInputError, LimitError
-from unoarena_server.tournaments.file import parsing as spec_module
+from unoarena_server.tournaments.file.models import TournamentFile
 from unoarena_server.tournaments.file.parsing import parse_spec
 from unoarena_server.tournaments.formats.size import Size, plan_size
 from unoarena_server.tournaments.spec import Stage, TournamentSpec
@@ -165,13 +165,20 @@ def test_all_mistakes_are_listed_at_once():
     assert len(str(caught.value).splitlines()) == 6
 
 
+def test_a_wrong_value_hides_no_clash_between_other_keys():
+    with pytest.raises(InvalidInputError) as caught:
+        parse("[[stages]]\ngroups = 0\n[[stages]]\nlegs = 3", name=None, seats=1, target=100)
+    keys = [line.strip().partition(":")[0] for line in str(caught.value).splitlines()[1:]]
+    assert keys == ["seats", "name", "target", "stage 1, groups", "stage 2, legs"]
+
+
 def test_a_flood_of_mistakes_is_cut_short():
     with pytest.raises(InvalidInputError, match=r"and [\d,]+ more") as caught:
         parse(entrants=str([f"bad bot {at}" for at in range(5000)]))
     assert len(str(caught.value)) < 7200
 
 
-KEYS = sorted(spec_module._TOURNAMENT_KEYS | spec_module._STAGE_KEYS)
+KEYS = sorted(TournamentFile.model_fields)
 ODD_VALUES = st.sampled_from(
     [
         *("-1", "3", "1e400", "2.5", "true", "[]", "[1]", "[[]]", "{}", "[{}]", "{ group = [] }"),
