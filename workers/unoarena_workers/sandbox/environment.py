@@ -50,8 +50,10 @@ def _whole(python: Path) -> Environment:
         raise UnavailableError(f"{python} is installed at /. Name one in a virtual environment.")
     paths = [*_SYSTEM_LIBRARIES, *prefixes, *map(os.path.realpath, prefixes)]
     paths += [*_links(executable), *_libraries([real])]
-    # The SDK is always the worker's own, so that it speaks as the arbiter does.
-    return Environment(executable, _in_place(paths) | _SDK)
+    # The SDK is always the worker's own, so that it speaks as the arbiter does. So is what it
+    # reads source files with, which an environment made for an earlier release does not have.
+    ours = _SDK | dict(_packages(["charset-normalizer"], set()))
+    return Environment(executable, _in_place(paths) | ours)
 
 
 def _least() -> Environment:
