@@ -10,6 +10,11 @@ from unoarena.bots import Random as RandomBot
 from unoarena.rules import get_variant
 
 
+def _slow(*values):
+    """Each case simulates millions of games, so only some are in the quick tier."""
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 def _deal(rng, chance, luck):
     """A bot's wins in two games; with chance `luck`, the cards give it exactly one."""
     if rng.random() < luck:
@@ -27,7 +32,9 @@ def _simulated(rng, bots, strengths, games, luck):
     return tally
 
 
-@pytest.mark.parametrize(("bots", "luck"), [("aa", 0), ("aa", 0.6), ("aaaa", 0.3), ("abcd", 0.3)])
+@pytest.mark.parametrize(
+    ("bots", "luck"), [_slow("aa", 0), ("aa", 0.6), _slow("aaaa", 0.3), ("abcd", 0.3)]
+)
 def test_equal_bots_are_called_different_in_about_one_duel_in_twenty(bots, luck):
     rng = Random(1)
     tallies = (_simulated(rng, bots, None, 800, luck) for _ in range(1500))
@@ -35,6 +42,7 @@ def test_equal_bots_are_called_different_in_about_one_duel_in_twenty(bots, luck)
     assert 0.03 <= alarms / 1500 <= 0.065
 
 
+@pytest.mark.slow
 def test_two_real_copies_are_called_different_in_about_one_duel_in_twenty():
     bots, alarms = [RandomBot, RandomBot], 0
     for seed in range(100):
@@ -83,7 +91,7 @@ def _verdict(rng, lead, margin, luck):
     return sprt.better, deals
 
 
-@pytest.mark.parametrize("luck", [0, 0.5, 0.85])
+@pytest.mark.parametrize("luck", [_slow(0), 0.5, 0.85])
 @pytest.mark.parametrize("better", [False, True])
 def test_the_sprt_errs_no_more_often_than_it_says(better, luck):
     rng = Random(3)
