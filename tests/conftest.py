@@ -7,9 +7,41 @@ import pytest
 
 from tests.support.arena import Arena
 from tests.support.services import Postgres, Redis, missing_services
+from unoarena._core.cores import usable_cores
 from unoarena_server.launcher.prepare import prepare
 from unoarena_server.runtime.settings import Settings
 from unoarena_server.store.database import Database
+
+# These hold the longest tests. Begun first, they leave the short ones to fill the gaps at the end.
+_FIRST = ("tests/compiled", "tests/chaos", "tests/e2e", "tests/releases", "tests/deploy")
+_MOST_WORKERS = 8
+
+
+def pytest_xdist_auto_num_workers():
+    """More than there are cores, since a test of real processes spends much of its time waiting."""
+    return min(usable_cores() + 2, _MOST_WORKERS)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    def rank(item):
+        return next((at for at, path in enumerate(_FIRST) if item.nodeid.startswith(path)), 99)
+
+    items.sort(key=rank)
+    for item in items:
+        if group := _group(item):
+            item.add_marker(pytest.mark.xdist_group(group))
+
+
+def _group(item):
+    """The tests of a group go to one worker, so that what they share is set up once."""
+    fixtures = [each[-1] for each in item._fixtureinfo.name2fixturedefs.values()]
+    if not item.get_closest_marker("slow") or any(each.scope == "module" for each in fixtures):
+        return item.nodeid.partition("::")[0]
+    if "shared_arena" in item.fixturenames:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        return f"the shared arena on {parameters.get('backend', 'sqlite')}"
+    return None
 
 
 @pytest.hookimpl(wrapper=True)

@@ -7,6 +7,8 @@ from tests.support.services import missing_services
 
 
 @pytest.mark.timeout(900)
+@pytest.mark.slow
+@pytest.mark.both_databases
 def test_a_tournament_comes_through_every_kind_of_fault(backend, tmp_path):
     if backend == "postgresql" and (reason := missing_services()):
         pytest.skip(reason)

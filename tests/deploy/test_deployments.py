@@ -16,7 +16,8 @@ import pytest
 import redis
 import yaml
 
-from tests.support.arena import COMMAND, toml
+from tests.support.arena import toml
+from tests.support.command import COMMAND
 from tests.support.deploy import DEPLOY, program
 from tests.support.project import PROJECT, doc
 from tests.support.services import free_port

@@ -28,6 +28,7 @@ def refusal(arena, method, token, **fields):
     return caught.value
 
 
+@pytest.mark.both_databases
 def test_an_author_can_do_nothing_of_an_organisers_and_nothing_to_anothers_bots(arena):
     other = arena.connect()
     played = arena.play([other.bot, "greedy"], games=2).name
@@ -73,6 +74,7 @@ def test_every_call_needs_a_token_but_health_and_reflection(arena):
         assert len(described.service[0].method) == len(METHODS)
 
 
+@pytest.mark.both_databases
 def test_an_organiser_manages_authors_and_only_an_admin_manages_staff(arena):
     teacher, colleague = (arena.admin.add_user(unique("staff"), "organiser") for _ in range(2))
     client, peer = arena.client(teacher.token), colleague.account.name
@@ -144,6 +146,7 @@ def test_a_bot_past_the_quota_is_refused(arena):
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
+@pytest.mark.both_databases
 def test_a_request_past_a_limit_is_refused_in_words(arena, method, fields, message):
     assert message in refusal(arena, method, arena.admin_token, **fields).details()
 
@@ -156,6 +159,7 @@ def test_bytes_that_are_no_request_are_refused(arena):
     assert pb.ListBotsRequest.__name__ in caught.value.details()
 
 
+@pytest.mark.both_databases
 def test_a_retry_with_the_same_request_id_creates_nothing_twice(arena):
     token, name, listed = arena.admin_token, unique("person"), unique("listed")
     requests = {
@@ -182,6 +186,7 @@ def test_a_retry_with_the_same_request_id_creates_nothing_twice(arena):
             assert error.code() is grpc.StatusCode.FAILED_PRECONDITION
 
 
+@pytest.mark.both_databases
 def test_small_pages_give_the_same_list_as_one_large_page(arena):
     bot = arena.connect()
     for version in ("b", "c"):

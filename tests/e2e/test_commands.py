@@ -14,7 +14,8 @@ from pathlib import Path
 import pytest
 from sqlalchemy import delete, insert, select, update
 
-from tests.support.arena import COMMAND, unique
+from tests.support.arena import unique
+from tests.support.command import COMMAND, run_in_process, run_installed
 from tests.support.project import PROJECT
 from tests.support.waiting import wait_for
 from unoarena import Client, errors, exports
@@ -34,8 +35,8 @@ def home(arena, tmp_path, monkeypatch):
     monkeypatch.setenv("UNOARENA_DATA_DIR", str(tmp_path / "data"))
 
     def run(*arguments):
-        command = [COMMAND, *map(str, arguments)]
-        return subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+        way = run_installed if arguments[0] == "connect" else run_in_process
+        return way(arguments, dict(os.environ), tmp_path)
 
     return run
 
@@ -111,6 +112,7 @@ def test_a_variant_file_is_found_beside_the_tournament_file(arena):
     assert {rating.variant for rating in arena.admin.leaderboard("dorm")} == set(done.variants)
 
 
+@pytest.mark.both_databases
 def test_the_json_has_the_promised_fields(arena):
     assert {"name", "token"} <= arena.json("user", "add", unique("person")).keys()
     created = arena.json("tournament", "create", arena.write_tournament(HOUSE), "--wait")
@@ -130,9 +132,9 @@ def test_the_json_has_the_promised_fields(arena):
     assert re.fullmatch("[0-9a-f]{64}", json.loads(games[0])["seed"])
 
 
+@pytest.mark.both_databases
 def test_changed_source_is_a_new_version_with_a_warning_if_the_old_one_is_needed(arena):
-    file, absent = arena.write_bot(), arena.connect()
-    absent.kill()
+    file, absent = arena.write_bot(), arena.absent_bot()
     first = arena.connect(file)
     waiting = arena.create([first.bot, absent.bot, "random"], show_up_time="1h")
     wait_for(lambda: arena.admin.get_tournament(waiting).started_at)
@@ -148,9 +150,7 @@ def test_changed_source_is_a_new_version_with_a_warning_if_the_old_one_is_needed
 
 
 def test_at_a_terminal_watch_draws_the_standings_and_what_is_awaited(arena):
-    absent = arena.connect()
-    absent.kill()
-    wait_for(lambda: not arena.is_online(absent.bot))
+    absent = arena.absent_bot()
     name = arena.create([absent.bot, *HOUSE], show_up_time="1h")
     screen, terminal = pty.openpty()
     environment = arena.environment | {"TERM": "xterm", "COLUMNS": "100"}
@@ -168,6 +168,7 @@ def test_at_a_terminal_watch_draws_the_standings_and_what_is_awaited(arena):
     os.close(screen)
 
 
+@pytest.mark.both_databases
 def test_a_series_name_stands_for_its_latest_run(arena):
     name = arena.create(HOUSE, schedule="*/2 * * * * *")
     watched = arena.json("tournament", "show", name, "--watch")
@@ -179,6 +180,7 @@ def test_a_series_name_stands_for_its_latest_run(arena):
     assert len(gzip.decompress((arena.folder / "run.jsonl.gz").read_bytes()).splitlines()) == 20
 
 
+@pytest.mark.both_databases
 def test_an_author_exports_standings_for_each_variant_but_no_roster(arena):
     roster = arena.folder / "secret.csv"
     roster.write_text(f"name,mark\n{unique('pupil')},excellent\n")
@@ -204,7 +206,7 @@ def test_an_export_that_fails_leaves_the_earlier_file(arena):
 
 
 def test_exporting_games_takes_no_more_memory_for_more_of_them(arena, monkeypatch):
-    monkeypatch.setattr("unoarena._client._PAGE_SIZE", 50)
+    monkeypatch.setattr("unoarena._client._PAGE_SIZE", 20)
 
     def peak(count):
         name = arena.play(HOUSE, games=count, rated=False).name
@@ -216,7 +218,7 @@ def test_exporting_games_takes_no_more_memory_for_more_of_them(arena, monkeypatc
         finally:
             tracemalloc.stop()
 
-    assert peak(100) * 2 > peak(600)
+    assert peak(40) * 2 > peak(240)
 
 
 @contextmanager
@@ -246,23 +248,21 @@ def with_a_move_left_out(log):
     return GameLog(**{**vars(game), "_codes": game._codes[:-8] + game._codes[-7:]}).to_bytes()
 
 
-@pytest.mark.parametrize(
-    ("alter", "number", "words"),
-    [
-        (lambda logs: update(Game).values(log=with_another_seed(logs[2])), 3, "-3"),
-        (lambda logs: update(Game).values(log=with_a_move_left_out(logs[2])), 3, "-3"),
-        (lambda logs: update(Game).values(log=logs[2][:-3]), 3, "-3"),
-        (lambda logs: update(Game).values(log=logs[1]), 3, "another game"),
-        (lambda logs: update(Game).values(winner=1 - Game.winner), 3, "was credited"),
-        (lambda logs: delete(Game), 3, "stored wins"),
-        (lambda logs: update(Player).values(wins=Player.wins + 1), 0, "stored wins"),
-    ],
-    ids=["seed", "move", "cut", "swapped", "winner", "deleted", "count"],
-)
-def test_verify_fails_on_what_was_altered_in_sql(arena, alter, number, words):
+@pytest.mark.both_databases
+def test_verify_fails_on_what_was_altered_in_sql(arena):
     name = arena.play(HOUSE, games=5, rated=False).name
     assert arena.admin.verify(name) == 5
+    (match,) = arena.admin.list_matches(name)
     logs = [game.log for game in arena.admin.iter_games(name)]
-    with altered(arena, alter(logs), arena.admin.list_matches(name)[0].id, number):
-        assert words in arena.run("verify", "--tournament", name, ok=False).stderr
-    assert arena.admin.verify(name) == 5
+    for what, statement, number, words in [
+        ("seed", update(Game).values(log=with_another_seed(logs[2])), 3, "-3"),
+        ("move", update(Game).values(log=with_a_move_left_out(logs[2])), 3, "-3"),
+        ("cut", update(Game).values(log=logs[2][:-3]), 3, "-3"),
+        ("swapped", update(Game).values(log=logs[1]), 3, "another game"),
+        ("winner", update(Game).values(winner=1 - Game.winner), 3, "was credited"),
+        ("deleted", delete(Game), 3, "stored wins"),
+        ("count", update(Player).values(wins=Player.wins + 1), 0, "stored wins"),
+    ]:
+        with altered(arena, statement, match.id, number):
+            assert words in arena.run("verify", "--tournament", name, ok=False).stderr, what
+        assert arena.admin.verify(name) == 5

@@ -13,7 +13,8 @@ import pytest
 from click.testing import CliRunner
 from sqlalchemy import create_engine, insert, select, update
 
-from tests.support.arena import COMMAND, Arena
+from tests.support.arena import Arena
+from tests.support.command import COMMAND
 from tests.support.waiting import wait_for
 from unoarena.errors import UnoArenaError
 from unoarena_server.commands.db import db as command
@@ -49,17 +50,25 @@ def contents(url):
 
 
 @pytest.fixture(scope="module")
-def played(new_urls, tmp_path_factory):
+def played_by_backend():
+    return {}
+
+
+@pytest.fixture
+def played(played_by_backend, backend, new_urls, tmp_path_factory):
     """A stopped arena, its backup from the middle of `open`, and another from the end."""
-    folder = tmp_path_factory.mktemp("played")
-    arena = Arena(folder, "--public-host", "localhost", urls=new_urls())
+    if backend not in played_by_backend:
+        played_by_backend[backend] = play_and_back_up(tmp_path_factory.mktemp("played"), new_urls())
+    return played_by_backend[backend]
+
+
+def play_and_back_up(folder, urls):
+    arena = Arena(folder, "--public-host", "localhost", urls=urls)
     try:
         author = arena.author()
         short = arena.play(["random", "greedy"], name="short", variants=["zelda"], games=30)
         arena.play(["random", "greedy"], name="long", games=LONG)
-        away = arena.connect(author=author)
-        arena.stop_bots()
-        wait_for(lambda: not arena.is_online(away.bot))
+        away = arena.absent_bot(author)
         arena.create(["random", "greedy", away.bot], name="open", show_up_time="1h")
         wait_for(lambda: arena.admin.get_tournament("open").games == 20)
         arena.run("db", "backup", "running.db")
@@ -70,6 +79,8 @@ def played(new_urls, tmp_path_factory):
     return SimpleNamespace(arena=arena, author=author, short=short, ratings=ratings, folder=folder)
 
 
+@pytest.mark.slow
+@pytest.mark.both_databases
 def test_a_backup_from_mid_tournament_restores_to_the_other_database_and_plays_on(
     played, backend, postgres, redis_server, tmp_path
 ):
@@ -109,6 +120,7 @@ def test_a_backup_from_mid_tournament_restores_to_the_other_database_and_plays_o
         arena.close()
 
 
+@pytest.mark.both_databases
 def test_a_restore_has_every_row_and_only_its_owner_reads_it(played, tmp_path):
     backup = played.folder / "stopped.db"
     db("restore", backup, "--data-dir", tmp_path / "new")
@@ -119,6 +131,7 @@ def test_a_restore_has_every_row_and_only_its_owner_reads_it(played, tmp_path):
     assert "is not empty" in db("restore", backup, "--data-dir", tmp_path / "new", ok=False)
 
 
+@pytest.mark.both_databases
 def test_a_backup_is_one_moment_though_commits_go_on(database, tmp_path):
     entry = {"account": "", "action": "", "subject": ""}
     with database.write() as session:
@@ -137,6 +150,7 @@ def test_a_backup_is_one_moment_though_commits_go_on(database, tmp_path):
     assert (len(rows["audit_entries"]), rows["secrets"]) == (5000, [])
 
 
+@pytest.mark.both_databases
 def test_a_backup_that_does_not_fit_leaves_the_earlier_one(played, tmp_path):
     earlier = tmp_path / "backup.db"
     earlier.write_text("earlier")
@@ -152,6 +166,7 @@ def test_a_backup_that_does_not_fit_leaves_the_earlier_one(played, tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
 
 
+@pytest.mark.slow
 def test_copy_moves_every_row_to_postgresql_once(played, postgres, tmp_path):
     db("restore", played.folder / "stopped.db", "--data-dir", tmp_path)
     source, url = f"sqlite:///{tmp_path}/arena.db", postgres.new_database()
@@ -165,6 +180,7 @@ def test_copy_moves_every_row_to_postgresql_once(played, postgres, tmp_path):
     assert "up to date" in db("upgrade", *options)
 
 
+@pytest.mark.slow
 def test_a_copy_that_fails_or_would_miss_games_leaves_nothing(played, postgres, tmp_path):
     shutil.copy(played.folder / "stopped.db", tmp_path / "arena.db")
     url = postgres.new_database()
@@ -180,6 +196,7 @@ def test_a_copy_that_fails_or_would_miss_games_leaves_nothing(played, postgres, 
     assert "was empty" in db("upgrade", *options)
 
 
+@pytest.mark.both_databases
 def test_prune_drops_only_the_logs_of_tournaments_that_ended_long_enough_ago(played, database_url):
     options = ["--database-url", database_url]
     db("restore", played.folder / "stopped.db", *options)

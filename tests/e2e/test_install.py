@@ -31,14 +31,14 @@ def run(folder, *words):
 
 
 def install(folder, requirement):
-    constraints = ["--constraint", PROJECT / "constraints.txt"]
-    done = run(
-        folder, folder / "venv/bin/python", "-m", "pip", "install", *constraints, requirement
-    )
+    # Most of what pip would compile to bytecode is never imported.
+    options = ["--no-compile", "--constraint", PROJECT / "constraints.txt"]
+    done = run(folder, folder / "venv/bin/python", "-m", "pip", "install", *options, requirement)
     assert done.returncode == 0, done.stderr[-3000:]
 
 
 @pytest.mark.skipif(not (PROJECT / ".git").exists(), reason="this is not a git checkout")
+@pytest.mark.slow
 def test_the_sdk_stands_alone_and_the_extra_adds_the_demo(tmp_path):
     command = tmp_path / "venv/bin/unoarena"
     assert run(tmp_path, sys.executable, "-m", "venv", "venv").returncode == 0
@@ -66,6 +66,7 @@ def test_the_readmes_bot_plays(tmp_path):
     assert done.returncode == 0, done.stdout
 
 
+@pytest.mark.slow
 def test_the_readmes_commands_put_a_new_bot_on_a_leaderboard(start_arena):
     arena = start_arena()
     if "Uploads cannot run" in arena.log.read_text():
@@ -77,17 +78,10 @@ def test_the_readmes_commands_put_a_new_bot_on_a_leaderboard(start_arena):
         if line.startswith("unoarena ")
     ]
     served = commands.index(["unoarena", "serve"])
-    said = "".join(arena.run(*words[1:]).stdout for words in commands[served + 1 :])
+    said = "".join(arena.run(*words[1:], installed=True).stdout for words in commands[served + 1 :])
     assert "friday: finished, 1,800 of 1,800 games" in said
     invitation = re.search(r"unoarena login (\S+)", said)[1]
     for words in commands[:served]:
-        said = arena.run(*(invitation if w == "INVITATION" else w for w in words[1:])).stdout
+        words = [invitation if word == "INVITATION" else word for word in words]
+        said = arena.run(*words[1:], installed=True).stdout
     assert said.count("ada/mybot@1") == 3
-
-
-@pytest.mark.parametrize(
-    "page", [PROJECT / "README.md", *sorted(PROJECT.glob("docs/**/*.md"))], ids=lambda p: p.name
-)
-def test_every_link_leads_somewhere(page):
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []

@@ -13,6 +13,8 @@ from unoarena_server.store.database import Database
 from unoarena_server.store.models import Match
 
 
+@pytest.mark.slow
+@pytest.mark.both_databases
 def test_59_700_matches_are_created_while_other_calls_are_answered(start_arena):
     arena = start_arena()
     office = Office(Database(arena.database_url))
@@ -40,6 +42,7 @@ def test_59_700_matches_are_created_while_other_calls_are_answered(start_arena):
 
 
 @pytest.mark.parametrize("method", ["create_tournament", "edit_tournament"])
+@pytest.mark.both_databases
 def test_a_file_is_checked_without_the_writers_turn(arena, method):
     file = arena.write_tournament([f"nobody/bot{n}" for n in range(15_000)])
     database = Database(arena.database_url)
@@ -53,6 +56,7 @@ def test_a_file_is_checked_without_the_writers_turn(arena, method):
     database.engine.dispose()
 
 
+@pytest.mark.both_databases
 def test_a_roster_with_a_bad_row_imports_nothing_and_a_later_one_only_its_changes(arena):
     first, second, third = (unique("pupil") for _ in range(3))
     roster = arena.folder / f"{unique('roster')}.csv"

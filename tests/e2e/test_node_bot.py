@@ -17,6 +17,8 @@ from unoarena.rules import VARIANTS
 
 VARIANT_FILES = sorted((PROJECT / "examples" / "variants").glob("*.toml"))
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def node_bot(tmp_path_factory):

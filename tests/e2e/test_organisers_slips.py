@@ -1,17 +1,20 @@
 """What the command tells an organiser who is a little off, or wants to be sure."""
 
+import re
 import shlex
 
 import pytest
 
 from tests.support.arena import unique
 from tests.support.waiting import wait_for
-from unoarena.errors import NotFoundError
+from unoarena._core.login import read_invitation
+from unoarena.errors import AuthenticationError, NotFoundError
 
 HOUSE = ["random", "greedy", "tactician"]
 LATER = {"starts_at": "2099-02-06 18:00", "timezone": "Europe/Berlin"}
 
 
+@pytest.mark.both_databases
 def test_a_part_of_a_name_leads_to_everybody_who_has_it(arena):
     first = unique("Adé")
     names = [
@@ -22,6 +25,7 @@ def test_a_part_of_a_name_leads_to_everybody_who_has_it(arena):
         arena.admin.revoke_tokens(first.replace("é", "e"))
 
 
+@pytest.mark.both_databases
 def test_the_audit_finds_a_person_by_full_name_with_what_was_done_to_their_bots(arena):
     person = f"Zoë {unique('Müller')}"
     bot = arena.connect(author=arena.admin.add_user(person)).bot
@@ -33,6 +37,7 @@ def test_the_audit_finds_a_person_by_full_name_with_what_was_done_to_their_bots(
     assert "Nothing is recorded for %" in arena.run("audit", "%").stderr
 
 
+@pytest.mark.both_databases
 def test_the_audit_of_a_series_covers_its_runs(arena):
     name = arena.create(HOUSE, schedule="* * * * * *", games=1)
     wait_for(lambda: arena.admin.get_tournament(name).latest_run, "a run")
@@ -41,6 +46,7 @@ def test_the_audit_of_a_series_covers_its_runs(arena):
     assert [each.subject for each in arena.admin.audit_trail(name)] == [name, name, f"{name}/1"]
 
 
+@pytest.mark.both_databases
 def test_the_deadline_and_grants_show_before_the_start(arena):
     name = arena.create(HOUSE, entry_deadline="2099-02-06 12:00", **LATER)
     said = arena.run("tournament", "grant", name, "greedy@1").stdout
@@ -57,10 +63,7 @@ def test_exporting_before_the_start_keeps_the_earlier_file(arena, what, tmp_path
 
 
 def test_places_out_of_the_order_of_win_rates_are_explained(arena):
-    gone = [arena.connect() for _ in range(2)]
-    for each in gone:
-        each.kill()
-    wait_for(lambda: not any(arena.is_online(each.bot) for each in gone))
+    gone = [arena.absent_bot() for _ in range(2)]
     # The absent pair make up one group, whose winner stands above the other's runner-up.
     entrants = [gone[0].bot, *HOUSE[:2], gone[1].bot]
     name = arena.play(entrants, groups=2, seeding="listed", show_up_time=0, games=60).name
@@ -69,11 +72,22 @@ def test_places_out_of_the_order_of_win_rates_are_explained(arena):
 
 def test_the_command_that_undoes_a_revocation_can_be_pasted(arena):
     person = f"Ida {unique('Day')}"
-    arena.admin.add_user(person)
+    before = arena.admin.add_user(person)
+    assert arena.client(before.token).whoami() == before.account
     said = arena.run("user", "revoke", person).stdout
-    arena.run(*shlex.split(said.partition("run: unoarena")[2]))
+    with pytest.raises(AuthenticationError):
+        arena.client(before.token).whoami()
+
+    said = arena.run(*shlex.split(said.partition("run: unoarena")[2])).stdout
+    login = read_invitation(re.search(r"unoarena login (\S+)", said)[1])
+    assert arena.client(login.token).whoami() == before.account
+    with pytest.raises(AuthenticationError):
+        arena.client(before.token).whoami()
+    done = [each.action for each in arena.admin.audit_trail(person)]
+    assert done == ["add-user", "revoke-tokens", "renew-token"]
 
 
+@pytest.mark.both_databases
 def test_standings_show_what_the_places_go_by(arena):
     swiss = arena.play(HOUSE, format="swiss", games=1, legs=2)
     # Each leg has one winner and one bye.
@@ -85,10 +99,9 @@ def test_standings_show_what_the_places_go_by(arena):
     assert sorted(row["stage_group"] for row in rows) == list("AABB")
 
 
+@pytest.mark.both_databases
 def test_matches_say_who_was_absent_and_verify_what_was_played_again(arena):
-    gone = arena.connect()
-    gone.kill()
-    wait_for(lambda: not arena.is_online(gone.bot), "the bot to be missed")
+    gone = arena.absent_bot()
     name = arena.play([gone.bot, *HOUSE[:2]], games=3, show_up_time="1s").name
     assert arena.run("tournament", "matches", name).stdout.count(f"{gone.bot}@1 0 (absent)") == 2
     arena.admin.repeat_matches(m.id for m in arena.admin.list_matches(name) if not m.absent)

@@ -1,13 +1,14 @@
 """The play stream as a bot in any language meets it: real gRPC, and nothing of the SDK."""
 
 import queue
-import signal
 import threading
+import time
 
 import grpc
 import pytest
 
 from tests.support.waiting import wait_for
+from tests.support.watching import Brake, wait_for_games
 from unoarena.v1 import play_pb2 as pb
 from unoarena.v1 import play_pb2_grpc
 
@@ -104,6 +105,7 @@ def test_nonsense_ends_the_stream_with_the_reason(arena, messages, code, words):
     ],
     ids=["no-hello", "no-fingerprint", "bad-name", "long-name", "anothers-name"],
 )
+@pytest.mark.both_databases
 def test_a_bad_hello_is_refused(arena, first, code, words):
     raw = Raw(arena, hello=False)
     raw.send(**first)
@@ -112,6 +114,7 @@ def test_a_bad_hello_is_refused(arena, first, code, words):
     assert words in refusal[1]
 
 
+@pytest.mark.both_databases
 def test_a_bot_that_stops_reading_or_quits_harms_only_its_own_games(arena):
     deaf = Raw(arena)
     quitter, good = arena.connect(), arena.connect()
@@ -132,6 +135,7 @@ def test_a_bot_that_stops_reading_or_quits_harms_only_its_own_games(arena):
     deaf.close()
 
 
+@pytest.mark.both_databases
 def test_a_strike_is_stored_with_its_traceback_and_told_to_the_bot(arena):
     file = arena.write_bot("def choose_color(self, view): raise KeyError('no colour')")
     bot = arena.connect(file)
@@ -175,15 +179,17 @@ def test_decide_batch_gets_many_positions_in_one_call(arena):
     assert max(int(words[2]) for words in lines if words[0] == "batch") > 1
 
 
-def test_a_frozen_arbiter_costs_no_strike(start_arena):
-    own = start_arena()
-    bots = [own.connect().bot for _ in range(2)]
-    name = own.create(bots, games=4000)
-    wait_for(lambda: own.admin.get_tournament(name).games)
-    arbiter = own.child("arbiter")
-    arbiter.send_signal(signal.SIGSTOP)
-    # Three times the move_time.
-    threading.Event().wait(3)
-    arbiter.send_signal(signal.SIGCONT)
-    done = own.finish(name)
-    assert (done.games, [row.strikes for row in done.standings]) == (4000, [0, 0])
+def test_a_frozen_arbiter_costs_no_strike(arena):
+    brake = Brake(arena)
+    name = arena.create([arena.connect(brake.bot).bot for _ in range(2)], games=300)
+    wait_for_games(arena.admin, name)
+    arbiter = arena.child("arbiter")
+    arbiter.suspend()
+    try:
+        # Three times the move_time.
+        time.sleep(3)
+    finally:
+        arbiter.resume()
+    brake.release()
+    done = arena.finish(name)
+    assert (done.games, [row.strikes for row in done.standings]) == (300, [0, 0])

@@ -21,7 +21,10 @@ from unoarena._core.login import Login
 from unoarena.v1 import play_pb2, play_pb2_grpc
 from unoarena_workers.sandbox import probe
 
-pytestmark = pytest.mark.skipif(bool(missing_services()), reason=str(missing_services()))
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(bool(missing_services()), reason=str(missing_services())),
+]
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,8 @@ import sys
 import psutil
 import pytest
 
-from tests.support.arena import COMMAND, Arena
+from tests.support.arena import Arena
+from tests.support.command import COMMAND
 from tests.support.services import free_port
 from tests.support.waiting import wait_for
 from tests.support.watching import (
@@ -75,6 +76,8 @@ def test_a_role_that_joins_a_folder_leaves_its_arena_to_be_found(arena):
     assert json.loads((arena.data_dir / "endpoints.json").read_text()) == arena.endpoints
 
 
+@pytest.mark.slow
+@pytest.mark.both_databases
 def test_kill_9_of_any_role_in_mid_tournament_costs_nothing(start_arena):
     arena = start_arena("--log-format", "json")
     name, brake = braked_tournament(arena)
@@ -94,6 +97,8 @@ def test_kill_9_of_any_role_in_mid_tournament_costs_nothing(start_arena):
     assert not [line for line in lines if "exception" in line]
 
 
+@pytest.mark.slow
+@pytest.mark.both_databases
 def test_ctrl_c_and_kill_9_leave_no_process_and_the_next_start_goes_on(start_arena):
     arena = start_arena()
     name, brake = braked_tournament(arena)
@@ -118,6 +123,7 @@ def test_ctrl_c_and_kill_9_leave_no_process_and_the_next_start_goes_on(start_are
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it limits a running process's files")
+@pytest.mark.slow
 def test_a_full_disk_pauses_work_and_says_so(tmp_path):
     arena = Arena(tmp_path)
     try:
@@ -146,6 +152,7 @@ def test_a_full_disk_pauses_work_and_says_so(tmp_path):
         arena.close()
 
 
+@pytest.mark.slow
 def test_with_every_core_loaded_quick_bots_get_no_strike(tmp_path):
     arena = Arena(tmp_path)
     spinners = []
@@ -175,6 +182,7 @@ sys.addaudithook(hide_the_cgroup)
 """
 
 
+@pytest.mark.slow
 def test_with_more_cores_it_runs_more_arbiters_and_plays_on_them_all(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(EIGHT_CORES_AND_NO_QUOTA)
     arena = Arena(tmp_path, urls={"PYTHONPATH": str(tmp_path)})

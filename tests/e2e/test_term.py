@@ -56,6 +56,7 @@ def run_a_ladder_twice(arena):
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.both_databases
 def test_a_whole_term(start_arena):
     arena = start_arena()
     if "Uploads cannot run" in arena.log.read_text():
@@ -152,6 +153,7 @@ def decide(self, view):
 """
 
 
+@pytest.mark.both_databases
 def test_a_small_tournament_is_not_stuck_behind_a_huge_one_or_a_slow_bot(arena):
     slow = arena.connect(arena.write_bot(SLOW))
     huge = arena.create(["random", "greedy"], games=1_000_000, variants=["zelda", "wilderness"])
@@ -162,6 +164,7 @@ def test_a_small_tournament_is_not_stuck_behind_a_huge_one_or_a_slow_bot(arena):
     assert [arena.admin.get_tournament(name).state for name in (huge, crawling)] == ["running"] * 2
 
 
+@pytest.mark.both_databases
 def test_a_paused_tournament_comes_to_rest_and_then_goes_on(arena):
     name = arena.create(["random", "greedy"], games=1_000_000)
     wait_for(lambda: arena.admin.get_tournament(name).games)
@@ -178,10 +181,9 @@ def test_a_paused_tournament_comes_to_rest_and_then_goes_on(arena):
     assert sum(row["wins"] for row in ended["standings"]) == ended["games"]
 
 
+@pytest.mark.both_databases
 def test_after_an_outage_all_of_a_bots_walkovers_are_played_again(arena):
-    bot = arena.connect()
-    bot.kill()
-    wait_for(lambda: not arena.is_online(bot.bot))
+    bot = arena.absent_bot()
     name = unique("t")
     assert arena.play([bot.bot, "random", "greedy"], name=name, show_up_time="2s").walkovers == 40
     arena.connect(author=bot.author)

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.arena import COMMAND, Arena
+from tests.support.arena import Arena
 from tests.support.certificates import Authority
+from tests.support.command import COMMAND
 from unoarena._core.login import read_invitation
 
 
@@ -115,6 +116,7 @@ def test_without_the_pin_the_way_out_is_an_invitation(self_made, tmp_path, schem
     assert "invitation" in said
 
 
+@pytest.mark.slow
 def test_an_authoritys_certificate_serves_every_kind_of_bot(certified, authority, tmp_path):
     author = certified.author()
     assert not read_invitation(author.invitation).address.fingerprint
@@ -124,6 +126,7 @@ def test_an_authoritys_certificate_serves_every_kind_of_bot(certified, authority
     every_kind_of_bot_plays(certified, Laptop(tmp_path, SSL_CERT_FILE=authority.root), author)
 
 
+@pytest.mark.slow
 def test_a_renewed_certificate_locks_nobody_out(certified, authority, tmp_path):
     laptop = Laptop(tmp_path, SSL_CERT_FILE=authority.root)
     laptop.run("login", certified.author().invitation)
@@ -141,6 +144,7 @@ def test_plain_text_off_loopback_is_refused(tmp_path, role):
     assert "--public-host" in said
 
 
+@pytest.mark.slow
 def test_insecure_allows_it_and_a_client_that_expects_tls_is_told(tmp_path):
     options = ("--grpc", "0.0.0.0:0", "--advertise", "127.0.0.1", "--insecure")
     arena = Arena(tmp_path / "arena", *options)

@@ -26,6 +26,7 @@ def current(arena, author):
     return next(each.version for each in arena.admin.list_bots() if each.bot == name)
 
 
+@pytest.mark.both_databases
 def test_a_new_project_is_submitted_rated_and_entered(arena, author):
     project = f"project-{author.account.name}"
     arena.run("new", project)
@@ -41,6 +42,7 @@ def test_a_new_project_is_submitted_rated_and_entered(arena, author):
     assert "Recent losses" in arena.run("bot", "show", "mine", token=author.token).stdout
 
 
+@pytest.mark.both_databases
 def test_the_same_bytes_are_one_version_and_become_current_again(arena, author):
     first, second = arena.write_bot("x = 1"), arena.write_bot("x = 2")
     submit(arena, author, first)
@@ -76,6 +78,7 @@ def test_a_version_that_fails_is_told_why_and_never_plays(arena, author):
     )
 
 
+@pytest.mark.both_databases
 def test_a_bot_has_its_data_and_its_output_but_nothing_of_the_host(arena, author):
     folder = arena.folder / f"folder-{author.account.name}"
     folder.mkdir()
@@ -138,6 +141,7 @@ def test_a_bot_that_loops_in_its_trial_is_told_so(arena, author):
     assert "stopped answering" in submit(arena, author, bot, ok=False).stderr
 
 
+@pytest.mark.both_databases
 def test_a_failed_import_is_told_once_and_in_the_authors_own_lines(arena, author):
     said = submit(arena, author, arena.write_bot(before="1 / 0"), ok=False).stderr
     assert said.count("Cannot import") == 1
@@ -154,6 +158,7 @@ def test_a_bot_that_never_finishes_starting_fails_its_trial(arena, author):
     assert "did not start within 30 s" in said
 
 
+@pytest.mark.both_databases
 def test_more_hosted_bots_than_cores_take_turns(arena, author):
     client = arena.client(author.token)
     versions = [client.submit(arena.write_bot(), f"b{n}").version for n in range(4)]

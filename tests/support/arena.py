@@ -1,4 +1,4 @@
-"""A real `unoarena serve`, driven through the installed command and the client."""
+"""A real `unoarena serve`, driven through the command and the client."""
 
 import contextlib
 import itertools
@@ -6,16 +6,17 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import textwrap
 from pathlib import Path
 
 import psutil
 
+from tests.support.command import COMMAND, run_in_process, run_installed
 from tests.support.waiting import wait_for
 from unoarena import Client
 
-COMMAND = str(Path(sys.executable).with_name("unoarena"))
+# These only talk to the arena, so they can run in the tests' own process.
+_ONLY_TALK = ("audit", "bot", "export", "leaderboard", "submit", "tournament", "user", "verify")
 
 _numbers = itertools.count(1)
 
@@ -100,16 +101,13 @@ class Arena:
         login = {"UNOARENA_SERVER": self.server, "UNOARENA_TOKEN": token} if token else {}
         return self.environment | login
 
-    def run(self, *arguments, token=None, ok=True):
-        """Run the command, as the admin unless given a token. `ok` is how it must end."""
-        done = subprocess.run(
-            [COMMAND, *map(str, arguments)],
-            env=self._environment(token),
-            cwd=self.folder,
-            capture_output=True,
-            text=True,
-            stdin=subprocess.DEVNULL,
-        )
+    def run(self, *arguments, token=None, ok=True, installed=False):
+        """Run the command, as the admin unless given a token. `ok` is how it must end.
+
+        With `installed`, it gets a process of its own even if it needs none.
+        """
+        run = run_in_process if arguments[0] in _ONLY_TALK and not installed else run_installed
+        done = run(arguments, self._environment(token), self.folder)
         assert (done.returncode == 0) == ok, done.stdout + done.stderr
         return done
 
@@ -153,6 +151,13 @@ class Arena:
         wait_for(lambda: "Connected" in process.log.read_text() or process.poll() is not None)
         assert process.poll() is None, process.log.read_text()
         wait_for(lambda: self.is_online(process.bot), f"{process.bot} to be online")
+        return process
+
+    def absent_bot(self, author=None):
+        """A bot that has connected and gone again, as `connect` returns it."""
+        process = self.connect(author=author)
+        process.kill()
+        wait_for(lambda: not self.is_online(process.bot), f"{process.bot} to be missed")
         return process
 
     def is_online(self, bot):

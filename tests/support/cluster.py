@@ -3,7 +3,8 @@
 import json
 import subprocess
 
-from tests.support.arena import COMMAND, Arena
+from tests.support.arena import Arena
+from tests.support.command import COMMAND
 from tests.support.proxy import Proxy
 from tests.support.services import free_port
 from tests.support.waiting import wait_for

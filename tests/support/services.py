@@ -1,5 +1,6 @@
 """Private PostgreSQL and Redis servers on loopback, which a test may also stop and start."""
 
+import atexit
 import contextlib
 import glob
 import itertools
@@ -20,15 +21,18 @@ from tests.support.waiting import wait_for
 
 # Below the ports that the system gives out, so that nothing takes one while its server is down.
 _ports = itertools.cycle(random.SystemRandom().sample(range(15000, 32000), 5000))
+_claims = contextlib.ExitStack()
+atexit.register(_claims.close)
 
 
 def free_port():
+    """A TCP port that no other process of the tests is given for as long as this one lives."""
     while True:
-        with (
-            contextlib.suppress(OSError),
-            socket.create_server(("127.0.0.1", next(_ports))) as held,
-        ):
-            return held.getsockname()[1]
+        address = ("127.0.0.1", next(_ports))
+        with contextlib.suppress(OSError), socket.create_server(address):
+            # The UDP port of the same number is the claim, and is in no server's way.
+            _claims.enter_context(socket.socket(type=socket.SOCK_DGRAM)).bind(address)
+            return address[1]
 
 
 def postgres_folder():
