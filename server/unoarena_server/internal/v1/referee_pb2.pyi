@@ -37,7 +37,7 @@ class _EndingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Ending.ValueTy
     """The arbiter hit an error of its own."""
 
 class Ending(_Ending, metaclass=_EndingEnumTypeWrapper):
-    """Why a run ended."""
+    """Why a match ended under a lease."""
 
 ENDING_UNSPECIFIED: Ending.ValueType  # 0
 """It goes on."""
@@ -83,7 +83,7 @@ class RunMatchesRequest(_message.Message):
     REDIRECT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def start(self) -> _containers.RepeatedCompositeFieldContainer[Global___Order]:
-        """Matches to run. A higher lease on a match calls off its earlier run."""
+        """Matches to run. A higher lease on a match calls off its play under an earlier one."""
 
     @_builtins.property
     def drain(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
@@ -260,7 +260,7 @@ class Report(_message.Message):
     first: _builtins.int
     """The number, from 1, of the first of these games. They follow on in the order dealt."""
     ending: Global___Ending.ValueType
-    """Set in a run's last report."""
+    """Set in the last report under a lease."""
     gathered: _builtins.bool
     """Whether every bot has come, so that play has begun."""
     @_builtins.property

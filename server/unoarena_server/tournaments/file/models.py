@@ -40,17 +40,17 @@ class _StageKeys(BaseModel):
 
     format: Annotated[Format, _one_of("format", Format)] = "round-robin"
     """How the bots are paired."""
-    games: Annotated[int, values.whole(1)] | None = None
+    games: Annotated[int, *values.whole(1)] | None = None
     """In each match. Set it at the top, or in every stage."""
-    groups: Annotated[int, values.whole(1, 500)] = 1
+    groups: Annotated[int, *values.whole(1, 500)] = 1
     """Split a round-robin into this many groups."""
     challengers: Bots = ()
     """The bots that meet the field in a gauntlet. Unless set, the first entrant."""
-    legs: Annotated[int, values.whole(1, 100)] | None = None
+    legs: Annotated[int, *values.whole(1, 100)] | None = None
     """How many times a Swiss stage is paired."""
-    tables: Annotated[int, values.whole(1, 1000)] | None = None
+    tables: Annotated[int, *values.whole(1, 1000)] | None = None
     """The most tables that each bot plays in a round-robin or a gauntlet."""
-    advance: Annotated[int, values.whole(1, 1000)] | None = None
+    advance: Annotated[int, *values.whole(1, 1000)] | None = None
     """How many go on to the next stage. Unless set, everybody."""
     seeding: Annotated[str, BeforeValidator(values.seeding)] = "rating"
     """What gives the first stage its seeds: "rating", "listed" or "tournament:NAME"."""
@@ -92,17 +92,17 @@ class TournamentFile(_StageKeys):
     """Unless set, it starts at the deadline, or else at once."""
     schedule: Annotated[str, BeforeValidator(values.schedule)] | None = None
     """A cron line, such as "0 18 * * fri". It makes the tournament a series."""
-    seats: Annotated[int, values.whole(2, 10)] = 2
+    seats: Annotated[int, *values.whole(2, 10)] = 2
     """How many bots sit at each table."""
     scoring: Annotated[Scoring, _one_of("scoring", Scoring)] = "round"
     """How a game is won."""
-    target: Annotated[int, values.whole(1, 2000)] = 500
+    target: Annotated[int, *values.whole(1, 2000)] = 500
     """The score that ends a game of "points" or "low-score"."""
-    move_time: Annotated[float, values.duration("1ms", "60s")] = 1.0
+    move_time: Annotated[float, *values.duration("1ms", "60s")] = 1.0
     """The most that one decision may take, such as "1s"."""
-    mean_time: Annotated[float, values.duration("0s", "60s")] = 0.1
+    mean_time: Annotated[float, *values.duration("0s", "60s")] = 0.1
     """The most that decisions may take on average, such as "100ms"."""
-    show_up_time: Annotated[float, values.duration("0s", "7d")] = 300.0
+    show_up_time: Annotated[float, *values.duration("0s", "7d")] = 300.0
     """How long a bot may keep a match waiting before it is a walkover, such as "5m"."""
     rated: Flag = True
     """Whether its games count towards Elo."""

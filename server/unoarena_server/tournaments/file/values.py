@@ -15,7 +15,6 @@ from pydantic import (
     WithJsonSchema,
     WrapValidator,
 )
-from pydantic.fields import FieldInfo
 
 from unoarena._core.durations import to_seconds
 from unoarena._core.text import unknown
@@ -78,11 +77,11 @@ AS_TEXT = WithJsonSchema({"type": "string"})
 FLAG = _wanting("true or false", lambda value: value.strip() if isinstance(value, str) else value)
 
 
-def whole(low: int, high: int | None = None) -> FieldInfo:
+def whole(low: int, high: int | None = None) -> tuple[object, ...]:
+    """The annotations of a whole number in a range."""
     span = f"from {low} to {high:,}" if high else f"of at least {low}"
-    limits: FieldInfo = Field(strict=True, ge=low, le=high or _LARGEST_NUMBER - 1)
-    limits.metadata.append(_wanting(f"a whole number {span}", _as_int))
-    return limits
+    limits = Field(strict=True, ge=low, le=high or _LARGEST_NUMBER - 1)
+    return limits, _wanting(f"a whole number {span}", _as_int)
 
 
 def _as_int(value: object) -> object:
@@ -91,15 +90,14 @@ def _as_int(value: object) -> object:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-_RUN: TypeAdapter[int] = TypeAdapter(Annotated[int, whole(1)])
+_RUN: TypeAdapter[int] = TypeAdapter(Annotated[int, *whole(1)])
 
 
-def duration(low: str, high: str) -> FieldInfo:
-    """In seconds."""
-    limits: FieldInfo = Field(ge=to_seconds(low), le=to_seconds(high), allow_inf_nan=False)
+def duration(low: str, high: str) -> tuple[object, ...]:
+    """The annotations of a length of time in a range, as seconds."""
+    limits = Field(ge=to_seconds(low), le=to_seconds(high), allow_inf_nan=False)
     in_range = _wanting(f'a length of time from "{low}" to "{high}"', _as_seconds)
-    limits.metadata += [in_range, WithJsonSchema({"type": ["string", "number"]})]
-    return limits
+    return limits, in_range, WithJsonSchema({"type": ["string", "number"]})
 
 
 def _as_seconds(value: object) -> object:
