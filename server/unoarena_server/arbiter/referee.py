@@ -8,8 +8,9 @@ from unoarena.v1 import play_pb2
 from unoarena_server.arbiter.games import Games
 from unoarena_server.arbiter.state import Link, LiveMatch, Presence, Seat, Stream
 from unoarena_server.internal.v1 import referee_pb2 as pb
+from unoarena_server.runtime.times import TIMES
 
-GRACE: Final = 30.0
+GRACE: Final = TIMES.grace
 DEFAULT_GAMES_A_STREAM: Final = 256
 MAX_GAMES_A_STREAM: Final = 4096
 MAX_STREAMS_A_VERSION: Final = 16

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, and_, bindparam, delete, exists, insert, o
 from sqlalchemy.orm import Session
 
 from unoarena._core.address import Address
+from unoarena_server.runtime.times import TIMES
 from unoarena_server.store.columns import UtcTime
 from unoarena_server.store.database import utc_now
 from unoarena_server.store.models import Presence, Process
@@ -19,7 +20,7 @@ _LATE = timedelta(seconds=BEAT_SECONDS + 2)
 _DEAD = timedelta(seconds=10)
 # Time enough for a bot to notice that its arbiter has gone, and to find another.
 _SETTLING = timedelta(seconds=30)
-_RECONNECTING = timedelta(seconds=6)
+_RECONNECTING = timedelta(seconds=TIMES.reconnecting)
 # A process that died without a word stays listed this long, so that an alert can fire.
 _REMEMBERED = timedelta(minutes=15)
 

@@ -4,10 +4,11 @@ import logging
 import os
 import threading
 
+from unoarena_server.runtime.times import TIMES
+
 log = logging.getLogger(__name__)
 
-DRAIN_SECONDS = 5.0
-"""After SIGTERM, how long games in flight get to finish."""
+DRAIN_SECONDS = TIMES.drain
 STOP_SECONDS = 10.0
 """After SIGTERM, when the process ends whatever it is still waiting for."""
 

@@ -17,12 +17,12 @@ from unoarena_server.accounts import tokens
 from unoarena_server.bots import output
 from unoarena_server.runtime.metrics import WorkerMetrics
 from unoarena_server.runtime.settings import Settings
+from unoarena_server.runtime.times import TIMES
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import Upload
 from unoarena_workers.sandbox import ARBITER_SOCKET, BOT_FOLDER, Limits, Sandbox, SandboxPool, probe
 
-START_SECONDS = 30.0
-"""For an uploaded bot to import, set up and connect."""
+START_SECONDS = TIMES.start_up
 
 _UPLOAD_CEILING = 1 << 30
 _STORE_OUTPUT_EVERY = 1.0

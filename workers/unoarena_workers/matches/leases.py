@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, and_, select, tuple_, update
 from sqlalchemy.orm import Session
 
 from unoarena._core.states import MatchState
+from unoarena_server.runtime.times import TIMES
 from unoarena_server.store.database import utc_now
 from unoarena_server.store.models import (
     Bot,
@@ -25,7 +26,7 @@ from unoarena_server.tournaments.lifecycle import control
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 from unoarena_server.tournaments.spec import TournamentSpec
 
-LEASE = timedelta(seconds=10)
+LEASE = timedelta(seconds=TIMES.lease)
 MAX_FAILURES = 20
 
 

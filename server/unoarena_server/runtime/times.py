@@ -1,0 +1,35 @@
+"""The long waits of an arena. They are no settings: only tests shorten them, to be done sooner."""
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from typing import Final, Self
+
+_VARIABLE = "_UNOARENA_TIMES"
+
+
+@dataclass(frozen=True)
+class Times:
+    """In seconds."""
+
+    lease: float = 10.0
+    """How long a worker holds a match without renewing its lease."""
+    grace: float = 30.0
+    """How long a bot may be away during a match."""
+    start_up: float = 30.0
+    """For an uploaded bot to import, set up and connect."""
+    reconnecting: float = 6.0
+    """After an arbiter starts, how long no bot is blamed for being absent."""
+    drain: float = 5.0
+    """After SIGTERM, how long games in flight get to finish."""
+
+    def to_environment(self) -> dict[str, str]:
+        return {_VARIABLE: json.dumps(asdict(self))}
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        return cls(**json.loads(os.environ.get(_VARIABLE) or "{}"))
+
+
+TIMES: Final = Times.from_environment()
+"""Those of this process, and of its children, which inherit the variable."""
