@@ -14,7 +14,7 @@ from pathlib import Path
 
 import grpc
 
-from tests.support.arena import Arena
+from tests.support.arena import USUAL, Arena
 from tests.support.waiting import wait_for
 from unoarena._core.stream.driver import Answers, BotDriver
 from unoarena.bots import Random
@@ -84,7 +84,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         # With an address to advertise, `serve` runs one arbiter however many cores there are.
-        arena = Arena(Path(folder), "--advertise", "127.0.0.1")
+        arena = Arena(Path(folder), "--advertise", "127.0.0.1", times=USUAL)
         with contextlib.closing(arena):
             passed = measure(arena, options.bots, options.format, options.games)
             for process in multiprocessing.active_children():

@@ -15,7 +15,7 @@ from statistics import median
 import psutil
 import redis
 
-from tests.support.arena import Arena
+from tests.support.arena import USUAL, Arena
 from tests.support.services import Postgres, Redis
 from unoarena.rules import VARIANTS
 from unoarena_workers.sandbox import probe
@@ -90,7 +90,7 @@ def main() -> None:
             for variable, kind in (("DATABASE", Postgres), ("BROKER", Redis)):
                 service = cleanup.enter_context(contextlib.closing(kind()))
                 urls[f"UNOARENA_{variable}_URL"] = service.new_database()
-        arena = cleanup.enter_context(contextlib.closing(Arena(folder, urls=urls)))
+        arena = cleanup.enter_context(contextlib.closing(Arena(folder, urls=urls, times=USUAL)))
         sys.exit(not report(soak(arena, options.minutes)))
 
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support.arena import Arena
+from tests.support.arena import BRISK, STRICT_WITH_BOTS, Arena
 from tests.support.services import Postgres, Redis, missing_services
 from unoarena._core.cores import usable_cores
 from unoarena_server.launcher.prepare import prepare
@@ -148,7 +148,8 @@ def shared_arenas():
 @pytest.fixture
 def shared_arena(shared_arenas, backend, new_urls, tmp_path_factory):
     if backend not in shared_arenas:
-        shared_arenas[backend] = Arena(tmp_path_factory.mktemp("arena"), urls=new_urls())
+        folder = tmp_path_factory.mktemp("arena")
+        shared_arenas[backend] = Arena(folder, urls=new_urls(), times=STRICT_WITH_BOTS)
     return shared_arenas[backend]
 
 
@@ -167,8 +168,9 @@ def start_arena(new_urls, tmp_path_factory):
     """Starts arenas of the test's own, from options for `serve`."""
     started = []
 
-    def start(*options):
-        started.append(Arena(tmp_path_factory.mktemp("arena"), *options, urls=new_urls()))
+    def start(*options, times=BRISK):
+        folder = tmp_path_factory.mktemp("arena")
+        started.append(Arena(folder, *options, urls=new_urls(), times=times))
         return started[-1]
 
     yield start

@@ -6,7 +6,6 @@ from functools import partial
 from tests.support.proxy import black_hole
 from tests.support.waiting import wait_for
 from unoarena_server.runtime.launch import ROLES
-from unoarena_workers.matches.leases import LEASE
 
 
 def kill(role, stage, rng, victims):
@@ -28,6 +27,11 @@ def freeze(role, shortest, longest, stage, rng, victims):
         time.sleep(rng.uniform(shortest, longest))
     finally:
         process.resume()
+
+
+def freeze_a_worker(stage, rng, victims):
+    lease = stage.arena.times.lease
+    freeze("worker", lease + 2, lease + 5, stage, rng, victims)
 
 
 def restart(service, stage, rng, victims):
@@ -60,11 +64,10 @@ def cut_off_the_arbiters(stage, rng, victims):
         time.sleep(rng.uniform(2, 5))
 
 
-_LEASE = LEASE.total_seconds()
 FAULTS = {
     **{f"kill -9 {role}": partial(kill, role) for role in ROLES},
     "SIGTERM": stop_in_order,
-    "freeze a worker past its lease": partial(freeze, "worker", _LEASE + 2, _LEASE + 5),
+    "freeze a worker past its lease": freeze_a_worker,
     "freeze an arbiter": partial(freeze, "arbiter", 2, 15),
     "black-hole the arbiters' network": cut_off_the_arbiters,
     "cut a bot's connection": cut,

@@ -9,6 +9,7 @@ from random import Random
 from sqlalchemy import select
 
 from tests.chaos import faults
+from tests.support.arena import USUAL
 from tests.support.waiting import wait_for
 from tests.support.watching import (
     Brake,
@@ -31,11 +32,11 @@ _THINKING_SECONDS = (0.01, 0.06)
 _GAMES_A_FAULT = 4
 
 
-def run(kind, folder, seed, count=None, say=print):
+def run(kind, folder, seed, count=None, say=print, times=USUAL):
     """Raises AssertionError if any promise is broken."""
     rng = Random(seed)
     with contextlib.ExitStack() as cleanup:
-        stage = kind(folder, cleanup)
+        stage = kind(folder, cleanup, times)
         arena, brake = stage.arena, Brake(stage.arena, _THINKING_SECONDS[0])
         bots = [arena.connect(brake.bot) for _ in range(_CONNECTED_BOTS)]
         entrants = ["random", "greedy", *(bot.bot for bot in bots), *_upload(arena, say)]

@@ -17,7 +17,7 @@ class Apart:
 
     has_services = True
 
-    def __init__(self, folder, cleanup):
+    def __init__(self, folder, cleanup, times):
         self.postgres = Postgres()
         cleanup.callback(self.postgres.close)
         self.redis = Redis()
@@ -26,7 +26,9 @@ class Apart:
             "UNOARENA_DATABASE_URL": self.postgres.new_database(),
             "UNOARENA_BROKER_URL": self.redis.new_database(),
         }
-        self.arena = Cluster(folder, urls, arbiters=2, workers=3, web=True, proxied=True)
+        self.arena = Cluster(
+            folder, urls, arbiters=2, workers=3, web=True, proxied=True, times=times
+        )
         cleanup.callback(self.arena.close)
         self.proxies = [member.proxy for member in self.arena.of("arbiter")]
 
@@ -60,12 +62,13 @@ class Embedded:
 
     has_services = False
 
-    def __init__(self, folder, cleanup):
+    def __init__(self, folder, cleanup, times):
         port = free_port()
         self.proxies = [Proxy(port)]
         cleanup.callback(self.proxies[0].close)
         address = self.proxies[0].address
-        self.arena = Arena(folder, "--grpc", f"127.0.0.1:{port}", "--advertise", address)
+        options = ["--grpc", f"127.0.0.1:{port}", "--advertise", address]
+        self.arena = Arena(folder, *options, times=times)
         cleanup.callback(self.arena.close)
         self.arena.server = address
 

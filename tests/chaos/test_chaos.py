@@ -3,6 +3,7 @@
 import pytest
 
 from tests.chaos import ordeal, stages
+from tests.support.arena import SHORT_LEASES
 from tests.support.services import missing_services
 
 
@@ -12,4 +13,5 @@ from tests.support.services import missing_services
 def test_a_tournament_comes_through_every_kind_of_fault(backend, tmp_path):
     if backend == "postgresql" and (reason := missing_services()):
         pytest.skip(reason)
-    ordeal.run(stages.Embedded if backend == "sqlite" else stages.Apart, tmp_path, seed=7)
+    stage = stages.Embedded if backend == "sqlite" else stages.Apart
+    ordeal.run(stage, tmp_path, seed=7, times=SHORT_LEASES)

@@ -16,7 +16,7 @@ from unoarena import Game
 
 NATIVE = (".so", ".pyd")
 
-pytestmark = pytest.mark.timeout(900)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 
 def run(*words, **environment):
@@ -65,7 +65,8 @@ def test_every_listed_module_runs_compiled(site):
 
 
 def test_compiling_leaves_nothing_in_the_source_tree(site):
-    sources = [path for top in ("sdk", "server", "workers") for path in (PROJECT / top).rglob("*")]
+    tops = ("sdk", "server", "workers", "benchmarks")
+    sources = [path for top in tops for path in (PROJECT / top).rglob("*")]
     assert [path for path in sources if path.suffix in (".c", *NATIVE)] == []
 
 
@@ -83,7 +84,7 @@ def test_its_arbiter_and_its_bots_pass_their_tests(site):
         *PROJECT.glob("tests/server/arbiter/test_referee*.py"),
         "tests/e2e/test_play_stream.py",
     ]
-    options = ["-q", "-x", "-p", "no:cacheprovider", "-k", "not postgresql"]
+    options = ["-q", "-x", "-p", "no:cacheprovider", "-m", "not slow"]
     run("-m", "pytest", *options, *tests, PYTHONPATH=site)
 
 

@@ -37,6 +37,8 @@ UNITS = DEPLOY / "systemd"
 INSTALLED = "/opt/unoarena/bin/unoarena"
 PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
+pytestmark = pytest.mark.slow
+
 
 def compose_config(variables):
     command = [program("docker-compose"), "--env-file", "env.example", "config"]

@@ -25,6 +25,8 @@ FOLDER = DEPLOY / "prometheus"
 RULES = yaml.safe_load((FOLDER / "alerts.yml").read_text())["groups"][0]["rules"]
 DASHBOARD = json.loads((DEPLOY / "grafana/dashboards/unoarena.json").read_text())
 
+pytestmark = pytest.mark.slow
+
 
 def get(url):
     with build_opener(ProxyHandler({})).open(url, timeout=30) as reply:
@@ -78,9 +80,7 @@ def watched(tmp_path_factory):
         wait_for(lambda: prometheus.value("sum(up)") == count, "every process to be scraped")
         idle = series(arena)
         failing = arena.connect(arena.write_bot("def play(self, view): return 1 / 0"))
-        absent = arena.connect()
-        absent.kill()
-        wait_for(lambda: not arena.is_online(absent.bot))
+        absent = arena.absent_bot()
         variants = ["zelda", str(PROJECT / "examples/variants/dorm.toml")]
         entrants = ["random", "greedy", failing.bot, absent.bot]
         done = arena.play(entrants, name="watched", variants=variants, show_up_time="1s")

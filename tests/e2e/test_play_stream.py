@@ -7,6 +7,7 @@ import time
 import grpc
 import pytest
 
+from tests.support.arena import unique
 from tests.support.waiting import wait_for
 from tests.support.watching import Brake, wait_for_games
 from unoarena.v1 import play_pb2 as pb
@@ -153,16 +154,27 @@ def test_a_strike_is_stored_with_its_traceback_and_told_to_the_bot(arena):
 
 def test_answers_leave_while_the_bot_is_still_thinking(arena):
     # Its many games queue up far more than a move_time of thinking, none of it late.
-    body = """
+    enough = arena.folder / unique("enough")
+    body = f"""
     def decide(self, view):
-        until = time.monotonic() + 0.03
-        while time.monotonic() < until:
-            pass
+        if not os.path.exists({str(enough)!r}):
+            print("thinking", flush=True)
+            until = time.monotonic() + 0.03
+            while time.monotonic() < until:
+                pass
         return super().decide(view)
     """
     bot = arena.connect(arena.write_bot(body))
     clock = {"move_time": "500ms", "mean_time": "500ms"}
     names = [arena.create([bot.bot, "random"], games=1, **clock) for _ in range(24)]
+
+    def states():
+        return {match.state for match in arena.admin.list_matches(names[-1])}
+
+    wait_for(lambda: states() - {"queued"}, "the last match to begin")
+    goal = bot.log.read_text().count("thinking") + 4 * len(names)
+    wait_for(lambda: bot.log.read_text().count("thinking") >= goal, "four turns of each game")
+    enough.touch()
     assert sum(row.strikes for name in names for row in arena.finish(name).standings) == 0
 
 

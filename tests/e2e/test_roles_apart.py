@@ -143,7 +143,7 @@ def test_an_unreachable_database_pauses_work_and_says_so(cluster):
         wait_for(lambda: not any(map(playing, cluster.of("arbiter"))), "play to stop")
         assert "The database cannot be used" in cluster.run("bot", "list", ok=False).stderr
         # Past the time after which leases run out and processes count as dead.
-        time.sleep(10)
+        time.sleep(cluster.times.lease)
     finally:
         cluster.postgres.start()
     brake.release()

@@ -10,7 +10,7 @@ import sys
 import psutil
 import pytest
 
-from tests.support.arena import Arena
+from tests.support.arena import SHORT_LEASES, Arena
 from tests.support.command import COMMAND
 from tests.support.services import free_port
 from tests.support.waiting import wait_for
@@ -24,6 +24,9 @@ from tests.support.watching import (
 )
 from unoarena_workers.sandbox import probe
 
+# Braked, they last for minutes.
+GAMES = 800
+
 
 def refusal(folder, *options):
     """The one line with which `serve` refuses to start."""
@@ -36,10 +39,10 @@ def refusal(folder, *options):
     return line
 
 
-def braked_tournament(arena, games=1500):
+def braked_tournament(arena):
     brake = Brake(arena)
     bot = arena.connect(brake.bot)
-    return arena.create([bot.bot, "random"], games=games), brake
+    return arena.create([bot.bot, "random"], games=GAMES), brake
 
 
 @pytest.mark.parametrize(
@@ -55,6 +58,7 @@ def test_a_port_in_use_gets_one_clear_message(tmp_path, options):
     assert options[-1] in said
 
 
+@pytest.mark.slow
 def test_what_else_keeps_it_from_starting_gets_one_clear_message(tmp_path):
     nowhere = f"postgresql://arena@127.0.0.1:{free_port()}/arena"
     assert "The database cannot be used" in refusal(tmp_path, "--database-url", nowhere)
@@ -79,7 +83,7 @@ def test_a_role_that_joins_a_folder_leaves_its_arena_to_be_found(arena):
 @pytest.mark.slow
 @pytest.mark.both_databases
 def test_kill_9_of_any_role_in_mid_tournament_costs_nothing(start_arena):
-    arena = start_arena("--log-format", "json")
+    arena = start_arena("--log-format", "json", times=SHORT_LEASES)
     name, brake = braked_tournament(arena)
     for role in ("worker", "arbiter", "house-bots", "scheduler", "web"):
         wait_for_games(arena.admin, name)
@@ -90,7 +94,7 @@ def test_kill_9_of_any_role_in_mid_tournament_costs_nothing(start_arena):
         wait_for(lambda url=url: fetch(url.replace("/metrics", "/readyz"))[0] == 200, url)
     wait_for_games(arena.admin, name)
     brake.release()
-    assert_unharmed(arena.admin, name, 1500)
+    assert_unharmed(arena.admin, name, GAMES)
     assert arena.stop() == 0
     lines = [json.loads(line) for line in arena.log.read_text().splitlines()]
     assert sum("is started again" in line["message"] for line in lines) == 5
@@ -118,7 +122,7 @@ def test_ctrl_c_and_kill_9_leave_no_process_and_the_next_start_goes_on(start_are
     arena.start()
     assert arena.admin_token == token
     brake.release()
-    assert_unharmed(arena.admin, name, 1500)
+    assert_unharmed(arena.admin, name, GAMES)
     assert "Traceback" not in arena.log.read_text()
 
 
@@ -143,7 +147,7 @@ def test_a_full_disk_pauses_work_and_says_so(tmp_path):
         for child in children:
             child.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
         brake.release()
-        assert_unharmed(arena.admin, name, 1500)
+        assert_unharmed(arena.admin, name, GAMES)
         wait_for(lambda: {fetch(url)[0] for url in health} == {200}, "every role to be ready")
         assert arena.play(["random", "greedy"]).games == 20
         assert still_running(children) == children

@@ -166,7 +166,9 @@ def test_a_small_tournament_is_not_stuck_behind_a_huge_one_or_a_slow_bot(arena):
 
 @pytest.mark.both_databases
 def test_a_paused_tournament_comes_to_rest_and_then_goes_on(arena):
-    name = arena.create(["random", "greedy"], games=1_000_000)
+    # Its games in flight are finished first, and a house bot would have thousands.
+    bot = arena.connect("random", "--max-games", 16).bot
+    name = arena.create([bot, "greedy"], games=1_000_000)
     wait_for(lambda: arena.admin.get_tournament(name).games)
     assert "waiting for an organiser" in arena.run("tournament", "pause", name).stdout
     wait_for(lambda: arena.admin.list_matches(name)[0].state == "queued")

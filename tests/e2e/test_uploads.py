@@ -155,7 +155,7 @@ def test_a_house_bot_can_be_submitted_as_ones_own(arena, author):
 
 def test_a_bot_that_never_finishes_starting_fails_its_trial(arena, author):
     said = submit(arena, author, arena.write_bot(before="time.sleep(600)"), ok=False).stderr
-    assert "did not start within 30 s" in said
+    assert f"did not start within {arena.times.start_up} s" in said
 
 
 @pytest.mark.both_databases

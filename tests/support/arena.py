@@ -7,6 +7,7 @@ import os
 import signal
 import subprocess
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -14,6 +15,13 @@ import psutil
 from tests.support.command import COMMAND, run_in_process, run_installed
 from tests.support.waiting import wait_for
 from unoarena import Client
+from unoarena_server.runtime.times import Times
+
+USUAL = Times()
+# A test shortens only the waits that it sits through, so that a busy machine trips no other.
+BRISK = Times(reconnecting=2, drain=1)
+STRICT_WITH_BOTS = replace(BRISK, grace=6, start_up=10)
+SHORT_LEASES = replace(BRISK, lease=4)
 
 # These only talk to the arena, so they can run in the tests' own process.
 _ONLY_TALK = ("audit", "bot", "export", "leaderboard", "submit", "tournament", "user", "verify")
@@ -38,14 +46,15 @@ def toml(fields):
 
 
 class Arena:
-    def __init__(self, folder, *options, urls=None):
+    def __init__(self, folder, *options, urls=None, times=BRISK):
         """`options` go to `serve`. `urls` are the variables that name a database and a broker."""
         self.folder = Path(folder)
         self.data_dir = self.folder / "data"
         self.log = self.folder / "serve.log"
         self.folder.mkdir(parents=True, exist_ok=True)
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith("UNOARENA_")}
-        self.environment |= urls or {}
+        self.environment |= (urls or {}) | times.to_environment()
+        self.times = times
         self.environment["UNOARENA_DATA_DIR"] = str(self.data_dir)
         self.environment["UNOARENA_CONFIG_DIR"] = str(self.folder / "config")
         self.database_url = (urls or {}).get(

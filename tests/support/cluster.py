@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from tests.support.arena import Arena
+from tests.support.arena import BRISK, Arena
 from tests.support.command import COMMAND
 from tests.support.proxy import Proxy
 from tests.support.services import free_port
@@ -63,14 +63,16 @@ class Member:
 
 
 class Cluster(Arena):
-    def __init__(self, folder, urls, *, arbiters=1, workers=1, web=False, proxied=False):
+    def __init__(
+        self, folder, urls, *, arbiters=1, workers=1, web=False, proxied=False, times=BRISK
+    ):
         """With `proxied`, everyone reaches each arbiter through a proxy."""
         self.members = []
         self.proxied = proxied
         self._roles = ["arbiter"] * arbiters + ["worker"] * workers
         self._roles += ["scheduler", "house-bots"] + ["web"] * web
         try:
-            super().__init__(folder, urls=urls)
+            super().__init__(folder, urls=urls, times=times)
         except BaseException:
             self.stop()
             raise
