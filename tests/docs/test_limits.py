@@ -2,9 +2,13 @@
 
 import re
 
+import pytest
+
 from tests.support.project import doc
 from unoarena import Game, _client
 from unoarena._core import archive, game_log, text, variant_files
+from unoarena._core.durations import to_seconds
+from unoarena.errors import InvalidInputError
 from unoarena.rules import _actions, _definition, _game, _rounds, _table, _variant, _vocabulary
 from unoarena_server.accounts import roster, users
 from unoarena_server.api import accounts, calls, gate, service
@@ -15,7 +19,7 @@ from unoarena_server.launcher import supervisor
 from unoarena_server.runtime import stopping
 from unoarena_server.site.pages import downloads
 from unoarena_server.tournaments import timetable
-from unoarena_server.tournaments.file import parsing
+from unoarena_server.tournaments.file import parsing, values
 from unoarena_server.tournaments.formats import size
 from unoarena_server.tournaments.lifecycle import corrections, trials
 from unoarena_server.validation import names
@@ -36,9 +40,13 @@ def figures(cell):
 
 
 def bounds(key):
-    given = (parsing._TOURNAMENT_KEYS | parsing._STAGE_KEYS)[key].keywords
-    spelt = f"{given['low']} {given['high']}".replace("d", " days")
-    return figures(spelt)
+    """The least and the most that a tournament file takes, as its refusal gives them."""
+    with pytest.raises(InvalidInputError) as refusal:
+        parsing.parse_spec(f'name = "a"\nvariants = "zelda"\nentrants = "all"\n{key} = 9999999')
+    low, high = re.search(
+        rf'{key}.* from "?([\w,]+)"? to "?(\w+(?:,\d+)*)', str(refusal.value)
+    ).groups()
+    return [to_seconds(low), to_seconds(high.replace(",", ""))]
 
 
 IN_THE_CODE = {
@@ -71,8 +79,8 @@ IN_THE_CODE = {
     "games in a match": [size.MAX_GAMES_A_MATCH],
     "matches": [size.MAX_MATCHES],
     "games": [size.MAX_GAMES],
-    "variants": [parsing.MAX_VARIANTS],
-    "stages": [parsing.MAX_STAGES],
+    "variants": [values.MAX_VARIANTS],
+    "stages": [values.MAX_STAGES],
     "`groups`": bounds("groups")[1:],
     "`legs`": bounds("legs")[1:],
     "`tables`": bounds("tables")[1:],

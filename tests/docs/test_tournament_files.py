@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.support.project import doc
-from unoarena_server.tournaments.file import parsing
+from unoarena_server.tournaments.file import models, parsing
 from unoarena_server.tournaments.formats import size
 
 PAGE = doc("reference/tournament-files")
@@ -19,5 +19,5 @@ def test_each_example_is_a_tournament_that_can_be_played(example):
 
 def test_the_page_has_every_key():
     keys = set(re.findall(r"^\| `(\w+)` \|", PAGE, re.MULTILINE))
-    assert keys | {"stages"} == set(parsing._TOURNAMENT_KEYS | parsing._STAGE_KEYS)
+    assert keys | {"stages"} == set(models.TournamentFile.model_fields)
     assert len(EXAMPLES) > 1
