@@ -20,7 +20,7 @@ from unoarena.errors import UnoArenaError
 from unoarena_server.commands.db import db as command
 from unoarena_server.store import backups, pruning
 from unoarena_server.store.database import Database, parse_url, utc_now
-from unoarena_server.store.models import AuditEntry, Base, Secret, Tournament
+from unoarena_server.store.models import AuditEntry, Base, Process, Secret, Tournament
 
 # More than one of the batches in which games are copied and pruned.
 LONG = 2100
@@ -188,11 +188,11 @@ def test_a_copy_that_fails_or_would_miss_games_leaves_nothing(played, postgres, 
     with closing(sqlite3.connect(tmp_path / "arena.db", isolation_level=None)) as source:
         source.execute("UPDATE games SET match_id = 999 WHERE number = ?", [LONG])
         assert "A row of games was refused" in db("copy", *options, ok=False)
-        source.execute(
-            "INSERT INTO processes VALUES ('p', 'worker', '', 1, '', '', '', 0, ?1, ?1)",
-            ["2999-01-01 00:00:00.000000"],
-        )
-        assert "Stop it first" in db("copy", *options, ok=False)
+    database, alive = Database(f"sqlite:///{tmp_path}/arena.db"), utc_now() + timedelta(days=1)
+    with database.write() as session:
+        session.add(Process(id="p", role="worker", host="", pid=1, metrics="", seen_at=alive))
+    database.engine.dispose()
+    assert "Stop it first" in db("copy", *options, ok=False)
     assert "was empty" in db("upgrade", *options)
 
 
