@@ -23,7 +23,7 @@ test-slow: .venv/.dev
 
 test-all: test test-slow
 
-## Style, types, layers, the contract against each release, and whether its generated code is current.
+## Style, types, layers, the contract against each release, and whether generated files are current.
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -32,6 +32,7 @@ lint: .venv/.dev
 	$(BIN)/buf lint proto
 	for image in tests/releases/*/contract.binpb; do $(BIN)/buf breaking proto --against $$image || exit; done
 	$(BIN)/python scripts/generate.py --check
+	$(BIN)/python scripts/command_reference.py --check
 
 ## A tournament under a long series of faults. Needs PostgreSQL and Redis installed.
 chaos: .venv/.dev
@@ -44,9 +45,10 @@ bench: .venv/.dev
 	UNOARENA_COMPILE=1 $(PIP:$(BIN)/%=build/compiled/bin/%) ".[server]" rlcard
 	build/compiled/bin/unoarena bench $(ARGS)
 
-## Regenerate the contract's Python code.
+## Regenerate the contract's Python code, the tournament file's JSON Schema and the command reference.
 generate: .venv/.dev
 	$(BIN)/python scripts/generate.py
+	$(BIN)/python scripts/command_reference.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Name one with: make PYTHON=python3.12")'
