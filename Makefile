@@ -16,8 +16,8 @@ demo: .venv/.server
 test: .venv/.dev
 	$(PYTEST) -m "not slow" $(ARGS)
 
-## The rest: a browser, PostgreSQL and Redis, chaos, installs, the compiled build and deploy/.
-## Those that need a program which is not installed say so, and skip.
+## The rest: long scenarios, a browser, PostgreSQL and Redis, chaos, installs, the compiled build
+## and deploy/. Those that need a program which is not installed say so, and skip.
 test-slow: .venv/.dev
 	$(PYTEST) -m slow $(ARGS)
 

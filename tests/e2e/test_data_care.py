@@ -120,6 +120,7 @@ def test_a_backup_from_mid_tournament_restores_to_the_other_database_and_plays_o
         arena.close()
 
 
+@pytest.mark.slow
 @pytest.mark.both_databases
 def test_a_restore_has_every_row_and_only_its_owner_reads_it(played, tmp_path):
     backup = played.folder / "stopped.db"
@@ -150,6 +151,7 @@ def test_a_backup_is_one_moment_though_commits_go_on(database, tmp_path):
     assert (len(rows["audit_entries"]), rows["secrets"]) == (5000, [])
 
 
+@pytest.mark.slow
 @pytest.mark.both_databases
 def test_a_backup_that_does_not_fit_leaves_the_earlier_one(played, tmp_path):
     earlier = tmp_path / "backup.db"
@@ -196,6 +198,7 @@ def test_a_copy_that_fails_or_would_miss_games_leaves_nothing(played, postgres, 
     assert "was empty" in db("upgrade", *options)
 
 
+@pytest.mark.slow
 @pytest.mark.both_databases
 def test_prune_drops_only_the_logs_of_tournaments_that_ended_long_enough_ago(played, database_url):
     options = ["--database-url", database_url]

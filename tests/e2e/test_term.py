@@ -55,6 +55,7 @@ def run_a_ladder_twice(arena):
     assert runs[0].finished_at <= runs[1].started_at
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(600)
 @pytest.mark.both_databases
 def test_a_whole_term(start_arena):
@@ -153,6 +154,7 @@ def decide(self, view):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.both_databases
 def test_a_small_tournament_is_not_stuck_behind_a_huge_one_or_a_slow_bot(arena):
     slow = arena.connect(arena.write_bot(SLOW))

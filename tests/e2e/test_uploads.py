@@ -115,6 +115,7 @@ def test_a_sandboxs_token_can_only_play(arena, author):
     assert "it can only play" in arena.run("bot", "logs", "mine", token=author.token).stdout
 
 
+@pytest.mark.slow
 def test_a_bot_that_hangs_loses_its_own_games_and_is_not_left_running(arena, author):
     # It behaves through its trial, which has two seats.
     body = """
@@ -158,6 +159,7 @@ def test_a_bot_that_never_finishes_starting_fails_its_trial(arena, author):
     assert f"did not start within {arena.times.start_up} s" in said
 
 
+@pytest.mark.slow
 @pytest.mark.both_databases
 def test_more_hosted_bots_than_cores_take_turns(arena, author):
     client = arena.client(author.token)
