@@ -1,4 +1,8 @@
-"""Private PostgreSQL and Redis servers on loopback, which a test may also stop and start."""
+"""Private PostgreSQL and Redis servers, which a test may also stop and start.
+
+Each listens on `host`, and its command follows `prefix`, which must exec it. Given an `authority`
+from `certificates`, it takes only TLS, under a certificate for `host`, and its URLs verify that.
+"""
 
 import atexit
 import contextlib
@@ -56,33 +60,42 @@ def _answers(ask):
 
 
 class Postgres:
-    def __init__(self):
-        self.port = free_port()
+    def __init__(self, *, authority=None, host="127.0.0.1", prefix=()):
+        self.host, self.port = host, free_port()
         self.folder = Path(tempfile.mkdtemp(prefix="unoarena-postgres-"))
-        # PostgreSQL refuses to run as root.
-        self._as = {"user": "nobody"} if os.geteuid() == 0 else {}
-        if self._as:
+        self._prefix = prefix
+        self._query = f"?sslmode=verify-full&sslrootcert={authority.root}" if authority else ""
+        self._settings = [f"listen_addresses={host}", f"ssl={'on' if authority else 'off'}"]
+        self._settings += ["unix_socket_directories=", "fsync=off", "max_connections=300"]
+        self._as_owner = []
+        if os.geteuid() == 0:
+            # PostgreSQL refuses to run as root, which the prefix may still need to be.
             shutil.chown(self.folder, "nobody")
+            self._as_owner = ["setpriv", "--reuid=nobody", "--regid=65534", "--clear-groups"]
         initdb = [postgres_folder() / "initdb", "-A", "trust", "-U", "arena", "-E", "UTF8"]
-        command = [*initdb, "--no-locale", "--no-sync", "-D", self.folder]
-        subprocess.run(command, check=True, capture_output=True, cwd="/", **self._as)
+        command = [*self._as_owner, *initdb, "--no-locale", "--no-sync", "-D", self.folder]
+        subprocess.run(command, check=True, capture_output=True, cwd="/")
+        self._write("pg_hba.conf", f"{'hostssl' if authority else 'host'} all all all trust\n")
+        if authority:
+            chain, key = authority.issue(host)
+            self._write("server.crt", chain.read_text())
+            self._write("server.key", key.read_text())
         self.start()
 
+    def _write(self, name, text):
+        file = self.folder / name
+        file.write_text(text)
+        file.chmod(0o600)
+        shutil.chown(file, self.folder.stat().st_uid)
+
     def url(self, database="postgres"):
-        return f"postgresql://arena@127.0.0.1:{self.port}/{database}"
+        return f"postgresql://arena@{self.host}:{self.port}/{database}{self._query}"
 
     def start(self):
-        settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off"]
-        options = [f"--{setting}" for setting in [*settings, "max_connections=300"]]
-        command = [
-            postgres_folder() / "postgres",
-            "-D",
-            self.folder,
-            "-p",
-            str(self.port),
-            *options,
-        ]
-        self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, cwd="/", **self._as)
+        command = [*self._prefix, *self._as_owner, postgres_folder() / "postgres"]
+        command += ["-D", self.folder, "-p", str(self.port)]
+        command += [f"--{setting}" for setting in self._settings]
+        self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, cwd="/")
         wait_for(
             lambda: _answers(lambda: psycopg.connect(self.url()).close() or True), "PostgreSQL"
         )
@@ -104,25 +117,32 @@ class Postgres:
 
 
 class Redis:
-    def __init__(self):
-        self.port = free_port()
+    def __init__(self, *, authority=None, host="127.0.0.1", prefix=()):
+        self.host, self.port = host, free_port()
+        self._prefix, self._authority = prefix, authority
         self._used = 0
+        self._settings = {"bind": host, "port": self.port, "save": "", "databases": 999}
+        self._settings["protected-mode"] = "no"
+        if authority:
+            chain, key = authority.issue(host)
+            self._settings |= {"port": 0, "tls-port": self.port, "tls-auth-clients": "no"}
+            self._settings |= {"tls-cert-file": chain, "tls-key-file": key}
         self.start()
+
+    def url(self, database=0):
+        address = f"{self.host}:{self.port}/{database}"
+        if self._authority:
+            return f"rediss://{address}?ssl_cert_reqs=required&ssl_ca_certs={self._authority.root}"
+        return f"redis://{address}"
 
     def start(self):
         """It starts empty."""
-        options = [
-            "--bind",
-            "127.0.0.1",
-            "--port",
-            str(self.port),
-            "--save",
-            "",
-            "--databases",
-            "999",
-        ]
-        self.process = subprocess.Popen(["redis-server", *options], stdout=subprocess.DEVNULL)
-        wait_for(lambda: _answers(redis.Redis(port=self.port).ping), "Redis")
+        command = [*self._prefix, "redis-server"]
+        for name, value in self._settings.items():
+            command += [f"--{name}", str(value)]
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        with redis.Redis.from_url(self.url()) as client:
+            wait_for(lambda: _answers(client.ping), "Redis")
 
     def stop(self):
         self.process.kill()
@@ -130,6 +150,6 @@ class Redis:
 
     def new_database(self):
         self._used += 1
-        return f"redis://127.0.0.1:{self.port}/{self._used}"
+        return self.url(self._used)
 
     close = stop
