@@ -32,7 +32,7 @@ def test_a_match_goes_where_its_bots_are_if_the_arbiters_are_equally_busy():
     assert place(floor({0: {"B": 1}, 1: {"B": 1}}), 1, remote((0, 1)), 9) == {0: "B"}
 
 
-def test_each_hosted_bot_has_a_core_and_a_larger_table_has_the_worker_and_more_time(tmp_path):
+def test_each_hosted_bot_has_a_core_and_a_larger_table_has_the_worker(tmp_path):
     settings = Settings(f"sqlite:///{tmp_path / 'arena.db'}", "")
     hosting = Hosting(Database(settings.database_url), settings, WorkerMetrics(CollectorRegistry()))
     cores = usable_cores()
@@ -43,7 +43,6 @@ def test_each_hosted_bot_has_a_core_and_a_larger_table_has_the_worker_and_more_t
     assert hosting.fits([], crowd)
     assert hosting.fits(crowd, crowd)
     assert not hosting.fits(crowd, [0])
-    assert [hosting.stretch(len(table)) for table in ([], full, crowd)] == [1, 1, 3]
 
 
 def test_a_busy_bot_draws_its_next_match_to_its_own_arbiter():

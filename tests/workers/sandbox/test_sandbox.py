@@ -208,14 +208,12 @@ def test_a_flood_of_output_is_dropped_and_does_not_block(start):
     assert output[10_000:] == "\n[Output reached its limit of 10,000 bytes. The rest is dropped.]\n"
 
 
-def test_it_cannot_leave_its_core_or_raise_its_priority(start):
-    core = max(os.sched_getaffinity(0))
+def test_it_cannot_choose_its_cores_or_raise_its_priority(start):
     script = """
         attempt(lambda: os.sched_setaffinity(0, range(os.cpu_count())))
         attempt(lambda: os.setpriority(os.PRIO_PROCESS, 0, 0))
-        print(os.sched_getaffinity(0))
     """
-    assert finish(start(script, core=core)).split() == ["refused", "refused", f"{{{core}}}"]
+    assert finish(start(script)).split() == ["refused", "refused"]
 
 
 def test_spinning_in_many_processes_earns_the_lowest_priority(start):

@@ -15,7 +15,7 @@ from unoarena.errors import UnoArenaError
 from unoarena_server.accounts.tokens import OwnToken
 from unoarena_server.internal.v1 import referee_pb2 as pb
 from unoarena_server.runtime import processes
-from unoarena_workers.matches.link import ArbiterLink
+from unoarena_workers.matches.link import ArbiterLink, BusySandboxes
 
 log = logging.getLogger(__name__)
 
@@ -25,10 +25,11 @@ _LONGEST_AVOIDED = 15.0
 
 
 class Arbiters:
-    def __init__(self, token: OwnToken) -> None:
+    def __init__(self, token: OwnToken, busy: BusySandboxes) -> None:
         self.inbox: queue.SimpleQueue[pb.Report] = queue.SimpleQueue()
         self.addresses: dict[str, Address] = {}
         self._token = token
+        self._busy = busy
         self._links: dict[str, ArbiterLink] = {}
         self._seen_at: dict[str, datetime] = {}
         self._avoided: dict[str, tuple[datetime, float]] = {}
@@ -55,7 +56,7 @@ class Arbiters:
         if arbiter not in self._links:
             login = Login(self.addresses[arbiter], self._token.get())
             try:
-                self._links[arbiter] = ArbiterLink(login, self.inbox)
+                self._links[arbiter] = ArbiterLink(login, self.inbox, self._busy)
             except UnoArenaError as error:
                 self._avoid(arbiter, str(error))
         return arbiter in self._links

@@ -100,7 +100,6 @@ class Dispatcher:
                     return None
                 held.hosted.append(player.version)
             players.append(entry)
-        stretch = self._hosting.stretch(len(held.hosted))
         return pb.Order(
             match=lease.match,
             lease=lease.number,
@@ -109,9 +108,9 @@ class Dispatcher:
             target=lease.spec.target,
             played=lease.played,
             planned=lease.planned,
-            move_time=lease.spec.move_time * stretch,
-            mean_time=lease.spec.mean_time * stretch,
-            gather_time=START_SECONDS * stretch if held.hosted else _GATHER_SECONDS,
+            move_time=lease.spec.move_time,
+            mean_time=lease.spec.mean_time,
+            gather_time=START_SECONDS if held.hosted else _GATHER_SECONDS,
             players=players,
         )
 

@@ -1,11 +1,10 @@
 """The uploaded bots that one worker runs: their sandboxes, tokens and output."""
 
-import math
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from unoarena._core.address import Address
@@ -27,7 +26,6 @@ START_SECONDS = TIMES.start_up
 _UPLOAD_CEILING = 1 << 30
 _STORE_OUTPUT_EVERY = 1.0
 _REST_SECONDS = 5.0
-_MOST_EXCUSED = 4 * START_SECONDS
 # A bot that was hardly kept waiting gets no second wait.
 _NEARLY = 0.8
 
@@ -39,11 +37,10 @@ class _Hosted:
     """Its id and its text."""
     address: Address
     last_line: str = ""
-    started_at: float = field(default_factory=time.monotonic)
 
 
 class Hosting:
-    """Used from one thread at a time."""
+    """Used from one thread at a time, but for `busy`."""
 
     def __init__(self, database: Database, settings: Settings, metrics: WorkerMetrics) -> None:
         self._database = database
@@ -55,6 +52,7 @@ class Hosting:
         self._pool = SandboxPool(max(16, 2 * self._cores))
         self._hosted: dict[int, _Hosted] = {}
         self._users: Counter[int] = Counter()
+        self._busy: Mapping[int, Sandbox] = {}
         self._stored_at = self._extended_at = self._resting_until = 0.0
 
     def find_out(self, on_problem: Callable[[str], None]) -> None:
@@ -81,9 +79,9 @@ class Hosting:
         together = {*busy, *wanted}
         return len(together) <= self._cores or not busy or together == set(busy) == set(wanted)
 
-    def stretch(self, hosted_bots: int) -> int:
-        """How many times longer a table's clocks run, because its bots share cores."""
-        return max(1, math.ceil(hosted_bots / self._cores))
+    def busy(self) -> Mapping[int, Sandbox]:
+        """The sandboxes that matches are using, by their tokens' ids. Any thread may ask."""
+        return self._busy
 
     def acquire(self, version: int, arbiter: Address) -> int:
         """Have the version running and led to an arbiter; return its token's id."""
@@ -91,19 +89,19 @@ class Hosting:
         if known and not self._users[version] and known.address.fingerprint != arbiter.fingerprint:
             known.sandbox.stop()
         try:
-            sandbox = self._pool.acquire(version, lambda core: self._start(version, arbiter, core))
+            sandbox = self._pool.acquire(version, lambda: self._start(version, arbiter))
         except UnoArenaError as error:
             self._resting_until = time.monotonic() + _REST_SECONDS
             raise UnavailableError(str(error)) from None
         self._users[version] += 1
         sandbox.redirect(arbiter.target)
-        self._metrics.sandboxes.set(len(+self._users))
+        self._note_busy()
         return self._hosted[version].token[0]
 
     def release(self, version: int) -> None:
         self._users[version] -= 1
         self._pool.release(version)
-        self._metrics.sandboxes.set(len(+self._users))
+        self._note_busy()
 
     def restart(self, version: int, arbiter: Address) -> None:
         """Start a bot again that died in a match. It keeps its token, and so its seats."""
@@ -117,11 +115,7 @@ class Hosting:
 
     def may_yet_start(self, version: int) -> bool:
         """Time spent waiting for a busy machine is not counted against a bot's start-up."""
-        hosted = self._hosted[version]
-        passed = time.monotonic() - hosted.started_at
-        # A bot can keep its own core busy, so there is a limit.
-        excused = min(hosted.sandbox.seconds_starved(), _MOST_EXCUSED)
-        return passed - excused < _NEARLY * START_SECONDS
+        return self._hosted[version].sandbox.own_seconds() < _NEARLY * START_SECONDS
 
     def death(self, version: int) -> str | None:
         """A sentence on why the bot's process has ended, or None while it runs."""
@@ -161,7 +155,13 @@ class Hosting:
         for hosted in self._hosted.values():
             hosted.sandbox.stop()
 
-    def _start(self, version: int, arbiter: Address, core: int | None) -> Sandbox:
+    def _note_busy(self) -> None:
+        # A new mapping each time, so that its readers need no lock.
+        in_use = [self._hosted[version] for version in +self._users]
+        self._busy = {hosted.token[0]: hosted.sandbox for hosted in in_use}
+        self._metrics.sandboxes.set(len(in_use))
+
+    def _start(self, version: int, arbiter: Address) -> Sandbox:
         earlier = self._hosted.get(version)
         if earlier:
             self._store_output(version, earlier)
@@ -186,7 +186,6 @@ class Hosting:
             python=self._python,
             # The API has already held the upload to the operator's limit.
             limits=Limits(upload=_UPLOAD_CEILING),
-            core=core,
         )
         self._hosted[version] = _Hosted(sandbox, token, arbiter)
         return sandbox

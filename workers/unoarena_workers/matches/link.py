@@ -3,13 +3,14 @@
 import queue
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import grpc
 
 from unoarena._core.login import Login
 from unoarena_server.internal.v1 import referee_pb2 as pb
+from unoarena_workers.sandbox import Sandbox
 
 ARBITER_GONE = 8.0
 """Seconds of silence after which a worker takes its matches away from an arbiter."""
@@ -17,9 +18,14 @@ ARBITER_GONE = 8.0
 _PING_EVERY = 0.2
 _METHOD = f"/{pb.DESCRIPTOR.services_by_name['RefereeService'].full_name}/RunMatches"
 
+BusySandboxes = Callable[[], Mapping[int, Sandbox]]
+"""Gives the sandboxes that matches are using, by their tokens' ids, to any thread."""
+
 
 class ArbiterLink:
-    def __init__(self, login: Login, inbox: queue.SimpleQueue[pb.Report]) -> None:
+    def __init__(
+        self, login: Login, inbox: queue.SimpleQueue[pb.Report], busy: BusySandboxes
+    ) -> None:
         """Reports go to `inbox`. Raises an UnoArenaError if a pinned arbiter cannot be checked."""
         self.answered = False
         """Whether the arbiter has said anything at all."""
@@ -27,6 +33,7 @@ class ArbiterLink:
         """What to say once it is broken."""
         self._address = login.address
         self._inbox = inbox
+        self._busy = busy
         self._outbox: queue.SimpleQueue[pb.RunMatchesRequest] = queue.SimpleQueue()
         self._heard_at = time.monotonic()
         self._ended = False

@@ -38,17 +38,6 @@ class ProcessGroup:
                         found.append(process)
         return found
 
-    def pin(self, core: int) -> bool:
-        """Move every thread to `core`, and say whether the host allowed it."""
-        for thread in _threads(self.members()):
-            try:
-                os.sched_setaffinity(thread, {core})
-            except ProcessLookupError:
-                continue
-            except OSError:
-                return False
-        return True
-
     def seconds_starved(self) -> float:
         """The longest that any of its processes has been ready to run, and kept waiting."""
         return max(map(_starved, self.members()), default=0.0)

@@ -1,4 +1,4 @@
-"""A script that gives up privileges, priority and cores, and then becomes bubblewrap.
+"""A script that gives up privileges and priority, and then becomes bubblewrap.
 
 It is a process of its own because a worker, with its threads and gRPC, cannot safely run code
 after a fork. It reads its plan from standard input and imports the standard library only.
@@ -22,7 +22,6 @@ def launch(plan: dict[str, Any]) -> None:
     options: list[str] = plan["options"]
     if plan["cgroup"]:
         _write(f"{plan['cgroup']}/cgroup.procs", "0")
-    os.sched_setaffinity(0, {plan["core"]})
     os.nice(_NICENESS)
     with suppress(OSError):
         # When the host runs out of memory, a bot goes first.

@@ -1,10 +1,9 @@
-"""The sandboxes that one worker keeps, and the sharing of its cores between them."""
+"""The sandboxes that one worker keeps."""
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
-from unoarena._core.cores import allowed_cores
 from unoarena.errors import LimitError, UnavailableError
 from unoarena_workers.sandbox.process import Sandbox
 
@@ -12,16 +11,15 @@ from unoarena_workers.sandbox.process import Sandbox
 class SandboxPool:
     """Keeps at most `size` sandboxes, one for each version. Those that no match uses are paused."""
 
-    def __init__(self, size: int = 16, cores: Iterable[int] | None = None) -> None:
+    def __init__(self, size: int = 16) -> None:
         self._size = size
-        self._cores = allowed_cores() if cores is None else sorted(cores)
         self._sandboxes: dict[int, Sandbox] = {}  # The least recently used comes first.
         self._users: Counter[int] = Counter()
         self._closed = False
         self._lock = threading.Lock()
 
-    def acquire(self, version_id: int, start: Callable[[int | None], Sandbox]) -> Sandbox:
-        """The version's sandbox, running. If it has none alive, `start` is called with a core."""
+    def acquire(self, version_id: int, start: Callable[[], Sandbox]) -> Sandbox:
+        """The version's sandbox, running. If it has none alive, `start` is called."""
         with self._lock:
             if self._closed:
                 raise UnavailableError("The worker is shutting down, and starts no more bots.")
@@ -29,9 +27,9 @@ class SandboxPool:
             if sandbox is None or not sandbox.alive:
                 self._discard(version_id)
                 self._make_room()
-                sandbox = self._sandboxes[version_id] = start(self._quietest_core())
+                sandbox = self._sandboxes[version_id] = start()
             elif version_id not in self._users:
-                sandbox.resume(self._quietest_core(sandbox.core))
+                sandbox.resume()
             self._users[version_id] += 1
             return sandbox
 
@@ -53,10 +51,6 @@ class SandboxPool:
             self._closed = True
             for version_id in list(self._sandboxes):
                 self._discard(version_id)
-
-    def _quietest_core(self, preferred: int | None = None) -> int:
-        load = Counter(box.core for key, box in self._sandboxes.items() if key in self._users)
-        return min(self._cores, key=lambda core: (load[core], core != preferred))
 
     def _make_room(self) -> None:
         if len(self._sandboxes) < self._size:

@@ -3,7 +3,6 @@
 import json
 import os
 import platform
-import random
 import re
 import select
 import signal
@@ -17,7 +16,6 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
-from unoarena._core.cores import allowed_cores
 from unoarena.errors import UnavailableError
 from unoarena_workers.sandbox import bubblewrap, cgroup, seccomp, workspace
 from unoarena_workers.sandbox.environment import environment
@@ -36,6 +34,7 @@ _SAMPLE_INTERVAL = 0.1
 _PAUSED_INTERVAL = 2.0
 # Between reads, so that a flood of output costs the worker little.
 _READ_INTERVAL = 0.002
+_MOST_EXCUSED = 120.0
 _DEATH_TIMEOUT = 10.0
 _MEMORY_ERROR = re.compile(rb"MemoryError\b[^\n]*\s*\Z")
 
@@ -43,7 +42,7 @@ _MEMORY_ERROR = re.compile(rb"MemoryError\b[^\n]*\s*\Z")
 class Sandbox:
     """Starts `python *argv` at once, confined, in the unpacked `archive`.
 
-    `python` names another environment than the default, and `core` None means any one core.
+    `python` names another environment than the default.
     Whoever starts a sandbox calls `stop`, even after it has ended. Any thread may call any method.
     """
 
@@ -56,11 +55,10 @@ class Sandbox:
         env: Mapping[str, str],
         python: Path | None = None,
         limits: Limits = Limits(),  # noqa: B008 (it is frozen)
-        core: int | None = None,
     ) -> None:
         bwrap, interpreter = bubblewrap.locate(), environment(python)
         user = _UNPRIVILEGED if os.geteuid() == 0 else None
-        self.core = random.choice(allowed_cores()) if core is None else core
+        self._started_at = time.monotonic()
         self._limits = limits
         self._output = Output(limits, time.monotonic())
         self._lock = threading.Lock()
@@ -87,7 +85,6 @@ class Sandbox:
                     "command": bubblewrap.command(interpreter, argv, limits),
                     "seccomp": seccomp.program(platform.machine()).hex(),
                     "cgroup": self._cgroup and str(self._cgroup),
-                    "core": self.core,
                     "user": user,
                 }
                 # The kernel kills a sandbox when the thread that started it ends, so each has one.
@@ -117,9 +114,11 @@ class Sandbox:
         self._supervisor.join(timeout)
         return not self.alive
 
-    def seconds_starved(self) -> float:
-        """How long it has waited for its core."""
-        return self._group.seconds_starved()
+    def own_seconds(self) -> float:
+        """How long it has run or slept, which leaves out its waits for a core."""
+        return (
+            time.monotonic() - self._started_at - min(self._group.seconds_starved(), _MOST_EXCUSED)
+        )
 
     def drain_output(self) -> str:
         """What it wrote to standard output and standard error since the last call."""
@@ -134,11 +133,8 @@ class Sandbox:
             self._paused = True
             self._signal(signal.SIGSTOP)
 
-    def resume(self, core: int) -> None:
-        """Let it run again, on `core` if the host lets the worker move it."""
+    def resume(self) -> None:
         with self._lock:
-            if core != self.core and not self._ending and self._group.pin(core):
-                self.core = core
             self._paused = False
             self._signal(signal.SIGCONT)
 

@@ -1,7 +1,6 @@
 """Finds out whether a sandbox works here, by starting one."""
 
 import io
-import time
 import zipfile
 from pathlib import Path
 
@@ -24,12 +23,8 @@ def probe(python: Path | None = None) -> str | None:
             buffer.getvalue(), ["probe.py"], arbiter="localhost:1", env={}, python=python
         ) as sandbox:
             # Time spent waiting for a busy machine says nothing about whether a sandbox works.
-            began = time.monotonic()
             while not sandbox.wait(1):
-                if (
-                    time.monotonic() - began - sandbox.seconds_starved() > _TIMEOUT
-                    and sandbox.alive
-                ):
+                if sandbox.own_seconds() > _TIMEOUT and sandbox.alive:
                     return f"A sandbox did not start in {_TIMEOUT} s. Check the machine's load."
     except UnavailableError as error:
         return str(error)

@@ -36,7 +36,7 @@ class PlayLoop:
         self._hosting = hosting
         self._on_lull = on_lull
         self._on_outage = on_outage
-        self._arbiters = Arbiters(token)
+        self._arbiters = Arbiters(token, hosting.busy)
         self._leased = LeasedMatches(database, self._arbiters, hosting, metrics)
         parts = (database, self._arbiters, self._leased, hosting)
         self._dispatcher = Dispatcher(*parts)
