@@ -15,12 +15,13 @@ from sqlalchemy import create_engine, insert, select, update
 
 from tests.support.arena import Arena
 from tests.support.command import COMMAND
+from tests.support.heartbeats import beating
 from tests.support.waiting import wait_for
 from unoarena.errors import UnoArenaError
 from unoarena_server.commands.db import db as command
 from unoarena_server.store import backups, pruning
 from unoarena_server.store.database import Database, parse_url, utc_now
-from unoarena_server.store.models import AuditEntry, Base, Process, Secret, Tournament
+from unoarena_server.store.models import AuditEntry, Base, Secret, Tournament
 
 # More than one of the batches in which games are copied and pruned.
 LONG = 2100
@@ -190,11 +191,10 @@ def test_a_copy_that_fails_or_would_miss_games_leaves_nothing(played, postgres, 
     with closing(sqlite3.connect(tmp_path / "arena.db", isolation_level=None)) as source:
         source.execute("UPDATE games SET match_id = 999 WHERE number = ?", [LONG])
         assert "A row of games was refused" in db("copy", *options, ok=False)
-    database, alive = Database(f"sqlite:///{tmp_path}/arena.db"), utc_now() + timedelta(days=1)
-    with database.write() as session:
-        session.add(Process(id="p", role="worker", host="", pid=1, metrics="", seen_at=alive))
+    database = Database(f"sqlite:///{tmp_path}/arena.db")
+    with beating(database, "worker"):
+        assert "Stop it first" in db("copy", *options, ok=False)
     database.engine.dispose()
-    assert "Stop it first" in db("copy", *options, ok=False)
     assert "was empty" in db("upgrade", *options)
 
 

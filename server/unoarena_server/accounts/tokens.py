@@ -1,21 +1,35 @@
 """Tokens. Only their hashes are stored."""
 
 import hashlib
+import math
 import secrets
 import threading
+import time
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, bindparam, delete, or_, select, update
+from sqlalchemy import and_, bindparam, delete, select, update
 from sqlalchemy.orm import Session
 
-from unoarena_server.store.database import Database, utc_now
+from unoarena_server.store.clock import database_now, database_time
+from unoarena_server.store.database import Database
 from unoarena_server.store.models import Account, Token
+from unoarena_server.store.uptime import has_run_for
 
 ROLES = ("author", "organiser", "admin")
 SHORT_LIFE = timedelta(minutes=10)
-"""How long a process's or a sandbox's token lasts unless it is extended."""
+"""How long a process's or a sandbox's token lasts unless it is extended.
 
+Its holder extends it after each quarter of this, by a monotonic clock.
+"""
+
+# A step of the clock, or an outage, makes live tokens look out of date too. So none ends until the
+# arena has run on for long enough that its holder would have extended it.
+_HAS_EXPIRED = and_(
+    Token.expires_at.is_not(None),
+    ~Token.expires_at.between(database_time(), database_time(SHORT_LIFE * 1.1)),
+    has_run_for(SHORT_LIFE / 2),
+)
 _STILL_THERE = select(Token.id).where(Token.id.in_(bindparam("ids", expanding=True)))
 
 
@@ -40,16 +54,12 @@ def _digest(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
-def _valid() -> ColumnElement[bool]:
-    return or_(Token.expires_at.is_(None), Token.expires_at > utc_now())
-
-
 def issue(
     session: Session, account: int | None = None, version: int | None = None
 ) -> tuple[int, str]:
     """A new token's id and text. With neither an account nor a version, it is the arena's own."""
     text = f"uno_{secrets.token_hex(24)}"
-    expiry = None if account else utc_now() + SHORT_LIFE
+    expiry = None if account else database_now(session) + SHORT_LIFE
     row = Token(digest=_digest(text), account_id=account, version_id=version, expires_at=expiry)
     session.add(row)
     session.flush()
@@ -58,7 +68,8 @@ def issue(
 
 def extend(session: Session, tokens: list[int]) -> int:
     """Return how many were still there to extend."""
-    extension = update(Token).where(Token.id.in_(tokens)).values(expires_at=utc_now() + SHORT_LIFE)
+    extension = update(Token).where(Token.id.in_(tokens))
+    extension = extension.values(expires_at=database_time(SHORT_LIFE))
     return session.connection().execute(extension).rowcount
 
 
@@ -71,13 +82,13 @@ def revoke(session: Session, token: int) -> None:
 
 
 def forget_expired(session: Session) -> None:
-    session.execute(delete(Token).where(Token.expires_at < utc_now()))
+    session.connection().execute(delete(Token).where(_HAS_EXPIRED))
 
 
 def find(session: Session, token: str) -> Caller | None:
     query = select(Token.id, Account.id, Account.name, Account.role, Token.version_id)
     query = query.select_from(Token).outerjoin(Account)
-    row = session.execute(query.where(Token.digest == _digest(token), _valid())).first()
+    row = session.execute(query.where(Token.digest == _digest(token), ~_HAS_EXPIRED)).first()
     return row and Caller(row[0], row[1], row[2] or "", row[3] or "", row[4])
 
 
@@ -92,15 +103,15 @@ class OwnToken:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._id, self._text = 0, ""
-        self._extended_at = utc_now() - SHORT_LIFE
+        self._extended_at = -math.inf
         self._lock = threading.Lock()
 
     def get(self) -> str:
         """Call this often enough, and the token never ends."""
         with self._lock:
-            if utc_now() - self._extended_at > SHORT_LIFE / 4:
+            if time.monotonic() - self._extended_at > SHORT_LIFE.total_seconds() / 4:
                 with self._database.write() as session:
                     kept = extend(session, [self._id])
                     token = (self._id, self._text) if kept else issue(session)
-                (self._id, self._text), self._extended_at = token, utc_now()
+                (self._id, self._text), self._extended_at = token, time.monotonic()
             return self._text

@@ -17,7 +17,7 @@ from unoarena.errors import ConflictError, UnavailableError
 from unoarena_server.runtime import processes
 from unoarena_server.runtime.settings import Settings
 from unoarena_server.runtime.tls import reachable_host
-from unoarena_server.store.database import Database, utc_now
+from unoarena_server.store.database import Database
 from unoarena_server.store.models import Process
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,6 @@ class Heartbeat:
             "host": socket.gethostname()[:255],
             "pid": os.getpid(),
             "metrics": join_host_port(reachable_host(host), self._server.server_port),
-            "started_at": utc_now(),
         }
 
     @property

@@ -1,23 +1,33 @@
-"""Which processes are running, and which bots are connected to them."""
+"""Which processes are running, and which bots are connected to them, by the database's clock."""
 
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, and_, bindparam, delete, exists, insert, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    and_,
+    bindparam,
+    case,
+    delete,
+    exists,
+    insert,
+    or_,
+    select,
+    update,
+)
 from sqlalchemy.orm import Session
 
 from unoarena._core.address import Address
 from unoarena_server.runtime.times import TIMES
-from unoarena_server.store.columns import UtcTime
-from unoarena_server.store.database import utc_now
+from unoarena_server.store.clock import database_now, database_time
 from unoarena_server.store.models import Presence, Process
 from unoarena_server.store.outages import Outage
+from unoarena_server.store.uptime import AHEAD, SILENCE, has_beaten_within, has_run_for
 
 BEAT_SECONDS = 3.0
 
 _LATE = timedelta(seconds=BEAT_SECONDS + 2)
-_DEAD = timedelta(seconds=10)
 # Time enough for a bot to notice that its arbiter has gone, and to find another.
 _SETTLING = timedelta(seconds=30)
 _RECONNECTING = timedelta(seconds=TIMES.reconnecting)
@@ -25,9 +35,23 @@ _RECONNECTING = timedelta(seconds=TIMES.reconnecting)
 _REMEMBERED = timedelta(minutes=15)
 
 # Built once: an idle arena does little else, and making a statement costs more than running it.
-_ALIVE_SINCE = bindparam("alive_since", type_=UtcTime, callable_=lambda: utc_now() - _DEAD)
-_IS_ALIVE = and_(Process.seen_at > _ALIVE_SINCE, ~Process.stopping)
-_BEAT = update(Process).where(Process.id == bindparam("process"))
+_IS_BEATING = has_beaten_within(SILENCE)
+_IS_ALIVE = and_(_IS_BEATING, ~Process.stopping)
+_BEAT = (
+    update(Process)
+    .where(Process.id == bindparam("process"))
+    .values(
+        seen_at=database_time(),
+        started_at=case((_IS_BEATING, Process.started_at), else_=database_time()),
+    )
+)
+_ARE_STEADY = select(
+    and_(
+        has_beaten_within(_LATE),
+        Process.started_at < database_time(-_RECONNECTING),
+        ~Process.stopping,
+    )
+).where(Process.role == "arbiter", Process.seen_at > database_time(-_SETTLING))
 _ARBITERS = (
     select(Process.id, Process.address)
     .where(Process.role == "arbiter", _IS_ALIVE)
@@ -45,13 +69,14 @@ def register(session: Session, process: Process) -> None:
     session.execute(delete(Process).filter_by(host=process.host, metrics=process.metrics))
     if process.address:
         session.execute(delete(Process).where(Process.address == process.address))
+    process.started_at = process.started_at or database_now(session)
+    process.seen_at = process.seen_at or database_now(session)
     session.add(process)
 
 
 def beat(session: Session, process: str, **news: object) -> bool:
     """`news` sets columns of its row. False if the process is not registered."""
-    values = {"process": process, "seen_at": utc_now(), **news}
-    return session.connection().execute(_BEAT, values).rowcount == 1
+    return session.connection().execute(_BEAT, {"process": process, **news}).rowcount == 1
 
 
 def sign_off(session: Session, process: str) -> None:
@@ -61,9 +86,13 @@ def sign_off(session: Session, process: str) -> None:
 
 
 def forget_old(session: Session) -> None:
-    now = utc_now()
-    stopped = and_(Process.stopping, Process.seen_at < now - _SETTLING)
-    session.execute(delete(Process).where(or_(stopped, Process.seen_at < now - _REMEMBERED)))
+    connection = session.connection()
+    # Or a dead process would seem to beat again when the clock caught up with it.
+    ahead = update(Process).where(Process.seen_at > database_time(AHEAD))
+    connection.execute(ahead.values(seen_at=database_time(-SILENCE)))
+    stopped = and_(Process.stopping, Process.seen_at < database_time(-_SETTLING))
+    old = or_(stopped, Process.seen_at < database_time(-_REMEMBERED))
+    connection.execute(delete(Process).where(old, has_run_for(SILENCE)))
 
 
 def alive(session: Session, role: str) -> list[Process]:
@@ -77,13 +106,8 @@ def arbiters(session: Session) -> dict[str, Address]:
 
 def arbiters_are_steady(session: Session) -> bool:
     """Whether a bot that is not connected has only itself to blame."""
-    now = utc_now()
-    recent = select(Process).where(Process.role == "arbiter", Process.seen_at > now - _SETTLING)
-    rows = list(session.scalars(recent))
-    return bool(rows) and all(
-        row.seen_at > now - _LATE and row.started_at < now - _RECONNECTING and not row.stopping
-        for row in rows
-    )
+    steady = session.scalars(_ARE_STEADY).all()
+    return bool(steady) and all(steady)
 
 
 def set_presence(session: Session, process: str, streams: dict[int, int]) -> None:

@@ -381,6 +381,7 @@ class Process(Base):
     """Why it cannot store its work, though its heartbeat gets through."""
     stopping: Mapped[Flag]
     started_at: Mapped[Now]
+    """Or when it first beat after a silence, or after a step of the clock."""
     seen_at: Mapped[Now]
 
 

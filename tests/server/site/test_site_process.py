@@ -8,6 +8,7 @@ import psutil
 import pytest
 from sqlalchemy import select, update
 
+from tests.support.heartbeats import beating
 from tests.support.services import Postgres, missing_services
 from tests.support.site import LoneSite
 from tests.support.waiting import wait_for
@@ -74,8 +75,6 @@ def test_without_its_database_it_says_so_and_then_recovers(tmp_path, request):
 def test_the_operators_troubles_and_trials_stay_off_the_site(open_site, database):
     fill(database, 3, 200)
     with database.write() as session:
-        for role in ("arbiter", "worker", "scheduler"):
-            add_process(session, role, f"{role}.invalid:1", seen_at=utc_now() + timedelta(hours=1))
         for name, changes in {
             "league": {
                 "state": "running",
@@ -89,7 +88,8 @@ def test_the_operators_troubles_and_trials_stay_off_the_site(open_site, database
         }.items():
             session.execute(update(Tournament).filter_by(name=f"past-{name}").values(changes))
     site = open_site()
-    assert "no worker can run uploads." in site.get("/tournaments/past-league").text
+    with beating(database, "arbiter", "worker", "scheduler"):
+        assert "no worker can run uploads." in site.get("/tournaments/past-league").text
     assert "It could not start." in site.get("/tournaments/past-cup").text
     site.get("/tournaments/past-week-1", 404)
     for path in ("/", "/tournaments", "/tournaments/past-league", "/tournaments/past-cup"):
