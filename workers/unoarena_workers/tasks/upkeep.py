@@ -52,8 +52,9 @@ class Upkeep:
         for running in self._tournaments(Tournament.state == TournamentState.RUNNING):
             if self._do(_Job("advance", running), partial(legs.advance, self._database, running)):
                 more = True
-            else:
-                self._do(_Job("no-shows", running), partial(self._attend, running), every=0.9)
+            elif self._do(_Job("no-shows", running), partial(self._attend, running), every=0.9):
+                del self._not_before[_Job("no-shows", running)]
+                more = True
         for stale in self._tournaments(self._has_stale_standings()):
             refresh = partial(standings.refresh, self._database, stale)
             self._do(_Job("standings", stale), refresh, every=1.0)
@@ -108,10 +109,10 @@ class Upkeep:
         with self._database.write() as session:
             starts.start_if_due(session, tournament, utc_now())
 
-    def _attend(self, tournament: int) -> None:
-        with self._database.write() as session:
-            games = no_shows.check(session, tournament, utc_now())
+    def _attend(self, tournament: int) -> bool:
+        games, more = no_shows.settle(self._database, tournament)
         self._metrics.walkovers.inc(games)
+        return more
 
     def _requeue(self) -> None:
         with self._database.write() as session:

@@ -14,7 +14,7 @@ from unoarena_server.site.page_request import Page, PageRequest
 from unoarena_server.store.database import utc_now
 from unoarena_server.store.models import Standings, Tournament, TournamentKind
 from unoarena_server.store.reasons import WaitReason
-from unoarena_server.tournaments.lifecycle import lookup, standings, wording
+from unoarena_server.tournaments.lifecycle import lookup, standings, waits, wording
 from unoarena_server.tournaments.spec import TournamentSpec
 
 PUBLIC = Tournament.kind != TournamentKind.TRIAL
@@ -44,7 +44,7 @@ class Summary:
 
 
 def summarise(request: PageRequest, row: Tournament) -> Summary:
-    wait = lookup.current_wait(request.session, row)
+    wait = waits.current_wait(request.session, row)
     # The pace so far says nothing of how long somebody will stay away.
     held_up = wait and (wait.needs_operator or wait.reason is WaitReason.ABSENT_BOTS)
     return Summary(

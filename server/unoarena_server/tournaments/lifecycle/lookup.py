@@ -11,7 +11,7 @@ from unoarena import records
 from unoarena._core.states import UNFINISHED, TournamentState
 from unoarena._core.text import printable, unknown
 from unoarena.errors import NotFoundError
-from unoarena_server.runtime import processes
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import (
     Bot,
     Entrant,
@@ -23,8 +23,7 @@ from unoarena_server.store.models import (
     TournamentKind,
     Version,
 )
-from unoarena_server.store.reasons import Wait, WaitReason
-from unoarena_server.tournaments.lifecycle import wording
+from unoarena_server.tournaments.lifecycle import waits, wording
 from unoarena_server.tournaments.spec import TournamentSpec
 
 _parse = lru_cache(256)(TournamentSpec.from_json)
@@ -76,7 +75,7 @@ def to_record(
         scoring=spec.scoring,
         target=spec.target,
         stage=spec.stages[tournament.stage].name if tournament.started_at else "",
-        waiting_for=wording.waiting_for(current_wait(session, tournament)),
+        waiting_for=wording.waiting_for(waits.current_wait(session, tournament)),
         note=wording.note(tournament) or _entry_terms(session, tournament),
         schedule=f"{spec.schedule} {spec.timezone}"
         if tournament.kind == TournamentKind.SERIES
@@ -105,20 +104,6 @@ def _entry_terms(session: Session, tournament: Tournament) -> str:
     return " ".join(terms)
 
 
-def current_wait(session: Session, tournament: Tournament) -> Wait | None:
-    if tournament.state == TournamentState.PAUSED:
-        return Wait(WaitReason.RESUME)
-    if tournament.state not in UNFINISHED:
-        return None
-    # Asked first: processes that cannot write their heartbeats look as if they had died.
-    if outage := processes.outage(session):
-        return Wait(WaitReason.DATABASE, [outage])
-    for role in ("arbiter", "worker", "scheduler"):
-        if not processes.alive(session, role):
-            return Wait(WaitReason.PROCESS, [role])
-    return tournament.wait
-
-
 def describe_matches(
     session: Session, tournament: Tournament, query: Select[Match]
 ) -> list[records.Match]:
@@ -131,7 +116,7 @@ def describe_matches(
     seated = select(Player.match_id, Bot.name, Version.number, Player.wins, Player.absent)
     seated = seated.select_from(Player).join(Version).join(Bot).order_by(Player.position)
     for match_id, bot, number, wins, absent in session.execute(
-        seated.where(Player.match_id.in_([m.id for m in matches]))
+        seated.where(among(Player.match_id, [m.id for m in matches]))
     ):
         players[match_id].append((f"{bot}@{number}", wins, absent))
     stages = spec_of(tournament).stages

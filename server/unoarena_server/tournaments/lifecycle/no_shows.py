@@ -1,107 +1,177 @@
 """Bots that do not show up: how long they have kept a match waiting, and the walkovers after."""
 
 import logging
-from datetime import datetime
+from collections.abc import Collection
+from dataclasses import dataclass, field
 
-from sqlalchemy import exists, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, exists, func, select, update
+from sqlalchemy.orm import Session, aliased
 
 from unoarena._core.states import MatchState, TournamentState
 from unoarena_server.runtime import processes
+from unoarena_server.store.clock import database_now
+from unoarena_server.store.database import Database
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import Bot, Entrant, Match, Player, Tournament, Version
 from unoarena_server.store.reasons import Wait, WaitReason
-from unoarena_server.tournaments.lifecycle.lookup import spec_of
+from unoarena_server.tournaments.lifecycle.lookup import latest_leg, spec_of
 
 log = logging.getLogger(__name__)
 
 # A longer gap between two checks is the arena's own downtime.
 _MOST_SECONDS_AT_ONCE = 3.0
-_WALKOVERS_AT_ONCE = 2000
-_SLOW_SECONDS = 0.005
+# Other writers wait while matches are ended, so many are settled a part at a time.
+_MATCHES_AT_ONCE = 2000
 
 
-def check(session: Session, tournament_id: int, now: datetime) -> int:
-    """Return how many games became walkovers."""
+@dataclass
+class _Attendance:
+    awaited: dict[int, str] = field(default_factory=dict)
+    """The names of the entrants that are not connected, and have a match queued."""
+    house: list[str] = field(default_factory=list)
+    """House bots that are missing in the same way. They are never blamed."""
+    excused: list[int] = field(default_factory=list)
+    """Entrants that were awaited, and are no longer."""
+
+    @property
+    def wait(self) -> Wait | None:
+        if self.awaited:
+            return Wait(WaitReason.ABSENT_BOTS, sorted(self.awaited.values()))
+        return Wait(WaitReason.HOUSE_BOTS, sorted(self.house)) if self.house else None
+
+
+def settle(database: Database, tournament_id: int) -> tuple[int, bool]:
+    """Return how many games became walkovers, and whether there is more to do at once.
+
+    Absence is counted from one call to the next, so call it about once a second. It takes no
+    writer's turn while every bot is there.
+    """
+    with database.read() as session:
+        tournament = session.get_one(Tournament, tournament_id)
+        if tournament.state != TournamentState.RUNNING:
+            return 0, False
+        found = _take_attendance(session, tournament_id)
+        steady = bool(found.awaited) and processes.arbiters_are_steady(session)
+    wait = found.wait
+    if not (found.awaited or found.excused or tournament.attended_at or wait != tournament.wait):
+        return 0, False
+    with database.write() as session:
+        overdue = _count_absence(session, tournament_id, found, steady)
+    if not overdue:
+        return 0, False
+    with database.read() as session:
+        matches, more = _forfeited(session, overdue, found.awaited.keys() - overdue)
+    if not matches:
+        return 0, False
+    with database.write() as session:
+        games, blamed = _walk_over(session, tournament_id, matches, overdue)
+    with database.read() as session:
+        done = select(Entrant.id).where(among(Entrant.id, blamed), ~_has_queued_match())
+        for entrant in session.scalars(done):
+            about = {"tournament": tournament.name, "bot": found.awaited[entrant]}
+            log.info("The bot did not show up, and its matches are walkovers.", extra=about)
+    return games, more
+
+
+def _is_queued() -> ColumnElement[bool]:
+    """Of a player's match. A join would let the planner go through all the queued matches."""
+    state = select(Match.state).where(Match.id == Player.match_id).scalar_subquery()
+    return state == MatchState.QUEUED
+
+
+def _has_queued_match() -> ColumnElement[bool]:
+    # Matches are played in order, so the search is shortest from the end.
+    queued = select(Player.match_id).where(Player.entrant_id == Entrant.id, _is_queued())
+    return queued.order_by(Player.match_id.desc()).limit(1).scalar_subquery().is_not(None)
+
+
+def _take_attendance(session: Session, tournament: int) -> _Attendance:
+    connected = processes.presence(session)
+    away = select(Entrant.id, Bot.name, Version.number, Bot.owner_id, _has_queued_match())
+    away = away.select_from(Entrant).join(Version).join(Bot)
+    away = away.where(
+        Entrant.tournament_id == tournament, ~Version.hosted, ~among(Version.id, connected)
+    )
+    leg = latest_leg(session, tournament)
+    found, still_away = _Attendance(), set()
+    for entrant, bot, number, owner, needed in session.connection().execute(away):
+        # While a leg is queued in parts, a bot's time does not start again between two of them.
+        if needed or (leg and leg.unqueued):
+            still_away.add(entrant)
+        if needed and owner is None:
+            found.house.append(bot)
+        elif needed:
+            found.awaited[entrant] = f"{bot}@{number}"
+    counted = select(Entrant.id).filter_by(tournament_id=tournament)
+    counted = counted.where(Entrant.absent_seconds > 0)
+    found.excused = [each for each in session.scalars(counted) if each not in still_away]
+    return found
+
+
+def _count_absence(
+    session: Session, tournament_id: int, found: _Attendance, steady: bool
+) -> set[int]:
+    """Return the entrants whose time is up. Time counts only while the arbiters are `steady`."""
     tournament = session.get_one(Tournament, tournament_id)
     if tournament.state != TournamentState.RUNNING:
-        return 0
+        return set()
+    now = database_now(session)
     passed = (now - (tournament.attended_at or now)).total_seconds()
-    tournament.attended_at = max(now, tournament.attended_at or now)
-    steady = processes.arbiters_are_steady(session)
-    connected = processes.presence(session)
+    tournament.attended_at, tournament.wait = now if found.awaited else None, found.wait
+    connection = session.connection()
+    connection.execute(
+        update(Entrant).where(among(Entrant.id, found.excused)).values(absent_seconds=0.0)
+    )
+    if not steady:
+        return set()
+    longer = Entrant.absent_seconds + min(max(passed, 0.0), _MOST_SECONDS_AT_ONCE)
+    count = update(Entrant).where(among(Entrant.id, found.awaited)).values(absent_seconds=longer)
     show_up_time = spec_of(tournament).show_up_time
-    entered = select(Entrant, Version, Bot).select_from(Entrant).join(Version).join(Bot)
-    rows = session.execute(entered.where(Entrant.tournament_id == tournament_id)).all()
+    rows = connection.execute(count.returning(Entrant.id, Entrant.absent_seconds))
+    return {entrant for entrant, seconds in rows if seconds >= show_up_time}
 
-    awaited, house, overdue = {}, [], set()
-    for entrant, version, bot in rows:
-        if version.hosted or version.id in connected or not _has_queued_match(session, entrant.id):
-            entrant.absent_seconds = 0.0
-        elif bot.owner_id is None:
-            house.append(bot.name)
-        else:
-            awaited[entrant.id] = f"{bot.name}@{version.number}"
-            if steady:
-                entrant.absent_seconds += min(max(passed, 0.0), _MOST_SECONDS_AT_ONCE)
-                if entrant.absent_seconds >= show_up_time:
-                    overdue.add(entrant.id)
 
-    problem = processes.sandbox_problem(session)
-    if awaited:
-        tournament.wait = Wait(WaitReason.ABSENT_BOTS, sorted(awaited.values()))
-    elif house:
-        tournament.wait = Wait(WaitReason.HOUSE_BOTS, house)
-    elif problem and any(version.hosted for _, version, _ in rows):
-        tournament.wait = Wait(WaitReason.SANDBOX, detail=problem)
-    else:
-        tournament.wait = _slowest(session, tournament_id)
-    if not overdue:
-        return 0
-    games = _walk_over(session, tournament, overdue, awaited.keys() - overdue)
-    for entrant_id in overdue if games else ():
-        about = {"tournament": tournament.name, "bot": awaited[entrant_id]}
-        log.info("The bot did not show up, and its matches are walkovers.", extra=about)
+def _forfeited(
+    session: Session, overdue: Collection[int], due: Collection[int]
+) -> tuple[set[int], bool]:
+    """Some queued matches of the `overdue`, and whether there may be more.
+
+    A match with a bot that is still `due` waits: that one may yet come and take the win.
+    """
+    theirs = select(Player.match_id).where(among(Player.entrant_id, overdue), _is_queued())
+    if due:
+        other = aliased(Player)
+        # Adding 0 hides an index, through which each match would look up every one of `due`.
+        undecided = other.match_id == Player.match_id, among(other.entrant_id + 0, due)
+        theirs = theirs.where(~exists().where(*undecided))
+    matches = session.scalars(theirs.limit(_MATCHES_AT_ONCE)).all()
+    return set(matches), len(matches) == _MATCHES_AT_ONCE
+
+
+def _walk_over(
+    session: Session, tournament_id: int, matches: Collection[int], overdue: Collection[int]
+) -> tuple[int, set[int]]:
+    """End those of `matches` that are still queued. Return the games, and who is to blame."""
+    tournament = session.get_one(Tournament, tournament_id)
+    # Since they were chosen, an organiser may have paused it, or given a bot its time afresh.
+    least = select(func.min(Entrant.absent_seconds)).where(among(Entrant.id, overdue))
+    time_is_up = (session.scalar(least) or 0.0) >= spec_of(tournament).show_up_time
+    if tournament.state != TournamentState.RUNNING or not time_is_up:
+        return 0, set()
+    connection = session.connection()
+    ending = update(Match).filter_by(state=MatchState.QUEUED, tournament_id=tournament_id)
+    ending = ending.where(among(Match.id, matches)).values(
+        state=MatchState.FINISHED, walkovers=Match.planned - Match.played
+    )
+    ended = dict(connection.execute(ending.returning(Match.id, Match.walkovers)).all())
+    if not ended:
+        return 0, set()
+    blame = update(Player).where(
+        among(Player.match_id, ended), among(Player.entrant_id + 0, overdue)
+    )
+    blamed = set(connection.scalars(blame.values(absent=True).returning(Player.entrant_id)))
+    games = sum(ended.values())
     tournament.walkovers += games
     tournament.revision += 1
-    tournament.progressed_at = now
-    return games
-
-
-def _has_queued_match(session: Session, entrant: int) -> bool:
-    state = select(Match.state).where(Match.id == Player.match_id).scalar_subquery()
-    return bool(
-        session.scalar(
-            select(exists().where(Player.entrant_id == entrant, state == MatchState.QUEUED))
-        )
-    )
-
-
-def _walk_over(session: Session, tournament: Tournament, overdue: set[int], due: set[int]) -> int:
-    """A match with a bot that is still `due` waits: that one may yet come and take the win."""
-    theirs = select(Player.match_id).where(Player.entrant_id.in_(overdue))
-    undecided = select(Player.match_id).where(Player.entrant_id.in_(due))
-    query = select(Match.id, Match.planned - Match.played).filter_by(state=MatchState.QUEUED)
-    query = query.where(Match.tournament_id == tournament.id, Match.id.in_(theirs))
-    rows = session.execute(query.where(Match.id.not_in(undecided)).limit(_WALKOVERS_AT_ONCE)).all()
-    matches = [match for match, _ in rows]
-    ending = update(Match).where(Match.id.in_(matches))
-    session.connection().execute(
-        ending.values(state=MatchState.FINISHED, walkovers=Match.planned - Match.played)
-    )
-    blamed = update(Player).where(Player.match_id.in_(matches), Player.entrant_id.in_(overdue))
-    session.connection().execute(blamed.values(absent=True))
-    return sum(games for _, games in rows)
-
-
-def _slowest(session: Session, tournament: int) -> Wait | None:
-    pace = Version.seconds / Version.decisions
-    playing = select(Bot.name, Version.number, pace).select_from(Match).join(Player).join(Version)
-    playing = playing.join(Bot).where(
-        Match.state == MatchState.RUNNING, Match.tournament_id == tournament
-    )
-    row = session.execute(
-        playing.where(Version.decisions > 0).order_by(pace.desc()).limit(1)
-    ).first()
-    if row is None or row[2] < _SLOW_SECONDS:
-        return None
-    return Wait(WaitReason.SLOW_BOT, [f"{row[0]}@{row[1]}"], milliseconds=round(row[2] * 1000))
+    tournament.progressed_at = database_now(session)
+    return games, blamed
