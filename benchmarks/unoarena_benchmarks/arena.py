@@ -1,14 +1,16 @@
 """Timing tournaments on a real arena, with `random` bots in processes of their own."""
 
+import contextlib
 import itertools
 import time
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import psutil
 
+from unoarena import Client
 from unoarena.errors import UnoArenaError
+from unoarena.records import Tournament
 from unoarena_server.launcher.local_arena import LocalArena
 
 DECISIONS_A_ROUND = 45
@@ -64,13 +66,22 @@ def create(arena: LocalArena, entrants: Sequence[str], games: int) -> str:
     return arena.client.create_tournament(file).name
 
 
-def time_tournament(arena: LocalArena, entrants: Sequence[str], games: int) -> Timing:
+def time_tournament(
+    arena: LocalArena,
+    entrants: Sequence[str],
+    games: int,
+    wait: Callable[[Client, str], Tournament] = Client.wait_for_tournament,
+) -> Timing:
     """From `create` until the client sees `finished`: every log committed, and Elo fitted."""
     before, began = _cpu(arena), time.perf_counter()
-    done = arena.client.wait_for_tournament(create(arena, entrants, games))
+    done = wait(arena.client, create(arena, entrants, games))
     seconds = time.perf_counter() - began
-    if done.games != done.planned_games or any(row.strikes for row in done.standings):
-        raise UnoArenaError("A bot had a strike or a walkover, so the run does not count.")
+    strikes = sum(row.strikes for row in done.standings)
+    if strikes or done.walkovers or done.games != done.planned_games:
+        raise UnoArenaError(
+            f"The run does not count: {done.games:,} of {done.planned_games:,} games were played, "
+            f"with {strikes:,} strikes and {done.walkovers:,} walkovers."
+        )
     return Timing(done.decisions, seconds, _cpu_since(arena, before))
 
 
@@ -80,11 +91,16 @@ def _processes(arena: LocalArena) -> list[psutil.Process]:
 
 
 def _cpu(arena: LocalArena) -> dict[str, float]:
-    seconds: dict[str, float] = defaultdict(float)
+    """Uploads are left out, because a sandbox that ends takes the count of its time with it."""
+    seconds = dict.fromkeys(("arbiter", "worker", "bots", "others"), 0.0)
     for process in _processes(arena):
-        role = next((role for role in ("arbiter", "worker") if role in process.cmdline()), "others")
-        seconds[role] += sum(process.cpu_times()[:2])
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if all(each.name() != "bwrap" for each in (process, *process.parents())):
+                role = next((r for r in ("arbiter", "worker") if r in process.cmdline()), "others")
+                seconds[role] += sum(process.cpu_times()[:2])
     seconds["bots"] = sum(sum(psutil.Process(bot.pid).cpu_times()[:2]) for bot in arena.bots)
+    if not arena.bots:
+        del seconds["bots"]
     return seconds
 
 

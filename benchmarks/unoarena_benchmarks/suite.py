@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 from unoarena_benchmarks import arena as arenas
-from unoarena_benchmarks import duel, engine
+from unoarena_benchmarks import classroom, duel, engine
 from unoarena_benchmarks.arena import DECISIONS_A_ROUND, Timing
 from unoarena_benchmarks.distance import delayed
 from unoarena_benchmarks.stream import bare_decisions_per_second
@@ -21,6 +21,11 @@ from unoarena_server.launcher.local_arena import LocalArena
 
 _WARM_UP_GAMES = 1000
 _TURNS = 10
+_BARE_STREAM = "a bare stream of one decision a message"
+
+
+class UnmeasurableError(Exception):
+    """Why this machine cannot run a benchmark."""
 
 
 @dataclass(frozen=True)
@@ -53,11 +58,23 @@ class Suite:
         yield self._versus_rlcard("duel", "duel on one core", ours, theirs, "RLCard's env.run")
 
     def tournament(self) -> Iterator[Figure]:
-        def bare() -> float:
-            return bare_decisions_per_second(self._seconds / 3)
+        what = "A tournament of two bots"
+        yield self._compare("tournament", what, self._two_bots, self._bare_stream, _BARE_STREAM)
 
-        against = "a bare stream of one decision a message"
-        yield self._compare("tournament", "A tournament of two bots", self._two_bots, bare, against)
+    def classroom(self, uploads: int = 20, games: int = 100) -> Iterator[Figure]:
+        from unoarena_workers.sandbox import probe
+
+        if problem := probe():
+            raise UnmeasurableError(problem)
+        folder = self._new_folder()
+        bots = classroom.submit_bots(folder, uploads)
+        yield self._compare(
+            "classroom",
+            f"A class of {uploads} uploads in matches of {games} games",
+            lambda: classroom.time_round_robin(folder, bots, games),
+            self._bare_stream,
+            _BARE_STREAM,
+        )
 
     def distance(self) -> Iterator[Figure]:
         arena, near, games = self._arena()
@@ -144,9 +161,15 @@ class Suite:
             times.append(time.perf_counter() - began)
         return median(times)
 
-    def _new_arena(self) -> LocalArena:
+    def _bare_stream(self) -> float:
+        return bare_decisions_per_second(self._seconds / 3)
+
+    def _new_folder(self) -> Path:
         folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="unoarena-bench-"))
-        return LocalArena(Path(folder))
+        return Path(folder)
+
+    def _new_arena(self) -> LocalArena:
+        return LocalArena(self._new_folder())
 
     def _arena(self) -> tuple[LocalArena, list[str], int]:
         """The arena that baselines run on, its two bots, and the games that fill the time."""
@@ -183,7 +206,7 @@ class Suite:
         rate, baseline = median(t.rate for t, _ in pairs), median(b for _, b in pairs)
         cpu = {
             role: median(1e6 * t.cpu[role] / t.decisions for t, _ in pairs)
-            for role in ("arbiter", "worker", "bots", "others")
+            for role in pairs[0][0].cpu
         }
         return Figure(name, what, rate, "decisions/s", baseline, against, rate / baseline, cpu)
 

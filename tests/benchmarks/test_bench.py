@@ -1,15 +1,19 @@
 """That the benchmarks count what they say. How fast is not a test's business."""
 
+import contextlib
+import re
 import time
 
 import pytest
 
 from tests.support.authoring import as_json, write_bot
+from tests.support.sandboxes import needs_sandbox
 from unoarena.errors import UnoArenaError
 from unoarena.rules import Game
 from unoarena_benchmarks import arena as arenas
 from unoarena_benchmarks import engine
 from unoarena_benchmarks.engine import engine_rounds_per_second, rlcard_rounds_per_second
+from unoarena_benchmarks.suite import Suite
 from unoarena_server.launcher.local_arena import LocalArena
 
 AGAINST = {
@@ -68,7 +72,7 @@ def test_a_tournaments_rate_counts_the_decisions_in_its_stored_games(local_arena
 def test_a_run_with_a_strike_does_not_count(local_arena, tmp_path):
     bot = write_bot(tmp_path / "bad.py", "def decide(self, view): raise KeyError")
     entrants = [*arenas.connect_bots(local_arena, 1, bot=str(bot)), "random"]
-    with pytest.raises(UnoArenaError, match="does not count"):
+    with pytest.raises(UnoArenaError, match=r"does not count: .* with [1-9]\d* strikes"):
         arenas.time_tournament(local_arena, entrants, 2)
 
 
@@ -91,3 +95,27 @@ def test_bench_sets_the_engine_and_the_duel_beside_rlcard():
 def test_bench_sets_tournaments_beside_their_baselines_and_says_who_spent_the_time():
     tournament, _ = _figures("tournament", "slow-bot")
     assert all(tournament["cpu"][role] > 0 for role in ("arbiter", "worker", "bots"))
+
+
+@pytest.mark.slow
+@needs_sandbox
+def test_a_class_of_distinct_uploads_is_set_beside_the_bare_stream(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    with contextlib.ExitStack() as cleanup:
+        (figure,) = Suite(1, 0.3, cleanup).classroom(uploads=2, games=4)
+        with LocalArena(*tmp_path.glob("unoarena-bench-*")) as arena:
+            client = arena.client
+            versions = [client.list_versions(b.bot)[0] for b in client.list_bots() if b.hosted]
+            (done,) = (each for each in client.list_tournaments() if each.planned_games == 4)
+    assert len({version.fingerprint for version in versions}) == 2
+    assert (figure.unit, figure.against) == AGAINST["tournament"]
+    assert 0 < figure.value <= done.decisions / (done.finished_at - done.started_at).total_seconds()
+    assert figure.ratio * figure.baseline == pytest.approx(figure.value)
+    assert list(figure.cpu) == ["arbiter", "worker", "others"]
+
+
+def test_without_a_sandbox_the_class_is_skipped_with_the_reason(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    result = as_json("bench", "classroom", apart=True)
+    assert result["figures"] == []
+    assert re.search("install bubblewrap|sandbox needs", result["skipped"]["classroom"])

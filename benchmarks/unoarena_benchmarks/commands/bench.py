@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from unoarena_benchmarks.suite import Figure
 
 _NAMES = (
-    *("engine", "duel", "tournament", "distance", "crowd", "history", "slow-bot"),
+    *("engine", "duel", "tournament", "classroom", "distance", "crowd", "history", "slow-bot"),
     *("rating-fit", "idle", "start-up"),
 )
 
@@ -32,25 +32,29 @@ _NAMES = (
 def bench(names: tuple[str, ...], repeats: int, seconds: float, as_json: bool) -> None:
     """Measure speed, each figure beside its baseline from the same run.
 
-    NAME is engine, duel, tournament, distance, crowd, history, slow-bot, rating-fit, idle or
-    start-up. All of them take about ten minutes, on a machine that does nothing else.
+    NAME is engine, duel, tournament, classroom, distance, crowd, history, slow-bot, rating-fit,
+    idle or start-up. All of them take about 15 minutes, on a machine that does nothing else.
     """
     require_server_extra()
     from unoarena._core.engine import build
-    from unoarena_benchmarks.suite import Suite
+    from unoarena_benchmarks.suite import Suite, UnmeasurableError
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     note(f"Two-seat Wilderness rounds between random bots; {build()}; medians of {repeats}.")
-    figures = []
+    figures, skipped = [], {}
     with contextlib.ExitStack() as cleanup:
         suite = Suite(repeats, seconds, cleanup)
         for number, name in enumerate(names or _NAMES, 1):
             note(f"[{number}/{len(names or _NAMES)}] {name}")
-            for figure in getattr(suite, name.replace("-", "_"))():
-                figures.append(figure)
-                (note if as_json else say)(_describe(figure))
+            try:
+                for figure in getattr(suite, name.replace("-", "_"))():
+                    figures.append(figure)
+                    (note if as_json else say)(_describe(figure))
+            except UnmeasurableError as reason:
+                skipped[name] = str(reason)
+                (note if as_json else say)(f"Skipped {name}: {reason}")
     if as_json:
-        print_json({"build": build(), "figures": figures})
+        print_json({"build": build(), "figures": figures, "skipped": skipped})
 
 
 def _describe(figure: "Figure") -> str:
