@@ -6,7 +6,7 @@ PYTEST := $(BIN)/pytest --numprocesses auto --dist loadgroup --no-loadscope-reor
 # The tests start Python hundreds of times, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-all lint chaos bench generate
+.PHONY: demo test test-slow test-all lint chaos cluster bench generate
 
 ## Start an arena and play a rated tournament on it.
 demo: .venv/.server
@@ -16,8 +16,8 @@ demo: .venv/.server
 test: .venv/.dev
 	$(PYTEST) -m "not slow" $(ARGS)
 
-## The rest: long scenarios, a browser, PostgreSQL and Redis, chaos, installs, the compiled build
-## and deploy/. Those that need a program which is not installed say so, and skip.
+## The rest: long scenarios, a browser, PostgreSQL and Redis, chaos, the cluster, installs, the
+## compiled build and deploy/. Those that need a program which is not installed say so, and skip.
 test-slow: .venv/.dev
 	$(PYTEST) -m slow $(ARGS)
 
@@ -37,6 +37,10 @@ lint: .venv/.dev
 ## A tournament under a long series of faults. Needs PostgreSQL and Redis installed.
 chaos: .venv/.dev
 	$(BIN)/python -m tests.chaos $(ARGS)
+
+## A tournament on hosts made of network namespaces, each cut off in turn. Also needs root.
+cluster: .venv/.dev
+	$(BIN)/python -m tests.cluster $(ARGS)
 
 ## Measure the pure build and then the compiled one. Needs a C compiler.
 bench: .venv/.dev

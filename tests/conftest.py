@@ -13,7 +13,14 @@ from unoarena_server.runtime.settings import Settings
 from unoarena_server.store.database import Database
 
 # These hold the longest tests. Begun first, they leave the short ones to fill the gaps at the end.
-_FIRST = ("tests/compiled", "tests/chaos", "tests/e2e", "tests/releases", "tests/deploy")
+_FIRST = (
+    "tests/compiled",
+    "tests/chaos",
+    "tests/cluster",
+    "tests/e2e",
+    "tests/releases",
+    "tests/deploy",
+)
 _MOST_WORKERS = 8
 
 

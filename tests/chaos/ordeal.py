@@ -8,7 +8,6 @@ from random import Random
 
 from sqlalchemy import select
 
-from tests.chaos import faults
 from tests.support.arena import USUAL
 from tests.support.waiting import wait_for
 from tests.support.watching import (
@@ -27,6 +26,7 @@ from unoarena_server.store.models import Game
 from unoarena_workers.sandbox import probe
 
 _CONNECTED_BOTS = 4
+_VICTIMS = 2
 # The second is for a machine so slow at the faults that the games get ahead of them.
 _THINKING_SECONDS = (0.01, 0.06)
 _GAMES_A_FAULT = 4
@@ -38,11 +38,11 @@ def run(kind, folder, seed, count=None, say=print, times=USUAL):
     with contextlib.ExitStack() as cleanup:
         stage = kind(folder, cleanup, times)
         arena, brake = stage.arena, Brake(stage.arena, _THINKING_SECONDS[0])
-        bots = [arena.connect(brake.bot) for _ in range(_CONNECTED_BOTS)]
+        bots = [stage.connect(brake.bot, victim=at < _VICTIMS) for at in range(_CONNECTED_BOTS)]
         entrants = ["random", "greedy", *(bot.bot for bot in bots), *_upload(arena, say)]
         # A bot that is cut off may be late through no fault of the arena's. The others may not.
-        victims = bots[:2]
-        planned = faults.series(stage, rng, count)
+        victims = bots[:_VICTIMS]
+        planned = stage.series(rng, count)
         games = _GAMES_A_FAULT * len(planned)
         name = arena.create(entrants, variants=list(VARIANTS), games=games)
         total = math.comb(len(entrants), 2) * len(VARIANTS) * games

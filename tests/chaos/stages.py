@@ -4,6 +4,7 @@ import time
 
 import psutil
 
+from tests.chaos import faults
 from tests.support.arena import Arena
 from tests.support.cluster import Cluster
 from tests.support.proxy import Proxy
@@ -12,7 +13,15 @@ from tests.support.waiting import wait_for
 from tests.support.watching import metric
 
 
-class Apart:
+class _OneMachine:
+    def connect(self, bot, victim):
+        return self.arena.connect(bot)
+
+    def series(self, rng, count):
+        return faults.series(self, rng, count)
+
+
+class Apart(_OneMachine):
     """Two arbiters and three workers on a PostgreSQL and a Redis of their own."""
 
     has_services = True
@@ -57,7 +66,7 @@ class Apart:
         member.wait_until_ready()
 
 
-class Embedded:
+class Embedded(_OneMachine):
     """One `unoarena serve`."""
 
     has_services = False

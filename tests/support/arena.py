@@ -123,12 +123,12 @@ class Arena:
     def json(self, *arguments, token=None):
         return json.loads(self.run(*arguments, "--json", token=token).stdout)
 
-    def spawn(self, *arguments, token=None, log=None):
+    def spawn(self, *arguments, token=None, log=None, prefix=()):
         """Start the command; what it prints is in the file `process.log`."""
         log = log or self.folder / f"{unique('process')}.log"
         with log.open("ab") as file:
             process = subprocess.Popen(
-                [COMMAND, *map(str, arguments)],
+                [*prefix, COMMAND, *map(str, arguments)],
                 env=self._environment(token),
                 cwd=self.folder,
                 stdin=subprocess.DEVNULL,
@@ -152,10 +152,11 @@ class Arena:
         )
         return file
 
-    def connect(self, bot="random", *options, author=None, name="bot"):
+    def connect(self, bot="random", *options, author=None, name="bot", prefix=()):
         """Connect a bot in a process of its own, and wait for it. Its name is `process.bot`."""
         author = author or self.author()
-        process = self.spawn("connect", bot, "--name", name, *options, token=author.token)
+        arguments = ["connect", bot, "--name", name, *options]
+        process = self.spawn(*arguments, token=author.token, prefix=prefix)
         process.bot, process.author = f"{author.account.name}/{name}", author
         wait_for(lambda: "Connected" in process.log.read_text() or process.poll() is not None)
         assert process.poll() is None, process.log.read_text()

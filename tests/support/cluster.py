@@ -18,16 +18,21 @@ class Member:
         self.name = f"{role}-{len(cluster.of(role)) + 1}"
         self.data_dir = cluster.folder / self.name
         self.log = cluster.folder / f"{self.name}.log"
-        self.metrics = f"127.0.0.1:{free_port()}"
+        host = cluster.hosts[self.name] if cluster.hosts else None
+        ip, self._prefix = (host.address, host.prefix) if host else ("127.0.0.1", ())
+        self.metrics = f"{ip}:{free_port()}"
         self._cluster = cluster
         self._options = ["--data-dir", self.data_dir, "--metrics", self.metrics]
         self.proxy = None
         if role == "web":
-            self._options += ["--http", f"127.0.0.1:{free_port()}"]
+            self._options += ["--http", f"{ip}:{free_port()}"]
         if role == "arbiter":
             port = free_port()
-            self.address = f"127.0.0.1:{port}"
+            self.address = f"{ip}:{port}"
             self._options += ["--grpc", self.address]
+            if host:
+                public = cluster.members[0].address if cluster.members else self.address
+                self._options += ["--public-host", public, "--advertise", self.address]
             if cluster.proxied:
                 self.proxy = Proxy(port)
                 self.address = self.proxy.address
@@ -38,7 +43,7 @@ class Member:
         (self.data_dir / "endpoints.json").unlink(missing_ok=True)
         with self.log.open("ab") as file:
             self.process = subprocess.Popen(
-                [COMMAND, "serve", "--role", self.role, *map(str, self._options)],
+                [*self._prefix, COMMAND, "serve", "--role", self.role, *map(str, self._options)],
                 env=self._cluster.environment,
                 stdin=subprocess.DEVNULL,
                 stdout=file,
@@ -64,9 +69,22 @@ class Member:
 
 class Cluster(Arena):
     def __init__(
-        self, folder, urls, *, arbiters=1, workers=1, web=False, proxied=False, times=BRISK
+        self,
+        folder,
+        urls,
+        *,
+        arbiters=1,
+        workers=1,
+        web=False,
+        proxied=False,
+        hosts=None,
+        times=BRISK,
     ):
-        """With `proxied`, everyone reaches each arbiter through a proxy."""
+        """With `proxied`, everyone reaches each arbiter through a proxy.
+
+        With `hosts`, each member runs on the host of its name, and the arbiters use TLS.
+        """
+        self.hosts = hosts
         self.members = []
         self.proxied = proxied
         self._roles = ["arbiter"] * arbiters + ["worker"] * workers
@@ -84,7 +102,7 @@ class Cluster(Arena):
         for member in self.members:
             member.wait_until_ready()
         first = self.members[0]
-        self.server = first.address
+        self.server = first.wait_until_ready()["server"] if self.hosts else first.address
         self.environment["UNOARENA_DATA_DIR"] = str(first.data_dir)
         self.admin_token = (first.data_dir / "admin.token").read_text().strip()
         self.admin = self.client(self.admin_token)
