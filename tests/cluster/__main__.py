@@ -2,6 +2,7 @@
 
 import argparse
 import shutil
+import signal
 import sys
 import tempfile
 from functools import partial
@@ -37,6 +38,8 @@ def _isolate(options):
     folder = tempfile.mkdtemp(prefix="unoarena-cluster-")
     say(f"Seed {options.seed}. The logs are in {folder}, which is kept if the run fails.")
     command = [sys.executable, "-m", "tests.cluster", *sys.argv[1:], "--folder", folder]
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     try:
         with isolation.isolated(command) as process:
             status = process.wait()
