@@ -29,6 +29,8 @@ COMPILED = [
     "unoarena.rules._view",
     "unoarena_server.arbiter.batches",
     "unoarena_server.arbiter.games",
+    "unoarena_server.arbiter.hosted",
+    "unoarena_server.arbiter.own_time",
     "unoarena_server.arbiter.referee",
     "unoarena_server.arbiter.reports",
     "unoarena_server.arbiter.state",

@@ -24,7 +24,7 @@ from unoarena_server.tournaments.formats import size
 from unoarena_server.tournaments.lifecycle import corrections, trials
 from unoarena_server.validation import names
 from unoarena_workers.matches import hosting, leases, link
-from unoarena_workers.sandbox import group, process
+from unoarena_workers.sandbox import group
 from unoarena_workers.sandbox.limits import Limits
 from unoarena_workers.tasks import failures
 
@@ -55,11 +55,11 @@ IN_THE_CODE = {
     "`show_up_time`": bounds("show_up_time"),
     "strikes that forfeit a game": [games.STRIKES_TO_FORFEIT],
     "time that a bot may be away during a match (its grace)": [referee.GRACE],
-    "time for an upload to start": [hosting.START_SECONDS, process._MOST_EXCUSED],
+    "time for an upload to start": [hosting.START_SECONDS],
     "size, unpacked": [archive.DEFAULT_LIMIT, UPLOAD_LIMIT.type.max],
     "files": [archive.MAX_FILES, archive.MAX_NAME_BYTES],
     "memory, for all its processes": [SANDBOX.memory],
-    "threads running at once, on its one core": [group._MAX_RUNNING],
+    "threads running at once": [group._MAX_RUNNING],
     "processes and threads": [SANDBOX.processes],
     "open files in a process": [SANDBOX.open_files],
     "size of `/tmp`": [SANDBOX.disk],

@@ -1,5 +1,8 @@
 """A real referee and real SDK players, joined without gRPC, on a clock that tests turn."""
 
+from collections import Counter
+from copy import copy
+
 from unoarena import Bot, GameLog
 from unoarena._core.stream.driver import Answers, BotDriver
 from unoarena.bots import Random
@@ -24,6 +27,9 @@ class Peer:
         self.distance = 0.0
         """Seconds of round trip."""
         self.reads = True
+        self.runs, self.sleeps = 1.0, 0.0
+        """In a sandbox, the seconds of each for a second that it thinks. The rest is waiting."""
+        self.usage = pb.Usage(sandbox=sandbox, run=1)
         self.batches = []
         self._owed = []
         self._free_at = 0.0
@@ -38,6 +44,13 @@ class Peer:
 
     def drop(self):
         self.hall.referee.close(self.stream, None, self.hall.now)
+
+    def spend(self, seconds):
+        runs, sleeps = (self.runs, self.sleeps) if self._owed else (0, 1)
+        self.usage.elapsed += seconds
+        self.usage.ran += seconds * runs
+        self.usage.beside += seconds * max(0, runs - 1)
+        self.usage.slept += seconds * sleeps
 
     def step(self):
         """Return whether anything happened."""
@@ -64,15 +77,18 @@ class Peer:
 class Outcome:
     def __init__(self):
         self.logs, self.strikes, self.missing, self.ending = [], [], [], 0
+        self.decisions, self.seconds = Counter(), Counter()
 
 
 class Hall:
     def __init__(self):
         self.now = 0.0
         self.referee = Referee(lambda seconds, count: None)
-        self.link = Link(self.now)
+        self.link = Link(self.now, lambda: None)
         self.worker_answers = True
         self.peers = []
+        self.starting = {}
+        """By id, the usage of sandboxes that have no stream yet."""
         self.outcomes = {}
 
     def join(self, version, bot=Random, *, player=None, max_games=64, sandbox=0):
@@ -103,6 +119,8 @@ class Hall:
                 outcome = self.outcomes[match]
                 outcome.logs += map(GameLog.from_bytes, report.logs)
                 outcome.strikes += report.strikes
+                outcome.decisions.update(dict(enumerate(report.decisions)))
+                outcome.seconds.update(dict(enumerate(report.seconds)))
                 outcome.missing, outcome.ending = list(report.missing), report.ending
             if live.ending:
                 del self.link.matches[match]
@@ -114,9 +132,19 @@ class Hall:
             while self.exchange():
                 pass
             self.now += STEP
+            for peer in self.peers:
+                peer.spend(STEP)
             if self.worker_answers:
                 self.link.hear(self.now)
+                self._measure()
             self.referee.tick(self.now)
+
+    def _measure(self):
+        usages = {peer.usage.sandbox: peer.usage for peer in self.peers} | self.starting
+        while self.link.to_measure:
+            sandbox = self.link.to_measure.pop()
+            usage = copy(usages.get(sandbox, pb.Usage(sandbox=sandbox)))
+            self.referee.measured(usage, self.link, self.now)
 
     def finish(self, outcome, seconds=600):
         self.wait(seconds, lambda: outcome.ending)

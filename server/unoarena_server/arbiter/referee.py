@@ -5,7 +5,9 @@ from typing import Final
 
 from unoarena.errors import InvalidInputError, LimitError, UnavailableError, UnoArenaError
 from unoarena.v1 import play_pb2
+from unoarena_server.arbiter import hosted
 from unoarena_server.arbiter.games import Games
+from unoarena_server.arbiter.own_time import Samples, Span
 from unoarena_server.arbiter.state import Link, LiveMatch, Presence, Seat, Stream
 from unoarena_server.internal.v1 import referee_pb2 as pb
 from unoarena_server.runtime.times import TIMES
@@ -30,6 +32,8 @@ class Referee:
         self.matches: dict[int, LiveMatch] = {}
         self.presences: dict[tuple[int, int], Presence] = {}
         self.streams: set[Stream] = set()
+        self._uploads: dict[int, Presence] = {}
+        """By the id of the sandbox's token."""
         self._on_timed = on_timed
         self._grace = grace
         self._checked_at = 0.0
@@ -88,7 +92,10 @@ class Referee:
             if seat.asked == number:
                 presence.owes_answer = True
                 if not stream.silent:
-                    self._charge(seat, now - stream.on_clock_since)
+                    seconds = now - stream.on_clock_since
+                    if presence.samples is not None:
+                        seconds = hosted.estimate(stream, presence.samples, seat, seconds)
+                    self._charge(seat, seconds)
                 break
         for seat in stream.ends + [seat for _, _, sent in stream.unconfirmed for seat in sent]:
             presence.lost_ends[seat.game.handle] = seat
@@ -116,7 +123,7 @@ class Referee:
             self.close(stream, LimitError(problem), now)
             return
         if stream.silent:
-            stream.silent, stream.on_clock_since = False, now
+            stream.silent, stream.on_clock_since, stream.stopwatch = False, now, None
             self.games.shrunk.update(stream.presence.matches)
         pending = stream.pending
         oldest = next(iter(pending), 0)
@@ -131,6 +138,8 @@ class Referee:
                 stream.measure(seconds)
             stream.on_clock_since = now
             if owed:
+                if stream.presence.samples is not None:
+                    seconds = hosted.estimate(stream, stream.presence.samples, first, seconds)
                 self._charge(first, seconds)
 
         answered, latest, asked_at = 0, 0, now
@@ -152,7 +161,7 @@ class Referee:
             stream.adapt(answered, now - asked_at, now)
             while stream.unconfirmed and stream.unconfirmed[0][0] < latest:
                 stream.unconfirmed.popleft()
-        stream.unheard_since = now if pending else -1.0
+        stream.unheard_since, stream.was_late = now if pending else -1.0, False
         self.games.touched.add(stream)
         self.settle()
 
@@ -167,6 +176,22 @@ class Referee:
                 stream.redirect = address
                 self.close(stream, None, now)
                 return
+
+    def measured(self, usage: pb.Usage, link: Link, now: float) -> None:
+        """Take in a sample of an upload's sandbox. Only this can show that an upload is late."""
+        presence = self._uploads.get(usage.sandbox)
+        if presence is None or presence.samples is None:
+            return
+        span = presence.samples.take(usage, bool(presence.streams), now)
+        if span is None:
+            return
+        if link.in_outage(now):
+            # Its answers may have been held up, so none of this time is known to be its own.
+            span = Span(span.elapsed, 0.0, 0.0, 0.0)
+        hosted.account(presence, presence.samples, span, now)
+        for stream in presence.live():
+            if stream.pending:
+                self._check_clock(stream, now)
 
     # Matches
 
@@ -213,7 +238,10 @@ class Referee:
             stream.spacing = len(busy) / _SMALL_BATCHES_A_SECOND
             if stream.held:
                 self.games.touched.add(stream)
-            self._check_clock(stream, now)
+            if stream.presence.samples is None:
+                self._check_clock(stream, now)
+            else:
+                self._ask_if_slow(stream, stream.presence.samples, now)
         passed = now - self._checked_at
         if passed >= _MATCHES_CHECKED_EVERY:
             self._checked_at = now
@@ -221,6 +249,18 @@ class Referee:
                 self._check_attendance(match, passed, now)
             self._tidy(now)
         self.settle()
+
+    def _ask_if_slow(self, stream: Stream, samples: Samples, now: float) -> None:
+        if stream.closed or stream.silent:
+            return
+        number = next(iter(stream.pending))
+        seat = stream.pending[number]
+        known = hosted.confirmed(stream, number)
+        unsampled = now - stream.on_clock_since - known
+        if samples.wanted_for(unsampled, seat.allowed + _SLACK - known, seat.allowed):
+            # The decision may be left over from a match that has ended, and its link too.
+            for match in stream.presence.matches[:1]:
+                hosted.ask(stream.presence, samples, match.link, now)
 
     def _check_clock(self, stream: Stream, now: float) -> None:
         if stream.closed or stream.silent:
@@ -235,7 +275,10 @@ class Referee:
                 self.close(stream, UnavailableError("The house bot stopped answering."), now)
         elif not match.ending and match.link.in_outage(now):
             stream.excuse(match.link.quiet_from, now)
-        elif now - stream.unheard_since >= 2 * match.move_time:
+        elif now - stream.unheard_since >= 2 * match.move_time and (
+            # One sample can carry an upload past both limits, and the strike comes first.
+            stream.was_late or stream.presence.samples is None
+        ):
             stream.silent = stream.presence.owes_answer = True
             if stream.presence.live():
                 self.close(
@@ -243,7 +286,7 @@ class Referee:
                 )
         elif seconds > seat.allowed + _SLACK:
             del stream.pending[number]
-            stream.on_clock_since = now
+            stream.on_clock_since, stream.was_late = now, True
             self.games.touched.add(stream)
             if seat.asked == number:
                 self._charge(seat, seconds)
@@ -251,13 +294,21 @@ class Referee:
                 detail = f"No answer came within {seat.allowed * 1000:.0f} ms."
                 if seat.allowed < match.move_time:
                     detail += " Its time bank for the match had run low."
+                if stream.stopwatch is not None:
+                    detail += f" {stream.stopwatch.describe()}"
                 self.games.strike(seat, "late", seconds, detail)
             if not stream.pending and not stream.seats:
                 stream.unheard_since = -1.0
 
     def _check_attendance(self, match: LiveMatch, passed: float, now: float) -> None:
         self.games.shrunk.add(match)
+        for player in match.players:
+            samples = player.presence.samples
+            if samples is not None and samples.wanted(now):
+                hosted.ask(player.presence, samples, match.link, now)
         if not match.gathered:
+            paces = [p.presence.pace() for p in match.players if not p.presence.live()]
+            match.gather_until += passed * (1 - min(paces, default=1.0))
             if now > match.gather_until:
                 self.end(match, pb.ENDING_NOT_GATHERED)
             return
@@ -267,7 +318,7 @@ class Referee:
             if player.house:
                 self.end(match, pb.ENDING_HANDED_BACK)
             elif not match.link.in_outage(now):
-                player.away += passed
+                player.away += passed * player.presence.pace()
                 if player.away >= self._grace:
                     self.games.stand_in(match, player)
 
@@ -286,6 +337,7 @@ class Referee:
                 not (presence.streams or presence.matches) and now - presence.used_at > self._grace
             ):
                 del self.presences[key]
+                self._uploads.pop(presence.sandbox, None)
 
     def settle(self) -> None:
         """Deal new games, end matches that are done, and wake the writers."""
@@ -317,7 +369,9 @@ class Referee:
     def _presence(self, version: int, sandbox: int, now: float) -> Presence:
         presence = self.presences.get((version, sandbox))
         if presence is None:
-            presence = self.presences[version, sandbox] = Presence(version, sandbox)
+            presence = self.presences[version, sandbox] = Presence(version, sandbox, now)
+            if sandbox:
+                self._uploads[sandbox] = presence
         presence.used_at = now
         return presence
 

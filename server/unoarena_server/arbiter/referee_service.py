@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from typing import Any
 
 import grpc
@@ -55,7 +56,8 @@ class RefereeService:
                 raise PermissionDeniedError("Only the arena's own workers may run matches.")
         except UnoArenaError as error:
             await refuse(context, error)
-        link = Link(self._clock.now())
+        urgent = asyncio.Event()
+        link = Link(self._clock.now(), urgent.set)
         self.links.add(link)
         failed: list[pb.Report] = []
         reader = asyncio.create_task(self._read(link, context, failed))
@@ -64,10 +66,14 @@ class RefereeService:
             while not reader.done():
                 reports = failed + self._reports(link)
                 failed.clear()
-                if reports or quiet >= _PING_EVERY:
-                    await context.write(pb.RunMatchesResponse(reports=reports))
+                measure, link.to_measure = link.to_measure, set()
+                urgent.clear()
+                if reports or measure or quiet >= _PING_EVERY:
+                    await context.write(pb.RunMatchesResponse(reports=reports, measure=measure))
                     quiet = 0.0
-                await asyncio.sleep(_REPORT_EVERY)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_REPORT_EVERY):
+                        await urgent.wait()
                 quiet += _REPORT_EVERY
             reader.result()
         except grpc.aio.BaseError:
@@ -91,6 +97,8 @@ class RefereeService:
         while isinstance(request := await context.read(), pb.RunMatchesRequest):
             now = self._clock.now()
             link.hear(now)
+            for usage in request.usage:
+                referee.measured(usage, link, now)
             for key in request.cancel:
                 if match := link.matches.pop(key, None):
                     referee.end(match, pb.ENDING_HANDED_BACK)

@@ -16,6 +16,7 @@ from unoarena._core.engine import table_of
 from unoarena.errors import UnoArenaError
 from unoarena.rules import get_variant
 from unoarena.v1.play_pb2 import StrikeNotice
+from unoarena_server.arbiter.own_time import Samples, Stopwatch
 from unoarena_server.internal.v1 import referee_pb2 as pb
 
 WORKER_GONE: Final = 10.0
@@ -52,7 +53,10 @@ class Link:
     bots with it, or the arbiter's network is down and no bot is heard either.
     """
 
-    def __init__(self, now: float) -> None:
+    def __init__(self, now: float, wake: Callable[[], None]) -> None:
+        self.wake = wake
+        """Tells the writer to send `to_measure`."""
+        self.to_measure: set[int] = set()
         self.heard_at = now
         self.quiet_from = now
         """When the present outage began, if there is one."""
@@ -198,10 +202,13 @@ class Stream:
         self.pending: dict[int, Seat] = {}
         """Decisions sent and not answered, oldest first."""
         self.on_clock_since = now
+        self.stopwatch: Stopwatch | None = None
         self.unheard_since = -1.0
         """When it first had a decision waiting since it last spoke; negative if it has not."""
         self.spacing = 0.0
         """The least time from a batch to a small next one, if the first is still unanswered."""
+        self.was_late = False
+        """Whether a decision has run out of time since it last spoke."""
         self.silent = False
         self.closed = False
         self.error: UnoArenaError | None = None
@@ -276,9 +283,13 @@ class Stream:
 class Presence:
     """A version at this arbiter: its streams, and the matches that need them."""
 
-    def __init__(self, version: int, sandbox: int) -> None:
+    def __init__(self, version: int, sandbox: int, now: float) -> None:
         self.version = version
         self.sandbox = sandbox
+        self.samples: Samples | None = Samples(now) if sandbox else None
+        """Only an upload has them."""
+        self.estimated: list[tuple[Seat, float]] = []
+        """An upload's seconds on the clock that were charged since the latest sample."""
         self.streams: list[Stream] = []
         self.matches: list[LiveMatch] = []
         self.orphans: list[Seat] = []
@@ -287,7 +298,7 @@ class Presence:
         """By handle, games whose end no stream is known to have delivered."""
         self.owes_answer = False
         """It broke off with a decision waiting, and has answered nothing since."""
-        self.used_at = 0.0
+        self.used_at = now
 
     def live(self) -> list[Stream]:
         return [stream for stream in self.streams if not stream.silent]
@@ -295,6 +306,10 @@ class Presence:
     def away(self) -> bool:
         live = self.live()
         return not live or (self.owes_answer and any(bool(stream.pending) for stream in live))
+
+    def pace(self) -> float:
+        """How many of its own seconds pass in one of the arbiter's."""
+        return 1.0 if self.samples is None else self.samples.pace
 
     def share(self) -> tuple[int, int]:
         """For each of its matches, how many games it can keep up with, and how many it can use."""

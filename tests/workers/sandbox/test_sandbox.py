@@ -216,6 +216,28 @@ def test_it_cannot_choose_its_cores_or_raise_its_priority(start):
     assert finish(start(script)).split() == ["refused", "refused"]
 
 
+def test_its_usage_has_the_threads_and_children_that_have_ended(start):
+    script = f"""
+        def think():
+            while time.thread_time() < 0.2:
+                pass
+        (thread := threading.Thread(target=think)).start()
+        thread.join()
+        if os.fork() == 0:
+            think()
+            os._exit(0)
+        os.wait()
+        {IDLE}
+    """
+    hear(sandbox := start(script), "ready")
+    before = sandbox.usage()
+    assert before.ran > 0.38
+    until(lambda: sandbox.usage().slept > before.slept + 0.3)
+    assert sandbox.usage().ran < before.ran + 0.1
+    sandbox.pause()
+    assert sandbox.usage().elapsed == sandbox.usage().elapsed
+
+
 def test_spinning_in_many_processes_earns_the_lowest_priority(start):
     script = """
         first = os.getpid()

@@ -63,12 +63,21 @@ class ArbiterLink:
             except queue.Empty:
                 yield pb.RunMatchesRequest()
 
+    def _measure(self, token: int) -> pb.Usage:
+        sandbox = self._busy().get(token)
+        if sandbox is None:
+            return pb.Usage(sandbox=token)
+        return pb.Usage(sandbox=token, run=sandbox.run, **sandbox.usage()._asdict())
+
     def _listen(self) -> None:
         try:
             for response in self._call:
                 self._heard_at, self.answered = time.monotonic(), True
                 for report in response.reports:
                     self._inbox.put(report)
+                for token in response.measure:
+                    # Each goes by itself, so that none grows stale while the others are read.
+                    self.send(usage=[self._measure(token)])
         except grpc.RpcError as error:
             if not self.answered:
                 self.problem = str(self._address.explain(error))

@@ -33,9 +33,8 @@ def create(path: Path, limits: Limits) -> None:
     path.mkdir()
     (path / "memory.max").write_text(str(limits.memory))
     (path / "memory.oom.group").write_text("1")
-    for name, value in (("memory.swap.max", "0"), ("cpu.weight", "10")):
-        if (path / name).exists():
-            (path / name).write_text(value)
+    if (swap := path / "memory.swap.max").exists():
+        swap.write_text("0")
 
 
 def ran_out_of_memory(path: Path) -> bool:

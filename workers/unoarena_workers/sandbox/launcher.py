@@ -12,8 +12,6 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-# Half the share of other work. With much less, a busy machine makes a quick bot late.
-_NICENESS = 3
 _STAGE = "/dev/shm"
 _CLONE_NEWNS, _MS_BIND, _MS_REC, _MS_PRIVATE = 0x20000, 0x1000, 0x4000, 0x40000
 
@@ -22,13 +20,13 @@ def launch(plan: dict[str, Any]) -> None:
     options: list[str] = plan["options"]
     if plan["cgroup"]:
         _write(f"{plan['cgroup']}/cgroup.procs", "0")
-    os.nice(_NICENESS)
+    os.nice(plan["niceness"])
     with suppress(OSError):
         # When the host runs out of memory, a bot goes first.
         _write("/proc/self/oom_score_adj", "1000")
     with suppress(OSError):
         # Where the kernel shares time between sessions, it is the session's niceness that counts.
-        _write("/proc/self/autogroup", str(_NICENESS))
+        _write("/proc/self/autogroup", str(plan["niceness"]))
     if (user := plan["user"]) is not None:
         _bring_within_reach(options, user)
         os.setgroups([])

@@ -17,24 +17,26 @@ from pathlib import Path
 from typing import Self
 
 from unoarena.errors import UnavailableError
-from unoarena_workers.sandbox import bubblewrap, cgroup, seccomp, workspace
+from unoarena_workers.sandbox import bubblewrap, cgroup, procfs, seccomp, workspace
 from unoarena_workers.sandbox.environment import environment
 from unoarena_workers.sandbox.group import ProcessGroup, out_of_memory
 from unoarena_workers.sandbox.limits import Limits
+from unoarena_workers.sandbox.meter import Meter, Usage
 from unoarena_workers.sandbox.output import Output
 from unoarena_workers.sandbox.relay import Relay
 
 # Whom a worker that is root runs bots as. No account has this id, so no service shares it.
 _UNPRIVILEGED = 65530
+# Half the share of other work, so that the arena stays quick beside its bots.
+_NICENESS = 3
 _LAUNCHER = Path(__file__).with_name("launcher.py")
 # Kills a process group once its input closes, as it does however the worker ends. bubblewrap's
 # --die-with-parent alone leaves a process behind if the worker dies while the sandbox starts.
 _GUARD = ("/bin/sh", "-c", 'read -r _; kill -s KILL -- "-$0" 2>/dev/null')
-_SAMPLE_INTERVAL = 0.1
+_POLICE_INTERVAL = 0.2
 _PAUSED_INTERVAL = 2.0
 # Between reads, so that a flood of output costs the worker little.
 _READ_INTERVAL = 0.002
-_MOST_EXCUSED = 120.0
 _DEATH_TIMEOUT = 10.0
 _MEMORY_ERROR = re.compile(rb"MemoryError\b[^\n]*\s*\Z")
 
@@ -58,12 +60,18 @@ class Sandbox:
     ) -> None:
         bwrap, interpreter = bubblewrap.locate(), environment(python)
         user = _UNPRIVILEGED if os.geteuid() == 0 else None
+        self.run = time.monotonic_ns()
+        """Tells this start from any other."""
         self._started_at = time.monotonic()
+        """It moves on by the length of each pause."""
+        own = procfs.thread(threading.get_native_id())
+        self._meter = Meter(own.niceness + _NICENESS if own else _NICENESS)
+        self._meter_lock = threading.Lock()
         self._limits = limits
         self._output = Output(limits, time.monotonic())
         self._lock = threading.Lock()
         self._stop_lock = threading.Lock()
-        self._paused = False
+        self._paused_at: float | None = None
         self._killed_because: str | None = None
         self._reason: str | None = None
         self.exit_code: int | None = None
@@ -77,6 +85,8 @@ class Sandbox:
                     folder.admit(user)
                 self._relay = Relay(folder.socket, arbiter, limits.connections)
                 cleanup.callback(self._relay.close)
+                self._resumed = os.eventfd(0)
+                cleanup.callback(os.close, self._resumed)
                 plan = {
                     "bwrap": bwrap,
                     "options": bubblewrap.options(
@@ -85,6 +95,7 @@ class Sandbox:
                     "command": bubblewrap.command(interpreter, argv, limits),
                     "seccomp": seccomp.program(platform.machine()).hex(),
                     "cgroup": self._cgroup and str(self._cgroup),
+                    "niceness": _NICENESS,
                     "user": user,
                 }
                 # The kernel kills a sandbox when the thread that started it ends, so each has one.
@@ -114,11 +125,19 @@ class Sandbox:
         self._supervisor.join(timeout)
         return not self.alive
 
+    def usage(self) -> Usage:
+        """How it has spent its time until now."""
+        with self._meter_lock:
+            elapsed = self._elapsed()
+            ran, threads = self._group.seconds_run(), self._group.threads()
+            relays = {tid: each for tid in self._relay.threads() if (each := procfs.thread(tid))}
+            self._meter.add(elapsed, ran, threads, relays, self._elapsed() - elapsed)
+            return self._meter.usage
+
     def own_seconds(self) -> float:
         """How long it has run or slept, which leaves out its waits for a core."""
-        return (
-            time.monotonic() - self._started_at - min(self._group.seconds_starved(), _MOST_EXCUSED)
-        )
+        usage = self.usage()
+        return usage.ran + usage.slept
 
     def drain_output(self) -> str:
         """What it wrote to standard output and standard error since the last call."""
@@ -130,12 +149,15 @@ class Sandbox:
 
     def pause(self) -> None:
         with self._lock:
-            self._paused = True
+            self._paused_at = self._paused_at or time.monotonic()
             self._signal(signal.SIGSTOP)
 
     def resume(self) -> None:
         with self._lock:
-            self._paused = False
+            if self._paused_at and not self._ending:
+                self._started_at += time.monotonic() - self._paused_at
+                os.eventfd_write(self._resumed, 1)
+            self._paused_at = None
             self._signal(signal.SIGCONT)
 
     def stop(self, reason: str = "was stopped by the arena") -> None:
@@ -150,6 +172,10 @@ class Sandbox:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+
+    def _elapsed(self) -> float:
+        with self._lock:
+            return (self._paused_at or time.monotonic()) - self._started_at
 
     def _prepare(self, cleanup: ExitStack) -> workspace.Workspace:
         stale = workspace.sweep()
@@ -192,29 +218,35 @@ class Sandbox:
                     self._ending = True
                 guard.communicate()
                 deadline = time.monotonic() + _DEATH_TIMEOUT
-                while self._group.members() and time.monotonic() < deadline:
+                while not self._group.has_ended() and time.monotonic() < deadline:
                     time.sleep(0.005)
                 self._read(process.stdout.fileno(), 0)
                 self._reason = self._explain(process.wait())
 
     def _watch(self, leader: int, pipe: int) -> None:
-        sampled = time.monotonic()
+        policed = time.monotonic()
         while not os.waitid(os.P_PID, leader, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-            self._read(pipe, _SAMPLE_INTERVAL)
-            time.sleep(_READ_INTERVAL)
+            if self._read(pipe, _PAUSED_INTERVAL if self._paused_at else _POLICE_INTERVAL):
+                time.sleep(_READ_INTERVAL)
             with self._lock:
-                if paused := self._paused:  # It may have arranged to be woken.
+                if self._paused_at:  # It may have arranged to be woken.
                     self._signal(signal.SIGSTOP)
-            if time.monotonic() - sampled >= (_PAUSED_INTERVAL if paused else _SAMPLE_INTERVAL):
+            if time.monotonic() - policed >= _POLICE_INTERVAL:
                 if breach := self._group.police(self._limits):
                     self._kill(breach)
-                sampled = time.monotonic()
+                policed = time.monotonic()
 
-    def _read(self, pipe: int, timeout: float) -> None:
+    def _read(self, pipe: int, timeout: float) -> bool:
+        """Wait for output or for `resume`, and say whether the pipe was read."""
         poll = select.poll()
         poll.register(pipe, select.POLLIN)
-        if poll.poll(timeout * 1000):
+        poll.register(self._resumed, select.POLLIN)
+        ready = dict(poll.poll(timeout * 1000))
+        if self._resumed in ready:
+            os.eventfd_read(self._resumed)
+        if pipe in ready:
             self._output.feed(os.read(pipe, 1 << 20), time.monotonic())
+        return pipe in ready
 
     def _explain(self, status: int) -> str:
         if self._killed_because and status == -signal.SIGKILL:

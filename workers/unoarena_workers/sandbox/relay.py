@@ -28,6 +28,7 @@ class Relay:
         self._connections = connections
         # Each open connection's sockets: the bot's, and the arbiter's once it answers.
         self._links: list[list[socket.socket]] = []
+        self._pumps: set[int] = set()
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._listener = socket.socket(socket.AF_UNIX)
@@ -49,6 +50,11 @@ class Relay:
             if address != self._arbiter:
                 self._arbiter = address
                 self._cut_all()
+
+    def threads(self) -> list[int]:
+        """The kernel's ids of the threads that carry bytes."""
+        with self._lock:
+            return list(self._pumps)
 
     def close(self) -> None:
         self._closed.set()
@@ -85,22 +91,25 @@ class Relay:
                 link.append(arbiter)
             arbiter.settimeout(None)
             arbiter.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            back = threading.Thread(target=_pump, args=(arbiter, bot), daemon=True)
+            back = threading.Thread(target=self._pump, args=(arbiter, bot), daemon=True)
             back.start()
-            _pump(bot, arbiter)
+            self._pump(bot, arbiter)
             back.join()
         with self._lock:
             self._links.remove(link)
             for end in link:
                 end.close()
 
-
-def _pump(source: socket.socket, sink: socket.socket) -> None:
-    with suppress(OSError):
-        while data := source.recv(1 << 16):
-            sink.sendall(data)
-    # HTTP/2 has no use for a half-closed connection.
-    _cut(source, sink)
+    def _pump(self, source: socket.socket, sink: socket.socket) -> None:
+        with self._lock:
+            self._pumps.add(threading.get_native_id())
+        with suppress(OSError):
+            while data := source.recv(1 << 16):
+                sink.sendall(data)
+        with self._lock:
+            self._pumps.remove(threading.get_native_id())
+        # HTTP/2 has no use for a half-closed connection.
+        _cut(source, sink)
 
 
 def _cut(*sockets: socket.socket) -> None:

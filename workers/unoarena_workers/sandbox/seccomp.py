@@ -8,7 +8,7 @@ import struct
 MACHINES = {"x86_64": (0xC000003E, 0), "aarch64": (0xC00000B7, 1)}
 
 _REFUSED = {
-    # Leaving its core.
+    # Choosing its cores, or having the kernel work for it.
     "sched_setaffinity": (203, 122),
     "io_uring_setup": (425, 425),
     # Leaving the process group by which it is measured, paused and killed, or waking itself.

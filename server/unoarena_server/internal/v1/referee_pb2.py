@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n)unoarena_server/internal/v1/referee.proto\x12\x1bunoarena_server.internal.v1\"\xe6\x01\n\x11RunMatchesRequest\x12\x31\n\x05start\x18\x01 \x03(\x0b\x32\".unoarena_server.internal.v1.Order\x12\r\n\x05\x64rain\x18\x02 \x03(\x04\x12\x0e\n\x06\x63\x61ncel\x18\x03 \x03(\x04\x12N\n\x08redirect\x18\x04 \x03(\x0b\x32<.unoarena_server.internal.v1.RunMatchesRequest.RedirectEntry\x1a/\n\rRedirectEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xe9\x01\n\x05Order\x12\r\n\x05match\x18\x01 \x01(\x04\x12\r\n\x05lease\x18\x02 \x01(\r\x12\x0f\n\x07variant\x18\x03 \x01(\t\x12\x0f\n\x07scoring\x18\x04 \x01(\t\x12\x0e\n\x06target\x18\x05 \x01(\r\x12\x0e\n\x06played\x18\x06 \x01(\r\x12\x0f\n\x07planned\x18\x07 \x01(\r\x12\x11\n\tmove_time\x18\x08 \x01(\x01\x12\x11\n\tmean_time\x18\t \x01(\x01\x12\x13\n\x0bgather_time\x18\n \x01(\x01\x12\x34\n\x07players\x18\x0b \x03(\x0b\x32#.unoarena_server.internal.v1.Player\"G\n\x06Player\x12\x0f\n\x07version\x18\x01 \x01(\x04\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05house\x18\x03 \x01(\x08\x12\x0f\n\x07sandbox\x18\x04 \x01(\x04\"J\n\x12RunMatchesResponse\x12\x34\n\x07reports\x18\x01 \x03(\x0b\x32#.unoarena_server.internal.v1.Report\"\x97\x02\n\x06Report\x12\r\n\x05match\x18\x01 \x01(\x04\x12\r\n\x05lease\x18\x02 \x01(\r\x12\r\n\x05\x66irst\x18\x03 \x01(\r\x12\x0c\n\x04logs\x18\x04 \x03(\x0c\x12\x0f\n\x07winners\x18\x05 \x03(\r\x12\x11\n\tdecisions\x18\x06 \x03(\r\x12\x0f\n\x07seconds\x18\x07 \x03(\x01\x12\x0f\n\x07slowest\x18\x08 \x03(\x01\x12\x34\n\x07strikes\x18\t \x03(\x0b\x32#.unoarena_server.internal.v1.Strike\x12\x0f\n\x07missing\x18\n \x03(\r\x12\x33\n\x06\x65nding\x18\x0b \x01(\x0e\x32#.unoarena_server.internal.v1.Ending\x12\x10\n\x08gathered\x18\x0c \x01(\x08\"\x86\x01\n\x06Strike\x12\x0c\n\x04game\x18\x01 \x01(\r\x12\x10\n\x08position\x18\x02 \x01(\r\x12\x0c\n\x04seat\x18\x03 \x01(\r\x12\x0c\n\x04move\x18\x04 \x01(\r\x12\x0e\n\x06reason\x18\x05 \x01(\t\x12\x0f\n\x07seconds\x18\x06 \x01(\x01\x12\x0e\n\x06\x64\x65tail\x18\x07 \x01(\t\x12\x0f\n\x07\x66orfeit\x18\x08 \x01(\x08*y\n\x06\x45nding\x12\x16\n\x12\x45NDING_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x45NDING_FINISHED\x10\x01\x12\x17\n\x13\x45NDING_NOT_GATHERED\x10\x02\x12\x16\n\x12\x45NDING_HANDED_BACK\x10\x03\x12\x11\n\rENDING_FAILED\x10\x04\x32\x83\x01\n\x0eRefereeService\x12q\n\nRunMatches\x12..unoarena_server.internal.v1.RunMatchesRequest\x1a/.unoarena_server.internal.v1.RunMatchesResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n)unoarena_server/internal/v1/referee.proto\x12\x1bunoarena_server.internal.v1\"\x99\x02\n\x11RunMatchesRequest\x12\x31\n\x05start\x18\x01 \x03(\x0b\x32\".unoarena_server.internal.v1.Order\x12\r\n\x05\x64rain\x18\x02 \x03(\x04\x12\x0e\n\x06\x63\x61ncel\x18\x03 \x03(\x04\x12N\n\x08redirect\x18\x04 \x03(\x0b\x32<.unoarena_server.internal.v1.RunMatchesRequest.RedirectEntry\x12\x31\n\x05usage\x18\x05 \x03(\x0b\x32\".unoarena_server.internal.v1.Usage\x1a/\n\rRedirectEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"b\n\x05Usage\x12\x0f\n\x07sandbox\x18\x01 \x01(\x04\x12\x0b\n\x03run\x18\x02 \x01(\x04\x12\x0f\n\x07\x65lapsed\x18\x03 \x01(\x01\x12\x0b\n\x03ran\x18\x04 \x01(\x01\x12\x0e\n\x06\x62\x65side\x18\x05 \x01(\x01\x12\r\n\x05slept\x18\x06 \x01(\x01\"\xe9\x01\n\x05Order\x12\r\n\x05match\x18\x01 \x01(\x04\x12\r\n\x05lease\x18\x02 \x01(\r\x12\x0f\n\x07variant\x18\x03 \x01(\t\x12\x0f\n\x07scoring\x18\x04 \x01(\t\x12\x0e\n\x06target\x18\x05 \x01(\r\x12\x0e\n\x06played\x18\x06 \x01(\r\x12\x0f\n\x07planned\x18\x07 \x01(\r\x12\x11\n\tmove_time\x18\x08 \x01(\x01\x12\x11\n\tmean_time\x18\t \x01(\x01\x12\x13\n\x0bgather_time\x18\n \x01(\x01\x12\x34\n\x07players\x18\x0b \x03(\x0b\x32#.unoarena_server.internal.v1.Player\"G\n\x06Player\x12\x0f\n\x07version\x18\x01 \x01(\x04\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05house\x18\x03 \x01(\x08\x12\x0f\n\x07sandbox\x18\x04 \x01(\x04\"[\n\x12RunMatchesResponse\x12\x34\n\x07reports\x18\x01 \x03(\x0b\x32#.unoarena_server.internal.v1.Report\x12\x0f\n\x07measure\x18\x02 \x03(\x04\"\x97\x02\n\x06Report\x12\r\n\x05match\x18\x01 \x01(\x04\x12\r\n\x05lease\x18\x02 \x01(\r\x12\r\n\x05\x66irst\x18\x03 \x01(\r\x12\x0c\n\x04logs\x18\x04 \x03(\x0c\x12\x0f\n\x07winners\x18\x05 \x03(\r\x12\x11\n\tdecisions\x18\x06 \x03(\r\x12\x0f\n\x07seconds\x18\x07 \x03(\x01\x12\x0f\n\x07slowest\x18\x08 \x03(\x01\x12\x34\n\x07strikes\x18\t \x03(\x0b\x32#.unoarena_server.internal.v1.Strike\x12\x0f\n\x07missing\x18\n \x03(\r\x12\x33\n\x06\x65nding\x18\x0b \x01(\x0e\x32#.unoarena_server.internal.v1.Ending\x12\x10\n\x08gathered\x18\x0c \x01(\x08\"\x86\x01\n\x06Strike\x12\x0c\n\x04game\x18\x01 \x01(\r\x12\x10\n\x08position\x18\x02 \x01(\r\x12\x0c\n\x04seat\x18\x03 \x01(\r\x12\x0c\n\x04move\x18\x04 \x01(\r\x12\x0e\n\x06reason\x18\x05 \x01(\t\x12\x0f\n\x07seconds\x18\x06 \x01(\x01\x12\x0e\n\x06\x64\x65tail\x18\x07 \x01(\t\x12\x0f\n\x07\x66orfeit\x18\x08 \x01(\x08*y\n\x06\x45nding\x12\x16\n\x12\x45NDING_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x45NDING_FINISHED\x10\x01\x12\x17\n\x13\x45NDING_NOT_GATHERED\x10\x02\x12\x16\n\x12\x45NDING_HANDED_BACK\x10\x03\x12\x11\n\rENDING_FAILED\x10\x04\x32\x83\x01\n\x0eRefereeService\x12q\n\nRunMatches\x12..unoarena_server.internal.v1.RunMatchesRequest\x1a/.unoarena_server.internal.v1.RunMatchesResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,22 +33,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_RUNMATCHESREQUEST_REDIRECTENTRY']._loaded_options = None
   _globals['_RUNMATCHESREQUEST_REDIRECTENTRY']._serialized_options = b'8\001'
-  _globals['_ENDING']._serialized_start=1111
-  _globals['_ENDING']._serialized_end=1232
+  _globals['_ENDING']._serialized_start=1279
+  _globals['_ENDING']._serialized_end=1400
   _globals['_RUNMATCHESREQUEST']._serialized_start=75
-  _globals['_RUNMATCHESREQUEST']._serialized_end=305
-  _globals['_RUNMATCHESREQUEST_REDIRECTENTRY']._serialized_start=258
-  _globals['_RUNMATCHESREQUEST_REDIRECTENTRY']._serialized_end=305
-  _globals['_ORDER']._serialized_start=308
-  _globals['_ORDER']._serialized_end=541
-  _globals['_PLAYER']._serialized_start=543
-  _globals['_PLAYER']._serialized_end=614
-  _globals['_RUNMATCHESRESPONSE']._serialized_start=616
-  _globals['_RUNMATCHESRESPONSE']._serialized_end=690
-  _globals['_REPORT']._serialized_start=693
-  _globals['_REPORT']._serialized_end=972
-  _globals['_STRIKE']._serialized_start=975
-  _globals['_STRIKE']._serialized_end=1109
-  _globals['_REFEREESERVICE']._serialized_start=1235
-  _globals['_REFEREESERVICE']._serialized_end=1366
+  _globals['_RUNMATCHESREQUEST']._serialized_end=356
+  _globals['_RUNMATCHESREQUEST_REDIRECTENTRY']._serialized_start=309
+  _globals['_RUNMATCHESREQUEST_REDIRECTENTRY']._serialized_end=356
+  _globals['_USAGE']._serialized_start=358
+  _globals['_USAGE']._serialized_end=456
+  _globals['_ORDER']._serialized_start=459
+  _globals['_ORDER']._serialized_end=692
+  _globals['_PLAYER']._serialized_start=694
+  _globals['_PLAYER']._serialized_end=765
+  _globals['_RUNMATCHESRESPONSE']._serialized_start=767
+  _globals['_RUNMATCHESRESPONSE']._serialized_end=858
+  _globals['_REPORT']._serialized_start=861
+  _globals['_REPORT']._serialized_end=1140
+  _globals['_STRIKE']._serialized_start=1143
+  _globals['_STRIKE']._serialized_end=1277
+  _globals['_REFEREESERVICE']._serialized_start=1403
+  _globals['_REFEREESERVICE']._serialized_end=1534
 # @@protoc_insertion_point(module_scope)

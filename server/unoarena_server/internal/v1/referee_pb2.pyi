@@ -81,6 +81,7 @@ class RunMatchesRequest(_message.Message):
     DRAIN_FIELD_NUMBER: _builtins.int
     CANCEL_FIELD_NUMBER: _builtins.int
     REDIRECT_FIELD_NUMBER: _builtins.int
+    USAGE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def start(self) -> _containers.RepeatedCompositeFieldContainer[Global___Order]:
         """Matches to run. A higher lease on a match calls off its play under an earlier one."""
@@ -97,6 +98,10 @@ class RunMatchesRequest(_message.Message):
     def redirect(self) -> _containers.ScalarMap[_builtins.int, _builtins.str]:
         """Versions to send elsewhere if they are idle: an address by version id."""
 
+    @_builtins.property
+    def usage(self) -> _containers.RepeatedCompositeFieldContainer[Global___Usage]:
+        """Answers to `measure`."""
+
     def __init__(
         self,
         *,
@@ -104,14 +109,57 @@ class RunMatchesRequest(_message.Message):
         drain: _abc.Iterable[_builtins.int] | None = ...,
         cancel: _abc.Iterable[_builtins.int] | None = ...,
         redirect: _abc.Mapping[_builtins.int, _builtins.str] | None = ...,
+        usage: _abc.Iterable[Global___Usage] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cancel", b"cancel", "drain", b"drain", "redirect", b"redirect", "start", b"start"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cancel", b"cancel", "drain", b"drain", "redirect", b"redirect", "start", b"start", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RunMatchesRequest: _TypeAlias = RunMatchesRequest  # noqa: Y015
+
+@_typing.final
+class Usage(_message.Message):
+    """A sandbox's seconds since it started. What it neither ran nor slept, it waited for a core."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SANDBOX_FIELD_NUMBER: _builtins.int
+    RUN_FIELD_NUMBER: _builtins.int
+    ELAPSED_FIELD_NUMBER: _builtins.int
+    RAN_FIELD_NUMBER: _builtins.int
+    BESIDE_FIELD_NUMBER: _builtins.int
+    SLEPT_FIELD_NUMBER: _builtins.int
+    sandbox: _builtins.int
+    """The id of its token."""
+    run: _builtins.int
+    """Differs for each start under one token. It is 0 if the worker has no such sandbox in use."""
+    elapsed: _builtins.float
+    """Its age, without its pauses."""
+    ran: _builtins.float
+    """Processor time, of all its threads together."""
+    beside: _builtins.float
+    """The part of `ran` that was not its busiest thread's."""
+    slept: _builtins.float
+    """Time in which none of its threads wanted a core."""
+    def __init__(
+        self,
+        *,
+        sandbox: _builtins.int = ...,
+        run: _builtins.int = ...,
+        elapsed: _builtins.float = ...,
+        ran: _builtins.float = ...,
+        beside: _builtins.float = ...,
+        slept: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["beside", b"beside", "elapsed", b"elapsed", "ran", b"ran", "run", b"run", "sandbox", b"sandbox", "slept", b"slept"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Usage: _TypeAlias = Usage  # noqa: Y015
 
 @_typing.final
 class Order(_message.Message):
@@ -218,18 +266,24 @@ class RunMatchesResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     REPORTS_FIELD_NUMBER: _builtins.int
+    MEASURE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def reports(self) -> _containers.RepeatedCompositeFieldContainer[Global___Report]:
         """One for each match that has any."""
+
+    @_builtins.property
+    def measure(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Sandboxes whose usage the worker should send at once, by their tokens' ids."""
 
     def __init__(
         self,
         *,
         reports: _abc.Iterable[Global___Report] | None = ...,
+        measure: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["reports", b"reports"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["measure", b"measure", "reports", b"reports"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
