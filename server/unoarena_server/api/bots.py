@@ -12,7 +12,7 @@ from unoarena_server.accounts.tokens import Caller
 from unoarena_server.api.calls import Call, Reply, handles, page, page_size, page_start
 from unoarena_server.bots import descriptions, registry, uploads
 from unoarena_server.runtime import processes
-from unoarena_server.store.database import utc_now
+from unoarena_server.store.clock import database_now
 from unoarena_server.store.models import Bot, Output, Upload, Version
 from unoarena_server.tournaments.lifecycle import trials
 
@@ -61,7 +61,7 @@ def submit_bot(call: Call, request: pb.SubmitBotRequest) -> Reply:
                 f"This arena cannot run uploads. {problem} `unoarena connect` still works."
             )
         # Taken in turn with the start of tournaments, so the receipt and the entry agree.
-        now = utc_now()
+        now = database_now(session)
         bot = registry.own_bot(session, call.caller, name)
         version = registry.lookup_version(session, bot, digest, hosted=True)
         if version is None:

@@ -8,7 +8,7 @@ from unoarena.v1 import arena_pb2 as pb
 from unoarena_server.api.calls import Call, Reply, handles, page, page_size, page_start
 from unoarena_server.bots import registry
 from unoarena_server.ratings import refit
-from unoarena_server.store.database import utc_now
+from unoarena_server.store.clock import database_now
 from unoarena_server.store.models import Entrant, Match, Player, Tournament, TournamentKind
 from unoarena_server.tournaments.file.parsing import parse_spec
 from unoarena_server.tournaments.lifecycle import control, corrections, creation, lookup, standings
@@ -18,8 +18,11 @@ from unoarena_server.tournaments.lifecycle.estimate import estimate
 def _plan(call: Call, text: str, definitions: Mapping[str, str]) -> creation.Plan:
     """Checking a large file takes a while, so no writer is kept waiting for it."""
     spec = parse_spec(text)
+    with call.database.write() as session:
+        now = database_now(session)
+        registry.backdate_selections(session, now)
     with call.database.read() as session:
-        return creation.plan(session, spec, definitions, utc_now())
+        return creation.plan(session, spec, definitions, now)
 
 
 @handles("CreateTournament", "organiser")

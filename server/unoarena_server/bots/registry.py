@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from unoarena._core.states import VersionState
@@ -17,7 +17,7 @@ from unoarena.errors import (
     PermissionDeniedError,
 )
 from unoarena_server.accounts.tokens import Caller
-from unoarena_server.store.database import utc_now
+from unoarena_server.store.clock import database_now
 from unoarena_server.store.models import Account, Bot, Selection, Version
 from unoarena_server.validation.names import check_name, unknown_name
 
@@ -118,8 +118,18 @@ def add_version(session: Session, bot: Bot, fingerprint: str, hosted: bool) -> V
 
 def choose(session: Session, bot: Bot, version: Version, time: datetime | None = None) -> None:
     """Make a version current: at once, or when it passes its trial."""
-    session.add(Selection(version_id=version.id, time=time or utc_now()))
+    time = time or database_now(session)
+    backdate_selections(session, time, bot)
+    session.add(Selection(version_id=version.id, time=time))
     update_current(session, bot)
+
+
+def backdate_selections(session: Session, now: datetime, bot: Bot | None = None) -> None:
+    """After the clock steps back, what was chosen before must not look as if it came later."""
+    ahead = update(Selection).where(Selection.time > now).values(time=now)
+    if bot:
+        ahead = ahead.where(Selection.version_id.in_(select(Version.id).filter_by(bot_id=bot.id)))
+    session.connection().execute(ahead)
 
 
 def update_current(session: Session, bot: Bot) -> None:
@@ -137,7 +147,8 @@ def chosen_by(
 ) -> dict[int, tuple[Version, datetime]]:
     """For each bot, the version in one of `states` that was chosen last by a deadline, and when."""
     latest = func.max(Selection.time)
-    query = select(Version, latest).join(Selection).group_by(Version.id).order_by(latest)
+    query = select(Version, latest).join(Selection).group_by(Version.id)
+    query = query.order_by(latest, func.max(Selection.id))
     query = query.where(Version.bot_id.in_(bots), Version.state.in_(states))
     if deadline:
         query = query.where(Selection.time <= deadline)

@@ -8,7 +8,6 @@ from sqlalchemy.orm import Session
 from unoarena.errors import LimitError
 from unoarena_server.accounts.tokens import Caller
 from unoarena_server.bots import registry
-from unoarena_server.store.database import utc_now
 from unoarena_server.store.models import Account, Bot, Upload, Version
 
 
@@ -16,17 +15,17 @@ def store(
     session: Session, caller: Caller, bot: Bot, archive: bytes, digest: str, now: datetime
 ) -> Version:
     """The new version is on trial."""
-    _check_quota(session, caller)
+    _check_quota(session, caller, now)
     version = registry.add_version(session, bot, digest, hosted=True)
     version.received_at = now
     session.add(Upload(version_id=version.id, archive=archive))
     return version
 
 
-def _check_quota(session: Session, caller: Caller) -> None:
+def _check_quota(session: Session, caller: Caller, now: datetime) -> None:
     quota = session.get_one(Account, caller.account).max_uploads
     own = select(func.count()).select_from(Version).join(Bot).where(Bot.owner_id == caller.account)
-    lately = own.where(Version.hosted, Version.received_at > utc_now() - timedelta(days=1))
+    lately = own.where(Version.hosted, Version.received_at > now - timedelta(days=1))
     if (session.scalar(lately) or 0) >= quota:
         raise LimitError(
             f"You have reached your quota of {quota} uploads in 24 hours. "

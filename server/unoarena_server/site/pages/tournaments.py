@@ -11,7 +11,7 @@ from unoarena._core.text import unknown
 from unoarena.errors import NotFoundError
 from unoarena_server.site import charts
 from unoarena_server.site.page_request import Page, PageRequest
-from unoarena_server.store.database import utc_now
+from unoarena_server.store.clock import database_now
 from unoarena_server.store.models import Standings, Tournament, TournamentKind
 from unoarena_server.store.reasons import WaitReason
 from unoarena_server.tournaments.lifecycle import lookup, standings, waits, wording
@@ -59,7 +59,7 @@ def summarise(request: PageRequest, row: Tournament) -> Summary:
 def _seconds_left(request: PageRequest, row: Tournament) -> float | None:
     if row.state != TournamentState.RUNNING or row.started_at is None:
         return None
-    pace, now = request.activity.pace(row.id), utc_now()
+    pace, now = request.activity.pace(row.id), database_now(request.session)
     if not pace and row.progressed_at and (now - row.progressed_at).total_seconds() < 30:
         pace = row.games / max(1.0, (now - row.started_at).total_seconds())
     return max(1.0, (row.planned_games - row.games - row.walkovers) / pace) if pace else None

@@ -14,7 +14,7 @@ from unoarena._core.states import (
 from unoarena.errors import ConflictError
 from unoarena_server.accounts import audit
 from unoarena_server.accounts.tokens import Caller
-from unoarena_server.store.database import utc_now
+from unoarena_server.store.clock import database_now
 from unoarena_server.store.models import Match, Tournament, TournamentKind
 from unoarena_server.store.reasons import Stop
 from unoarena_server.tournaments.lifecycle import wording
@@ -46,9 +46,9 @@ def resume(session: Session, caller: Caller, tournament: Tournament) -> None:
         return
     spec = spec_of(tournament)
     if spec.schedule:
-        tournament.due_at = next_run(spec.schedule, spec.timezone, utc_now())
+        tournament.due_at = next_run(spec.schedule, spec.timezone, database_now(session))
     tournament.wait = tournament.stop = None
-    tournament.progressed_at = utc_now()
+    tournament.progressed_at = database_now(session)
     audit.record(session, caller, "resume", tournament.name)
 
 
@@ -61,7 +61,7 @@ def cancel(session: Session, caller: Caller, tournament: Tournament) -> None:
 
 def call_off(session: Session, tournament: Tournament, stop: Stop | None = None) -> None:
     _move(tournament, TournamentState.CANCELLED)
-    tournament.finished_at = utc_now()
+    tournament.finished_at = database_now(session)
     tournament.stop = stop or tournament.stop
     cancel_matches(session, Match.tournament_id == tournament.id)
 

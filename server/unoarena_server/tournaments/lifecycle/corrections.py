@@ -12,7 +12,7 @@ from unoarena_server.accounts import audit
 from unoarena_server.accounts.tokens import Caller
 from unoarena_server.bots import registry
 from unoarena_server.ratings import pools
-from unoarena_server.store.database import utc_now
+from unoarena_server.store.clock import database_now
 from unoarena_server.store.models import Bot, Entrant, Leg, Match, Player, Tournament, Version
 from unoarena_server.tournaments.lifecycle import lookup
 from unoarena_server.tournaments.lifecycle.control import cancel_matches, check_not_a_trial
@@ -184,7 +184,7 @@ def _play_again(session: Session, tournament: Tournament, matches: Sequence[Matc
     session.execute(update(Entrant).where(Entrant.id.in_(back)).values(absent_seconds=0.0))
     if tournament.state == TournamentState.FINISHED:
         tournament.state, tournament.finished_at = TournamentState.RUNNING, None
-    tournament.progressed_at = utc_now()
+    tournament.progressed_at = database_now(session)
     tournament.revision += 1
     variants = lookup.pool_variants(session)
     again = [(match.table_index, seated[match.id], variants[match.pool_id]) for match in matches]

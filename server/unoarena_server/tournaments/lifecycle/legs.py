@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 from unoarena._core.states import OPEN_MATCHES, TournamentState
 from unoarena.errors import UnoArenaError
 from unoarena_server.ratings import refit
-from unoarena_server.store.database import Database, utc_now
+from unoarena_server.store.clock import database_now
+from unoarena_server.store.database import Database
 from unoarena_server.store.models import Leg, Match, Tournament, TournamentKind
 from unoarena_server.store.reasons import Stop, StopReason
 from unoarena_server.tournaments import formats
@@ -114,12 +115,12 @@ def _queue_part(session: Session, leg: Leg, tables: list[list[int]]) -> bool:
     matches = [(at, table[1:], v) for at, table in enumerate(part, start) for v in variants]
     queue_matches(session, tournament, leg, matches)
     leg.unqueued -= len(part)
-    tournament.progressed_at = utc_now()
+    tournament.progressed_at = database_now(session)
     return leg.unqueued > 0
 
 
 def _finish(session: Session, tournament: Tournament) -> None:
-    tournament.state, tournament.finished_at = TournamentState.FINISHED, utc_now()
+    tournament.state, tournament.finished_at = TournamentState.FINISHED, database_now(session)
     tournament.planned_games = tournament.games + tournament.walkovers
     tournament.wait = None
     if tournament.kind == TournamentKind.TRIAL:

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from unoarena._core.states import MatchState
 from unoarena_server.ratings import pools
-from unoarena_server.store.database import utc_now
+from unoarena_server.store.clock import database_now
 from unoarena_server.store.models import Entrant, Leg, Match, Player, Tournament
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 
@@ -40,7 +40,7 @@ def queue_matches(
         "state": MatchState.QUEUED,
         "rated": spec.rated,
         "planned": spec.stages[leg.stage].games,
-        "queued_at": utc_now(),
+        "queued_at": database_now(session),
     }
     rows: list[dict[str, object]] = []
     players = []

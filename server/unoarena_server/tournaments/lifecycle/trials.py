@@ -8,7 +8,7 @@ from unoarena.rules import VARIANTS, get_variant
 from unoarena_server.bots import registry
 from unoarena_server.ratings import pools
 from unoarena_server.ratings.pools import ANCHOR
-from unoarena_server.store.database import utc_now
+from unoarena_server.store.clock import database_now
 from unoarena_server.store.models import (
     Bot,
     Entrant,
@@ -43,7 +43,7 @@ def create(session: Session, bot: Bot, version: Version) -> None:
             kind=TournamentKind.TRIAL,
             state=TournamentState.SCHEDULED,
             spec=spec.to_json(),
-            due_at=utc_now(),
+            due_at=database_now(session),
             planned_games=stage.games * len(VARIANTS),
         )
     )

@@ -35,6 +35,13 @@ def test_all_is_every_authors_bot_and_a_group_only_its_own(office):
     assert office.entered("reds") == ["ada/a@1", "ada/b@1", "bo/a@1"]
 
 
+def test_a_version_that_comes_after_the_clock_steps_back_is_still_the_later(office):
+    office.add("ada/a", at=office.now + DAY)
+    office.add("ada/a", "bo/a")
+    office.start(office.create("all"))
+    assert office.entered("cup") == ["ada/a@2", "bo/a@1"]
+
+
 def test_versions_are_fixed_at_the_start_while_new_ones_arrive(office):
     office.add("ada/a", "bo/a", "cy/a")
     office.start(office.create("all", format="knockout"))
