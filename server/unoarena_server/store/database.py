@@ -12,11 +12,13 @@ from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
 from sqlalchemy.orm import Session
 
 from unoarena.errors import InvalidInputError
+from unoarena_server.store import postgresql
 from unoarena_server.store.outages import Outage, OutageError, classify
 
 _WRITERS_LOCK = 0x554E4F
 _PATIENCE_SECONDS = 20
 _TURN_SECONDS = 5
+_CONNECTIONS_KEPT = 8
 # After an outage, other processes need this long to be heard from again.
 _RECOVERY_SECONDS = 6
 _LOCK_NOT_AVAILABLE = "55P03"
@@ -54,12 +56,14 @@ class Database:
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         arguments: dict[str, Any] = {"timeout": _PATIENCE_SECONDS}
         if not self.is_sqlite:
-            arguments = {"connect_timeout": 5, "tcp_user_timeout": 1000 * _PATIENCE_SECONDS}
+            arguments = postgresql.connect_arguments(self.url, _PATIENCE_SECONDS)
         self.engine = create_engine(
             self.url,
             connect_args=arguments,
-            pool_size=4,
-            max_overflow=12,
+            pool_size=_CONNECTIONS_KEPT,
+            # The threads are the limit. With a lower one they could starve the heartbeat, or each
+            # hold a connection and wait for a second.
+            max_overflow=-1,
             pool_pre_ping=not self.is_sqlite,
             hide_parameters=True,
         )
@@ -130,7 +134,7 @@ class Database:
         """Raise an outage as an OutageError, and leave any other error as it is."""
         try:
             yield
-        except (exc.SQLAlchemyError, sqlite3.Error) as error:
+        except (exc.SQLAlchemyError, sqlite3.Error, OSError) as error:
             if outage := classify(error):
                 raise OutageError(outage, error) from error
             raise

@@ -3,6 +3,7 @@
 An outage passes, so work waits and is tried again. Any other error keeps its traceback.
 """
 
+import errno
 import sqlite3
 from enum import StrEnum
 
@@ -23,6 +24,32 @@ _WAY_OUT = {
     Outage.DISK: "Check the disk's free space, and the file's path and permissions.",
     Outage.LOCKED: "Look for another program, or a frozen process, that is writing to it.",
     Outage.DAMAGED: "Check the file and its disk, or restore a backup.",
+}
+
+_NAME_THE_AUTHORITY = (
+    "Give the certificate of the authority that signed the server's as sslrootcert=FILE in the "
+    "database URL, in a place that the arena can read."
+)
+
+# A connection that is refused gives no code, so its words pick a better way out.
+_WAY_OUT_BY_WORDS = {
+    "root certificate file": _NAME_THE_AUTHORITY,
+    # OpenSSL has many words for this, such as "certificate verify failed" and "invalid padding".
+    "failed: SSL error": (
+        f"The server's certificate may have expired, or have another signer. {_NAME_THE_AUTHORITY}"
+    ),
+    "does not match host name": (
+        "Put a name from the server's certificate in the database URL, or give the server a "
+        "certificate for this name."
+    ),
+    "server does not support SSL": (
+        "Turn on TLS in the server, or take sslmode out of the database URL on a private network."
+    ),
+    "too many clients": "Raise max_connections in PostgreSQL, or put PgBouncer in front of it.",
+    "connection slots": "Raise max_connections in PostgreSQL, or put PgBouncer in front of it.",
+    "max_client_conn": "Raise max_client_conn in PgBouncer.",
+    "query_wait_timeout": "Check that PgBouncer reaches PostgreSQL, or raise its pool's size.",
+    "Too many open files": "Raise this process's limit on open files.",
 }
 
 _SQLITE = {
@@ -56,19 +83,28 @@ _POSTGRESQL = {
 class OutageError(UnavailableError):
     def __init__(self, outage: Outage, error: Exception) -> None:
         self.outage = outage
-        self.cause = str(getattr(error, "orig", error)).strip().partition("\n")[0].rstrip(".")
+        cause, way_out = _explain(outage, error)
+        self.cause = cause.strip().rstrip(".")
         """The database's own words."""
-        super().__init__(
-            f"The database cannot be used, so work is paused: {self.cause}. {_WAY_OUT[outage]}"
-        )
+        super().__init__(f"The database cannot be used, so work is paused: {self.cause}. {way_out}")
+
+
+def _explain(outage: Outage, error: Exception) -> tuple[str, str]:
+    """The cause and the way out."""
+    # A host with several addresses gives a line for each.
+    lines = str(getattr(error, "orig", error)).strip().split("\n")
+    for line in lines:
+        for words, way_out in _WAY_OUT_BY_WORDS.items():
+            if words in line:
+                return line.removeprefix("- "), way_out
+    return lines[0], _WAY_OUT[outage]
 
 
 def classify(error: Exception) -> Outage | None:
     """None for a bug."""
-    if isinstance(error, exc.TimeoutError):
-        # Every connection of the pool is waiting for the database.
-        return Outage.UNREACHABLE
     cause = getattr(error, "orig", error)
+    if isinstance(cause, OSError):
+        return Outage.UNREACHABLE if cause.errno in (errno.EMFILE, errno.ENFILE) else None
     if isinstance(cause, sqlite3.Error):
         # The low byte of an extended code is its primary code.
         return _SQLITE.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF)

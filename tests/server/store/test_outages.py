@@ -1,9 +1,13 @@
 """What the store does when a database or another process lets it down."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from sqlalchemy import literal, select, text
 from sqlalchemy.exc import DBAPIError
 
+from tests.support.pgbouncer import PgBouncer
 from tests.support.services import free_port
 from unoarena.errors import UnavailableError
 from unoarena_server.runtime import processes
@@ -118,9 +122,16 @@ def test_a_standby_is_an_outage(postgres):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("pooled", [False, True], ids=["direct", "pgbouncer"])
 @pytest.mark.parametrize("in_a_statement", [False, True])
-def test_a_writer_that_freezes_loses_its_turn_and_its_changes(postgres, in_a_statement):
-    database = Database(postgres.new_database())
+def test_a_writer_that_freezes_loses_its_turn_and_its_changes(
+    postgres, request, in_a_statement, pooled
+):
+    server = postgres
+    if pooled:
+        server = PgBouncer(postgres)
+        request.addfinalizer(server.close)
+    database = Database(server.new_database())
     schema.upgrade(database)
     with database.engine.connect() as frozen:
         database.begin_writing(frozen, shared=True)
@@ -137,6 +148,21 @@ def test_a_writer_that_freezes_loses_its_turn_and_its_changes(postgres, in_a_sta
     with database.read() as session:
         assert session.scalars(select(Secret.name)).all() == ["next"]
     database.engine.dispose()
+
+
+@pytest.mark.both_databases
+def test_no_thread_waits_for_the_connection_of_another(database):
+    together = threading.Barrier(32, timeout=120)
+
+    def read_and_write(number):
+        with database.read():
+            together.wait()
+            with database.write() as session:
+                session.add(Secret(name=str(number), value=b""))
+
+    with ThreadPoolExecutor(32) as threads:
+        list(threads.map(read_and_write, range(32)))
+    assert database.outage is None
 
 
 @pytest.mark.both_databases
