@@ -23,6 +23,9 @@ x-role: &role
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   stop_grace_period: 20s
+  # Each connected bot takes an open file.
+  ulimits:
+    nofile: {soft: 65536, hard: 65536}
   depends_on:
     postgres: {condition: service_healthy}
     redis: {condition: service_healthy}

@@ -223,6 +223,13 @@ class Unit:
 ANY_PORTS = {f"UNOARENA_{name}": "127.0.0.1:0" for name in ("GRPC", "HTTP", "METRICS")}
 
 
+def test_every_role_may_open_many_files(services):
+    limits = [services[role]["ulimits"]["nofile"]["hard"] for role in ROLES]
+    for unit in ("unoarena.service", "unoarena@.service"):
+        limits.append(int(re.search(r"LimitNOFILE=(\d+)", (UNITS / unit).read_text())[1]))
+    assert set(limits) == {65536}
+
+
 def test_the_commands_of_the_main_unit_and_its_backup_work(spawn, tmp_path):
     main, backup = (Unit(f"{name}.service", tmp_path) for name in ("unoarena", "unoarena-backup"))
     process = spawn(main.command(), main.variables | ANY_PORTS)

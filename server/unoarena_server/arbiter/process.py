@@ -22,7 +22,7 @@ from unoarena_server.arbiter.clock import TICK, Clock
 from unoarena_server.arbiter.play_service import PlayService
 from unoarena_server.arbiter.referee import Referee
 from unoarena_server.arbiter.referee_service import RefereeService
-from unoarena_server.runtime import processes, tls
+from unoarena_server.runtime import open_files, processes, tls
 from unoarena_server.runtime.heartbeat import Heartbeat
 from unoarena_server.runtime.launch import Launch
 from unoarena_server.runtime.metrics import ArbiterMetrics
@@ -117,6 +117,7 @@ class _Arbiter:
         return server
 
     async def _keep_time(self) -> None:
+        files = open_files.LimitWatch()
         while True:
             pause = TICK if self._referee.matches else _IDLE_TICK
             await asyncio.sleep(pause)
@@ -124,6 +125,7 @@ class _Arbiter:
             self._referee.tick(self._clock.now())
             self._play.drop_blocked()
             self._workers.drop_quiet()
+            files.look()
 
     async def _keep_in_touch(self) -> None:
         """Tell SQL who is here, and learn of revoked tokens and other arbiters."""

@@ -11,7 +11,7 @@ from importlib import metadata
 from pathlib import Path
 
 from unoarena.errors import UnoArenaError
-from unoarena_server.runtime import logs
+from unoarena_server.runtime import logs, open_files
 from unoarena_server.runtime.launch import Launch
 from unoarena_server.runtime.settings import Settings
 from unoarena_server.runtime.stopping import end_in_time
@@ -28,6 +28,7 @@ def run(
     role: str, arguments: Sequence[str], settings: Settings, on_ready: Callable[[], None]
 ) -> None:
     """Work until SIGTERM or SIGINT. Each role imports only what it needs, to stay small."""
+    open_files.raise_limit()
     # It warns of each lost connection, and the heartbeat says that better.
     logging.getLogger("psycopg").setLevel(logging.ERROR)
     stop = threading.Event()

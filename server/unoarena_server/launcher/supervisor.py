@@ -76,7 +76,7 @@ class Child:
         self, stop: threading.Event, seconds: float | None = _START_SECONDS
     ) -> str:
         """Return what the child had to say."""
-        while not select.select([self._pipe], [], [], 0.1)[0]:
+        while not self._has_spoken(0.1):
             if stop.is_set():
                 return ""
             if seconds and time.monotonic() - self._started_at > seconds:
@@ -88,8 +88,13 @@ class Child:
         return said.removeprefix(READY)
 
     def _hear(self) -> str:
-        waiting = select.select([self._pipe], [], [], 0)[0]
-        return os.read(self._pipe, 8192).decode(errors="replace") if waiting else ""
+        return os.read(self._pipe, 8192).decode(errors="replace") if self._has_spoken(0) else ""
+
+    def _has_spoken(self, seconds: float) -> bool:
+        # Not `select.select`, which fails on a descriptor past 1023.
+        poll = select.poll()
+        poll.register(self._pipe, select.POLLIN)
+        return bool(poll.poll(1000 * seconds))
 
     def revive(self) -> None:
         """Start it again if it has died: at once, and with growing pauses if it keeps dying."""
