@@ -1,9 +1,19 @@
+import os
 import venv
 
 import pytest
+import typing_extensions
 
 from tests.support.sandboxes import finish, starter
 from unoarena_workers.sandbox import probe
+
+
+def test_a_module_that_stands_alone_comes_with_its_bytecode():
+    if problem := probe(None):
+        pytest.skip(problem)
+    script = "import typing_extensions; print(os.path.exists(typing_extensions.__cached__))"
+    with starter() as start:
+        assert finish(start(script)) == f"{os.path.exists(typing_extensions.__cached__)}\n"
 
 
 @pytest.mark.parametrize("bare", [False, True], ids=["default", "operator's"])

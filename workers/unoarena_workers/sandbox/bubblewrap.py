@@ -39,15 +39,16 @@ _STACK = 8 << 20
 # RLIMIT_DATA counts the whole stack of each of gRPC's threads, though they touch little of it.
 _UNTOUCHED = 24 * _STACK
 # Set inside, so that RLIMIT_NPROC counts this user namespace and not all that the user runs.
+# `posix` is built in, and `os` would take longer to import than all the rest.
 _SET_LIMITS = """
-import os, resource, sys
+import posix, resource, sys
 for setting in sys.argv[1].split():
     name, value = setting.split("=")
     kind = getattr(resource, "RLIMIT_" + name)
     hard = resource.getrlimit(kind)[1]
     value = int(value) if hard == resource.RLIM_INFINITY else min(int(value), hard)
     resource.setrlimit(kind, (value, value))
-os.execv(sys.argv[2], sys.argv[2:])
+posix.execv(sys.argv[2], sys.argv[2:])
 """
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
+from importlib.util import cache_from_source
 from pathlib import Path
 
 import unoarena
@@ -35,7 +36,16 @@ class Environment:
 @cache
 def environment(python: Path | None) -> Environment:
     """The operator's environment, whole, or else the least of ours that a bot needs."""
+    _leave_bytecode()
     return _whole(python) if python else _least()
+
+
+def _leave_bytecode() -> None:
+    """Some installers compile nothing, and a sandbox cannot keep what it compiles."""
+    hosted = Path(unoarena.__file__).with_name("_play") / "hosted.py"
+    may_write = not sys.dont_write_bytecode and os.access(hosted.parent, os.W_OK)
+    if may_write and not os.path.exists(cache_from_source(str(hosted))):
+        _ask(sys.executable, "-P", "-c", "import unoarena._play.hosted, grpc._channel")
 
 
 def _whole(python: Path) -> Environment:
@@ -101,6 +111,9 @@ def _packages(names: list[str], seen: set[str]) -> Iterator[tuple[str, str]]:
                 parts = parts[:1]  # Otherwise others may share the folder, as with `google`.
             if (path := top.joinpath(*parts[1:])).exists():
                 yield "/".join((PACKAGES, *parts)), str(path.resolve())
+                # A module that stands alone has its bytecode in a folder shared with others.
+                if top.suffix == ".py" and (code := Path(cache_from_source(str(top)))).exists():
+                    yield f"{PACKAGES}/__pycache__/{code.name}", str(code.resolve())
         required = [line for line in distribution.requires or () if "extra ==" not in line]
         yield from _packages([re.split(r"[^\w.-]", line)[0] for line in required], seen)
 

@@ -1,32 +1,32 @@
 """A script that gives up privileges and priority, and then becomes bubblewrap.
 
 It is a process of its own because a worker, with its threads and gRPC, cannot safely run code
-after a fork. It reads its plan from standard input and imports the standard library only.
+after a fork. It reads its plan from standard input and imports as little as it can, since
+every sandbox waits for it.
 """
 
-import ctypes
-import json
+import marshal
 import os
 import stat
 import sys
-from contextlib import suppress
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _STAGE = "/dev/shm"
 _CLONE_NEWNS, _MS_BIND, _MS_REC, _MS_PRIVATE = 0x20000, 0x1000, 0x4000, 0x40000
 
 
-def launch(plan: dict[str, Any]) -> None:
+def launch(plan: "dict[str, Any]") -> None:
     options: list[str] = plan["options"]
     if plan["cgroup"]:
         _write(f"{plan['cgroup']}/cgroup.procs", "0")
     os.nice(plan["niceness"])
-    with suppress(OSError):
-        # When the host runs out of memory, a bot goes first.
-        _write("/proc/self/oom_score_adj", "1000")
-    with suppress(OSError):
-        # Where the kernel shares time between sessions, it is the session's niceness that counts.
-        _write("/proc/self/autogroup", str(plan["niceness"]))
+    # When the host runs out of memory, a bot goes first.
+    _try_to_write("/proc/self/oom_score_adj", "1000")
+    # Where the kernel shares time between sessions, it is the session's niceness that counts.
+    _try_to_write("/proc/self/autogroup", str(plan["niceness"]))
     if (user := plan["user"]) is not None:
         _bring_within_reach(options, user)
         os.setgroups([])
@@ -45,11 +45,14 @@ def _bring_within_reach(options: list[str], group: int) -> None:
     The mounts are in a namespace of this process's own, so the host sees no change.
     """
     sources = [index + 1 for index, option in enumerate(options) if option == "--ro-bind"]
-    if all(_reachable(options[index], group) for index in sources):
+    closed = [index for index in sources if not _reachable(options[index], group)]
+    if not closed:
         return
+    # No more than need be, since bubblewrap reads the whole table of mounts for each bind.
+    covered = [index for index in sources if options[index].startswith(f"{_STAGE}/")]
     _call("unshare", _CLONE_NEWNS)
     _mount("none", "/", None, _MS_REC | _MS_PRIVATE)
-    opened = {index: os.open(options[index], os.O_PATH) for index in sources}
+    opened = {index: os.open(options[index], os.O_PATH) for index in {*closed, *covered}}
     _mount("tmpfs", _STAGE, b"tmpfs", 0)
     for index, source in opened.items():
         options[index] = target = f"{_STAGE}/{index}"
@@ -68,10 +71,14 @@ def _reachable(path: str, group: int) -> bool:
 
 
 def _mount(source: str, target: str, kind: bytes | None, flags: int) -> None:
+    import ctypes
+
     _call("mount", source.encode(), target.encode(), kind, ctypes.c_ulong(flags), None)
 
 
 def _call(function: str, *arguments: object) -> None:
+    import ctypes
+
     if getattr(ctypes.CDLL(None, use_errno=True), function)(*arguments):
         raise OSError(f"{function} failed: {os.strerror(ctypes.get_errno())}")
 
@@ -79,6 +86,13 @@ def _call(function: str, *arguments: object) -> None:
 def _write(path: str, text: str) -> None:
     with open(path, "w") as file:
         file.write(text)
+
+
+def _try_to_write(path: str, text: str) -> None:
+    try:
+        _write(path, text)
+    except OSError:
+        return
 
 
 def _descriptor(content: bytes) -> str:
@@ -89,6 +103,6 @@ def _descriptor(content: bytes) -> str:
 
 if __name__ == "__main__":
     try:
-        launch(json.load(sys.stdin))
+        launch(marshal.loads(sys.stdin.buffer.read()))
     except OSError as error:
         sys.exit(f"sandbox launcher: {error}")

@@ -1,6 +1,6 @@
 """One sandbox, from its start to the removal of its last file."""
 
-import json
+import marshal
 import os
 import platform
 import re
@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from unoarena.errors import UnavailableError
 from unoarena_workers.sandbox import bubblewrap, cgroup, procfs, seccomp, workspace
@@ -200,7 +200,7 @@ class Sandbox:
             self._killed_because = self._killed_because or reason
             self._signal(signal.SIGKILL)
 
-    def _supervise(self, plan: Mapping[str, object], started: Future[None]) -> None:
+    def _supervise(self, plan: dict[str, Any], started: Future[None]) -> None:
         try:
             process, guard = _launch(plan)
         except Exception as error:
@@ -263,7 +263,7 @@ class Sandbox:
         return f"exited with code {status}"
 
 
-def _launch(plan: Mapping[str, object]) -> tuple[subprocess.Popen[bytes], subprocess.Popen[bytes]]:
+def _launch(plan: dict[str, Any]) -> tuple[subprocess.Popen[bytes], subprocess.Popen[bytes]]:
     """Start the launcher, which waits for its plan until its guard is in place."""
     process = subprocess.Popen(
         [sys.executable, "-I", "-S", _LAUNCHER],
@@ -284,5 +284,5 @@ def _launch(plan: Mapping[str, object]) -> tuple[subprocess.Popen[bytes], subpro
         raise
     # A launcher that has failed already says why in its output.
     with suppress(BrokenPipeError), process.stdin:
-        process.stdin.write(json.dumps(plan).encode())
+        process.stdin.write(marshal.dumps(plan))
     return process, guard
