@@ -5,7 +5,7 @@ FROM python:3.11-bookworm AS builder
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/unoarena
-RUN UNOARENA_COMPILE=1 /opt/unoarena/bin/pip install --no-cache-dir --constraint constraints.txt ".[server]"
+RUN UNOARENA_COMPILE=1 /opt/unoarena/bin/pip install --no-cache-dir --constraint constraints.txt ".[flower]"
 # Pure Python, so that it installs on any author's machine. The site's Join page offers it.
 RUN /opt/unoarena/bin/pip wheel --no-cache-dir --no-deps --wheel-dir /opt/unoarena/sdk .
 

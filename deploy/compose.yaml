@@ -1,4 +1,5 @@
-# Every role in a container of its own, on PostgreSQL and Redis, with Prometheus and Grafana.
+# Every role in a container of its own, on PostgreSQL and Redis, with Prometheus, Grafana and
+# Flower.
 # Copy env.example to .env, fill it in, and run: docker compose up --detach --build
 
 x-environment: &environment
@@ -87,6 +88,30 @@ services:
     <<: *role
     command: [unoarena, serve, --role, house-bots]
 
+  flower:
+    <<: *role
+    command: [celery, -A, unoarena_workers.app, flower]
+    environment:
+      UNOARENA_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
+      FLOWER_ADDRESS: 0.0.0.0
+      FLOWER_PORT: 5555
+      FLOWER_BASIC_AUTH: admin:${FLOWER_PASSWORD:?set it in .env}
+    ports: ["127.0.0.1:5555:5555"]
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -IS
+        - -c
+        - >-
+          import http.client as h, os;
+          c = h.HTTPConnection('127.0.0.1', os.environ['FLOWER_PORT'], timeout=4);
+          c.request('GET', '/healthcheck');
+          raise SystemExit(c.getresponse().status != 200)
+      interval: 10s
+      timeout: 5s
+      start_period: 60s
+
   postgres:
     <<: *service
     image: postgres:17
@@ -105,7 +130,7 @@ services:
   redis:
     <<: *service
     image: redis:7
-    # A message is only a wake-up, so nothing is saved.
+    # Lost tasks are sent again, so nothing is saved.
     command:
       - redis-server
       - --requirepass

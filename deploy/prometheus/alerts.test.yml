@@ -174,3 +174,33 @@ tests:
             exp_annotations:
               summary: Over a tenth of games are ending in a forfeit.
               action: unoarena tournament show NAME says whose. If many bots are late, pause it and check the network.
+
+  - name: the last worker of a queue leaves it
+    interval: 1m
+    input_series:
+      - {series: 'unoarena_processes{kind="worker"}', values: 1x10}
+      - {series: 'unoarena_queue_workers{queue="hosted"}', values: 0x10}
+      - {series: 'unoarena_queue_workers{queue="play"}', values: 1x4 0x5}
+    alert_rule_test:
+      - {alertname: ArenaQueueUnattended, eval_time: 4m, exp_alerts: []}
+      - alertname: ArenaQueueUnattended
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: critical, queue: play}
+            exp_annotations:
+              summary: No worker takes the play queue.
+              action: Run unoarena serve --role worker --queues play, or check the broker.
+
+  - name: one failed task passes, and a run of them does not
+    interval: 1m
+    input_series:
+      - {series: 'unoarena_tasks_total{queue="ratings", outcome="failed"}', values: 0 1x29 2+1x30}
+    alert_rule_test:
+      - {alertname: ArenaTasksFailing, eval_time: 20m, exp_alerts: []}
+      - alertname: ArenaTasksFailing
+        eval_time: 55m
+        exp_alerts:
+          - exp_labels: {severity: warning, queue: ratings}
+            exp_annotations:
+              summary: Tasks of the ratings queue keep failing.
+              action: The workers' logs say why, and so does Flower.

@@ -45,6 +45,26 @@ groups:
           summary: No process has the role {{ $labels.kind }}.
           action: Run unoarena serve --role {{ $labels.kind }}.
 
+      # An arena that takes no uploads needs no worker for `hosted`.
+      - alert: ArenaQueueUnattended
+        expr: >-
+          max by (queue) (unoarena_queue_workers{queue!="hosted"}) == 0
+          and on () max(unoarena_processes{kind="worker"}) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No worker takes the {{ $labels.queue }} queue.
+          action: Run unoarena serve --role worker --queues {{ $labels.queue }}, or check the broker.
+
+      # A task that has spent its retries rests for ten minutes.
+      - alert: ArenaTasksFailing
+        expr: sum by (queue) (increase(unoarena_tasks_total{outcome="failed"}[12m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Tasks of the {{ $labels.queue }} queue keep failing.
+          action: The workers' logs say why, and so does Flower.
+
       - alert: ArenaTournamentStalled
         expr: max(unoarena_tournament_stall_seconds) > 300
         for: 1m

@@ -22,6 +22,7 @@ from tests.support.deploy import DEPLOY, program
 from tests.support.project import PROJECT, doc
 from tests.support.services import free_port
 from tests.support.waiting import wait_for
+from tests.support.watching import fetch
 from unoarena_server.commands.serve import serve
 from unoarena_server.runtime.launch import ROLES
 
@@ -30,6 +31,7 @@ FILLED_IN = {
     "POSTGRES_PASSWORD": "first",
     "REDIS_PASSWORD": "second",
     "GRAFANA_PASSWORD": "third",
+    "FLOWER_PASSWORD": "fourth",
 }
 DOCKERFILE = (DEPLOY / "Dockerfile").read_text()
 IMAGE_VARIABLES = dict(re.findall(r"^ENV (UNOARENA_\w+)=(.*)", DOCKERFILE, re.MULTILINE))
@@ -102,7 +104,7 @@ def test_compose_has_no_default_for_a_password_or_the_host(missing):
 
 
 def test_every_service_has_a_health_check_and_the_files_that_it_mounts(services):
-    assert set(services) == {*ROLES, "postgres", "redis", "prometheus", "grafana"}
+    assert set(services) == {*ROLES, "postgres", "redis", "prometheus", "grafana", "flower"}
     assert all(service["healthcheck"]["test"] for service in services.values())
     text = (DEPLOY / "compose.yaml").read_text()
     mounts = re.findall(r"\./([\w/]+):(/[\w/]+):ro", text)
@@ -155,19 +157,21 @@ def test_the_commands_and_health_checks_of_the_compose_file_make_an_arena(
             "UNOARENA_GRPC": ("0.0.0.0:50051", "127.0.0.1:0"),
             "UNOARENA_HTTP": ("0.0.0.0:8050", "127.0.0.1:0"),
             "UNOARENA_METRICS": ("0.0.0.0:9400", f"127.0.0.1:{free_port()}"),
+            "FLOWER_ADDRESS": ("0.0.0.0", "127.0.0.1"),
+            "FLOWER_PORT": ("5555", str(free_port())),
             "UNOARENA_ADVERTISE": ("arbiter", "127.0.0.1"),
             "UNOARENA_DATA_DIR": ("/data", str(tmp_path / role)),
             "UNOARENA_SDK_SOURCE": ("/opt/unoarena/sdk", str(tmp_path)),
         }
         for name in swaps.keys() & given.keys():
-            assert swaps[name][0] in given[name]
-            given[name] = given[name].replace(*swaps[name])
+            assert swaps[name][0] in str(given[name])
+            given[name] = str(given[name]).replace(*swaps[name])
         return given
 
     def healthy(role):
         return run(services[role]["healthcheck"]["test"][1:], variables[role]).returncode == 0
 
-    variables = {role: on_loopback(role) for role in ROLES}
+    variables = {role: on_loopback(role) for role in (*ROLES, "flower")}
     Path(variables["web"]["UNOARENA_SDK_SOURCE"]).touch()
     assert not healthy("arbiter")
     # All at once on an empty database, as Compose starts them.
@@ -175,7 +179,10 @@ def test_the_commands_and_health_checks_of_the_compose_file_make_an_arena(
     for role, process in roles.items():
         wait_until(process, (tmp_path / role / "endpoints.json").exists)
         wait_until(process, lambda role=role: healthy(role))
+    flower = spawn(services["flower"]["command"], variables["flower"])
     plays_a_tournament(tmp_path, tmp_path / "arbiter")
+    wait_until(flower, lambda: healthy("flower"))
+    assert fetch(f"http://127.0.0.1:{variables['flower']['FLOWER_PORT']}/tasks")[0] == 401
 
     postgres.stop()
     try:

@@ -16,17 +16,17 @@ from unoarena_server.arbiter import games, play_service, referee, state
 from unoarena_server.bots import identity, output, registry
 from unoarena_server.commands.serve import serve
 from unoarena_server.launcher import supervisor
-from unoarena_server.runtime import stopping
+from unoarena_server.runtime import settings, stopping
 from unoarena_server.site.pages import downloads
 from unoarena_server.tournaments import timetable
 from unoarena_server.tournaments.file import parsing, values
 from unoarena_server.tournaments.formats import size
-from unoarena_server.tournaments.lifecycle import corrections, trials
+from unoarena_server.tournaments.lifecycle import corrections, legs, trials
 from unoarena_server.validation import names
-from unoarena_workers.matches import hosting, leases, link
+from unoarena_workers.matches import dispatch, hosting, leases, link, picking, placement
 from unoarena_workers.sandbox import group
 from unoarena_workers.sandbox.limits import Limits
-from unoarena_workers.tasks import failures
+from unoarena_workers.tasks import base, play
 
 UNITS = {"KiB": 1 << 10, "MiB": 1 << 20, "ms": 0.001, "days": 86_400}
 SANDBOX = Limits()
@@ -122,7 +122,20 @@ IN_THE_CODE = {
     "time for a whole `serve` to stop": [2 * supervisor.STOP_SECONDS],
     "a worker's lease on a match": [leases.LEASE.total_seconds()],
     "silence before a worker gives up on an arbiter": [link.ARBITER_GONE],
-    "bugs in a row while starting, pairing or ranking a tournament": [failures.MOST_FAILURES],
+    "a worker's tasks at once": [settings.DEFAULT_CONCURRENCY],
+    "matches in a bundle": [dispatch.MATCHES_A_BUNDLE],
+    "a bundle's slice": [play.SLICE_SECONDS, play.WIND_DOWN_SECONDS],
+    "one tournament's matches in flight, for each worker": [
+        picking.MATCHES_A_WORKER,
+        placement.UPLOADS_A_WORKER,
+    ],
+    "a worker's sandboxes": [
+        hosting.MEMORY_A_SANDBOX,
+        hosting.FEWEST_SANDBOXES,
+        hosting.MOST_SANDBOXES,
+    ],
+    "a tournament's wait for its last ratings": [legs.RATINGS_PATIENCE.total_seconds()],
+    "tries of a task that meets a bug": [base.MOST_FAILURES],
     "failures of a match in a row, with no game stored": [leases.MAX_FAILURES],
 }
 

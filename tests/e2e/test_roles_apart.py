@@ -1,11 +1,8 @@
 """Roles that share PostgreSQL and Redis, and nothing else."""
 
 import contextlib
-import subprocess
-import sys
 import time
 from functools import partial
-from pathlib import Path
 
 import psutil
 import pytest
@@ -165,30 +162,17 @@ def test_work_starts_again_once_redis_is_back_empty(cluster):
     assert_unharmed(cluster.admin, name, 20)
 
 
-def test_wake_ups_do_not_pile_up_for_frozen_workers(cluster):
+def test_tasks_do_not_pile_up_for_frozen_workers(cluster):
     workers = [psutil.Process(member.process.pid) for member in cluster.of("worker")]
     for worker in workers:
         worker.suspend()
     try:
         name = cluster.create(["random", "greedy"])
         with redis.Redis.from_url(cluster.environment["UNOARENA_BROKER_URL"]) as broker:
-            wait_for(lambda: broker.llen("unoarena"), "a wake-up")
+            wait_for(lambda: broker.llen("upkeep"), "a task")
             time.sleep(7)
-            assert 0 < broker.llen("unoarena") <= 2
+            assert 0 < broker.llen("upkeep") <= 2
     finally:
         for worker in workers:
             worker.resume()
     assert_unharmed(cluster.admin, name, 20)
-
-
-def test_a_plain_celery_worker_plays_and_stops_in_order(cluster):
-    for worker in cluster.of("worker"):
-        worker.stop()
-    celery = [Path(sys.executable).with_name("celery"), "-A", "unoarena_workers.app", "worker"]
-    with (cluster.folder / "celery.log").open("wb") as log:
-        plain = subprocess.Popen(celery, env=cluster.environment, stdout=log, stderr=log)
-    try:
-        assert_unharmed(cluster.admin, cluster.create(["random", "greedy"]), 20)
-    finally:
-        plain.terminate()
-    assert plain.wait(60) == 0

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from tests.support.arena import toml
 from unoarena_server.accounts import users
@@ -11,7 +11,7 @@ from unoarena_server.bots import registry
 from unoarena_server.internal.v1 import referee_pb2
 from unoarena_server.ratings import leaderboard, refit
 from unoarena_server.store.database import utc_now
-from unoarena_server.store.models import Match, Tournament, Version
+from unoarena_server.store.models import Bot, Match, Tournament, Version
 from unoarena_server.tournaments.file.parsing import parse_spec
 from unoarena_server.tournaments.lifecycle import (
     creation,
@@ -22,6 +22,7 @@ from unoarena_server.tournaments.lifecycle import (
     trials,
     wording,
 )
+from unoarena_server.tournaments.lifecycle.legs import Next
 from unoarena_workers.matches import commits, leases
 
 TEACHER = Caller(token=0, account=0, name="teacher", role="organiser")
@@ -102,14 +103,19 @@ class Office:
 
     def advance(self, name):
         key = self.id(name)
-        while legs.advance(self.database, key):
-            pass
+        step = None
+        while step is not Next.NOTHING:
+            step = legs.advance(self.database, key, rated=step is Next.RATE)
+            if step is Next.RATE:
+                with self.database.read() as session:
+                    pools = lookup.pools_of(session, key)
+                refit.refit(self.database, pools, settled=True)
 
     def lease(self, name, most=None):
         queued = select(Match.id).filter_by(tournament_id=self.id(name), state="queued")
         with self.database.write() as session:
             ids = session.scalars(queued.order_by(Match.id).limit(most)).all()
-            return leases.take(session, dict.fromkeys(ids, "arbiter"))
+            return leases.take(session, ids)
 
     def commit(self, held, winners=by_name, absent=None):
         """Report whole matches; return those that were refused."""
@@ -192,3 +198,14 @@ class Office:
             bot = registry.find(session, name)
             for version in session.scalars(select(Version).filter_by(bot_id=bot.id)):
                 version.decisions, version.seconds = 1000, 1000 * seconds
+
+    def versions(self, *names):
+        """The ids of these bots' versions."""
+        with self.database.read() as session:
+            return session.scalars(select(Version.id).join(Bot).where(Bot.name.in_(names))).all()
+
+    def mark_hosted(self, *names):
+        """Make uploads of them, without the time that their trials would take."""
+        chosen = Version.id.in_(self.versions(*names))
+        with self.database.write() as session:
+            session.execute(update(Version).where(chosen).values(hosted=True))

@@ -95,12 +95,14 @@ class Hall:
         self.peers.append(Peer(self, version, player or BotDriver(bot), max_games, sandbox))
         return self.peers[-1]
 
-    def start(self, versions, games, *, house=(), sandbox=(), match=None, **fields):
+    def start(self, versions, games, *, house=(), sandbox=(), match=None, spent=None, **fields):
         match = match or len(self.outcomes) + 1
         players = [
             pb.Player(version=v, name=f"bot{v}", house=v in house, sandbox=int(v in sandbox))
             for v in versions
         ]
+        if spent:
+            players[0].decisions, players[0].seconds = spent
         usual = {"variant": "wilderness", "scoring": "round", "target": 500, "lease": 1}
         clocks = {"move_time": 1, "mean_time": 0.1, "gather_time": 5}
         order = pb.Order(match=match, planned=games, players=players, **usual | clocks | fields)

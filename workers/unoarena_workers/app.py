@@ -1,58 +1,61 @@
-"""The Celery app: `celery -A unoarena_workers.app worker`.
-
-A message is only a wake-up. What to do is in SQL, so a message may be lost or come twice.
-"""
+"""The Celery app: `celery -A unoarena_workers.app worker`, `inspect` or `flower`."""
 
 import logging
+import os
 import signal
 import sys
 import warnings
-from functools import cache
 from typing import Any
 
 import redis
-from celery import signals
+from celery import bootsteps, signals
 from celery.exceptions import SecurityWarning
 from celery.worker import state
 
 from unoarena.errors import UnoArenaError
 from unoarena_server.launcher.prepare import prepare
-from unoarena_server.runtime import logs
+from unoarena_server.runtime import logs, open_files
 from unoarena_server.runtime.launch import Launch
-from unoarena_server.runtime.settings import Settings
-from unoarena_workers.broker import PLAY, TICK, make_app
+from unoarena_server.runtime.settings import Queue, Settings, is_embedded_broker, parse_queues
+from unoarena_workers.broker import Broker, make_app, way_out
+from unoarena_workers.slots import Slots
+from unoarena_workers.tasks.base import ArenaTask
 from unoarena_workers.worker import Worker
 
 # The warning is about unpickling as root, and these messages are JSON.
 warnings.filterwarnings("ignore", category=SecurityWarning)
 
 _LOST = (ConnectionError, redis.ConnectionError, redis.TimeoutError)
+_TASK_MODULES = [f"unoarena_workers.tasks.{name}" for name in ("upkeep", "play", "ratings")]
+_NOTICE_SECONDS = 0.1
 
 _settings = Settings.from_environment()
 app = make_app(_settings.broker_url)
+app.conf.imports = _TASK_MODULES
 
 
-@cache
-def _worker() -> Worker:
-    prepare(_settings)
-    return Worker(_settings)
+class _TakeByTheSlot(bootsteps.StartStopStep):
+    """Celery's prefetch counts acknowledgements. This counts the tasks that are not over."""
+
+    requires = ("celery.worker.consumer.tasks:Tasks",)
+    connected = False
+
+    def start(self, consumer: Any) -> None:
+        consumer.task_consumer.channel.qos.can_consume = lambda: ArenaTask.worker.slots.may_take
+        _TakeByTheSlot.connected = True
+
+    def stop(self, consumer: Any) -> None:
+        _TakeByTheSlot.connected = False
 
 
-@app.task(name=TICK)
-def tick() -> None:
-    """Re-queue expired leases, start what is due, advance brackets, refresh ratings."""
-    _worker().tick()
-
-
-@app.task(name=PLAY)
-def play() -> None:
-    """Lease, run and commit matches until none is queued."""
-    _worker().play()
+app.steps["consumer"].add(_TakeByTheSlot)
 
 
 @signals.setup_logging.connect
 def _set_up_logging(**_: Any) -> None:
     logs.configure("worker", _settings.log_format)
+    # Tasks log their own failures, with the tournament's name.
+    logging.getLogger("celery.app.trace").setLevel(logging.CRITICAL)
     for handler in logging.getLogger().handlers:
         handler.addFilter(_in_one_line)
 
@@ -62,50 +65,75 @@ def _in_one_line(record: logging.LogRecord) -> bool:
     error = record.exc_info[1] if record.exc_info else None
     reconnecting = record.name.endswith(".consumer") and record.levelno < logging.CRITICAL
     if record.name.startswith(("celery.", "kombu.")) and (reconnecting or isinstance(error, _LOST)):
-        record.exc_info = None
-        record.msg, record.args = " ".join(record.getMessage().split()), ()
+        words = " ".join(record.getMessage().split())
+        record.msg, record.args, record.exc_info = words + way_out(words), (), None
     return True
 
 
+def _prepare(slots: int) -> None:
+    if not hasattr(ArenaTask, "worker"):
+        open_files.raise_limit()
+        prepare(_settings)
+        ArenaTask.worker = Worker(_settings, Broker(app), Slots(slots, state.reserved_requests))
+
+
 @signals.worker_init.connect
-def _prepare(**_: Any) -> None:
+def _check_and_prepare(sender: Any, **_: Any) -> None:
     try:
-        _worker()
+        parse_queues(",".join(app.amqp.queues.consume_from))
+        _prepare(sender.concurrency)
     except UnoArenaError as error:
         sys.exit(f"Error: {error}")
 
 
 @signals.worker_ready.connect
-def _announce(**_: Any) -> None:
-    _worker().announce()
+def _announce(sender: Any, **_: Any) -> None:
+    def queues() -> list[str]:
+        taking = sender.task_consumer
+        return [queue.name for queue in taking.queues] if _TakeByTheSlot.connected else []
+
+    def leave(queue: Queue) -> None:
+        sender.call_soon(sender.cancel_task_queue, queue.value)
+
+    if sender.hub:
+        # Celery's event loop sleeps through the end of a task in another thread.
+        sender.hub.call_repeatedly(_NOTICE_SECONDS, lambda: None)
+    ArenaTask.worker.announce(queues, leave)
 
 
 @signals.worker_shutting_down.connect
 def _begin_stopping(**_: Any) -> None:
-    _worker().begin_stopping()
+    ArenaTask.worker.begin_stopping()
 
 
 @signals.worker_shutdown.connect
 def _sign_off(**_: Any) -> None:
-    _worker().stop()
+    ArenaTask.worker.stop()
 
 
 def run(launch: Launch) -> None:
     """The same worker as Celery's command starts, without the lines it prints past the log."""
 
     def stop(*_: object) -> None:
-        _worker().begin_stopping()
+        ArenaTask.worker.begin_stopping()
         state.should_stop = 0  # type: ignore[assignment]
 
     def handle_signals(_: object) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, stop)
 
+    settings = launch.settings
     # Before Celery does, so that a failure reaches the caller as what it is.
-    _worker()
+    _prepare(settings.concurrency)
     signals.worker_ready.connect(lambda **_: launch.on_ready(), weak=False)
     worker: Any = app.Worker(
-        quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True
+        hostname=f"worker-{os.getpid()}@%h",
+        queues=[queue.value for queue in parse_queues(settings.queues)],
+        concurrency=settings.concurrency,
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=is_embedded_broker(settings.broker_url),
     )
     worker.install_platform_tweaks = handle_signals
     worker.start()

@@ -1,47 +1,93 @@
-"""Celery's settings, for Redis and for the embedded transport."""
+"""The broker: Celery's settings for Redis and for the embedded transport, and sending tasks."""
 
-import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
+import kombu
 from celery import Celery
-from kombu import Queue
 
 from unoarena.errors import UnavailableError
-from unoarena_server.runtime.settings import EMBEDDED_BROKER, check_broker_url, is_embedded_broker
-from unoarena_server.store.database import Database
+from unoarena_server.runtime.settings import (
+    DEFAULT_CONCURRENCY,
+    Queue,
+    check_broker_url,
+    is_embedded_broker,
+)
 
-TICK = "unoarena.tick"
-PLAY = "unoarena.play"
+# Celery puts these above an app's own settings, and another project's shell may hold them.
+_FOREIGN_VARIABLES = (
+    "CELERY_BROKER_URL",
+    "CELERY_BROKER_READ_URL",
+    "CELERY_BROKER_WRITE_URL",
+    "CELERY_RESULT_BACKEND",
+    "CELERY_CONFIG_MODULE",
+    "CELERY_LOADER",
+)
+_TIMEOUT = 5
 
-_QUEUE = "unoarena"
+
+class Task(StrEnum):
+    RECONCILE = "unoarena.reconcile"
+    START_TOURNAMENT = "unoarena.start_tournament"
+    ADVANCE_TOURNAMENT = "unoarena.advance_tournament"
+    SETTLE_NO_SHOWS = "unoarena.settle_no_shows"
+    TIDY = "unoarena.tidy"
+    PLAY_MATCHES = "unoarena.play_matches"
+    REFRESH_STANDINGS = "unoarena.refresh_standings"
+    REFIT_POOL = "unoarena.refit_pool"
+    RATE_TOURNAMENT = "unoarena.rate_tournament"
+
+    @property
+    def queue(self) -> Queue:
+        """Matches with uploads are sent to `hosted` instead."""
+        if self in (Task.REFRESH_STANDINGS, Task.REFIT_POOL, Task.RATE_TOURNAMENT):
+            return Queue.RATINGS
+        return Queue.PLAY if self is Task.PLAY_MATCHES else Queue.UPKEEP
+
+
+class BrokerError(UnavailableError):
+    """The broker cannot be reached."""
 
 
 def make_app(url: str) -> Celery:
     check_broker_url(url)
-    app = Celery("unoarena", broker=url, set_as_current=False)
-    options: dict[str, object] = {"socket_timeout": 5, "socket_connect_timeout": 5}
-    if is_embedded_broker(url):
+    for name in _FOREIGN_VARIABLES:
+        os.environ.pop(name, None)
+    app = Celery("unoarena", broker=_verifying(url), set_as_current=False)
+    on_redis = not is_embedded_broker(url)
+    if on_redis:
+        app.conf.broker_transport_options = {
+            "socket_timeout": _TIMEOUT,
+            "socket_connect_timeout": _TIMEOUT,
+            "socket_keepalive": True,
+        }
+    else:
         from unoarena_workers import embedded_transport
 
         embedded_transport.install()
-        options = {}
     app.conf.update(
-        broker_transport_options=options,
         broker_connection_retry_on_startup=True,
         broker_channel_error_retry=True,
         broker_connection_max_retries=None,
-        task_default_queue=_QUEUE,
-        # A lost wake-up is soon sent again, so none is kept until a worker acknowledges it.
-        task_queues=[Queue(_QUEUE, routing_key=_QUEUE, no_ack=True)],
-        task_ignore_result=True,
+        # `reconcile` sends a lost task again, so the broker keeps none for an acknowledgement.
+        task_queues=[kombu.Queue(q.value, routing_key=q.value, no_ack=True) for q in Queue],
+        task_default_queue=Queue.UPKEEP.value,
+        task_routes={task.value: {"queue": task.queue.value} for task in Task},
         task_publish_retry=False,
-        # gRPC does not survive a fork. One thread plays, one does upkeep, and the rest turn away
-        # wake-ups for work that is already being done.
+        task_ignore_result=True,
+        result_expires=None,
+        # gRPC does not survive a fork, and tasks mostly wait for an arbiter or for SQL.
         worker_pool="threads",
-        worker_concurrency=4,
+        worker_concurrency=DEFAULT_CONCURRENCY,
+        # `Slots` decides how many tasks a worker takes.
         worker_prefetch_multiplier=0,
-        worker_enable_remote_control=False,
+        # The embedded transport cannot broadcast.
+        worker_enable_remote_control=on_redis,
+        worker_send_task_events=on_redis,
         worker_redirect_stdouts=False,
         # It concerns tasks that are acknowledged late, and none is. Celery warns while it is off.
         worker_cancel_long_running_tasks_on_connection_loss=True,
@@ -49,44 +95,56 @@ def make_app(url: str) -> Celery:
     return app
 
 
-def prepare(url: str, database: Database) -> None:
-    """Make the embedded transport's tables."""
-    if not is_embedded_broker(url):
-        return
-    path = url.removeprefix(EMBEDDED_BROKER)
-    # In a writer's turn, so that two processes do not make them at once.
-    with database.write():
-        if not _has_tables(path):
-            send(make_app(url), [])
+def _verifying(url: str) -> str:
+    """Left alone, kombu accepts any certificate."""
+    if not url.startswith("rediss://"):
+        return url
+    parts = urlsplit(url)
+    options = {"ssl_cert_reqs": "required", **dict(parse_qsl(parts.query))}
+    if not options["ssl_cert_reqs"].lower().endswith("none"):
+        options.setdefault("ssl_check_hostname", "true")
+    return parts._replace(query=urlencode(options)).geturl()
 
 
-def _has_tables(path: str) -> bool:
-    try:
-        with closing(sqlite3.connect(path, timeout=20)) as connection:
-            connection.execute("PRAGMA journal_mode = WAL")
-            return bool(connection.execute("PRAGMA table_info(kombu_message)").fetchall())
-    except sqlite3.DatabaseError as error:
-        raise UnavailableError(
-            f"Cannot use the broker's file {path}: {error}. Check the disk's free space, or delete "
-            "the file: it holds only wake-ups."
-        ) from None
+def way_out(cause: str) -> str:
+    """What to add to the words in which a connection to the broker failed."""
+    if "certificate verify failed" not in cause:
+        return ""
+    return (
+        " Use the host name that Redis's certificate bears, and if its authority is your own, "
+        "add ?ssl_ca_certs=FILE to the broker's URL."
+    )
 
 
-def send(app: Celery, tasks: Sequence[str]) -> None:
-    """Nothing is added while as many are still waiting, so the queue cannot grow."""
-    with app.producer_or_acquire() as producer:
-        # Left alone, the connection would try for ever.
-        producer.connection.ensure_connection(max_retries=0)
-        if producer.channel.queue_declare(_QUEUE).message_count <= len(tasks):
-            for task in tasks:
-                app.send_task(task, producer=producer)
+class Broker:
+    """Any thread may use it. Each call raises a BrokerError if the broker does not answer."""
 
+    def __init__(self, app: Celery) -> None:
+        self._app = app
 
-def prune(url: str) -> None:
-    """The embedded transport never deletes a message that it has delivered."""
-    if is_embedded_broker(url):
-        path = url.removeprefix(EMBEDDED_BROKER)
-        with closing(sqlite3.connect(path, timeout=20)) as connection:
-            with connection:
-                connection.execute("DELETE FROM kombu_message WHERE NOT visible")
-            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    def send(self, task: Task, *arguments: object, queue: Queue | None = None) -> None:
+        with self._producer() as producer:
+            self._app.send_task(
+                task.value, arguments, queue=(queue or task.queue).value, producer=producer
+            )
+
+    def backlog(self, queue: Queue) -> int:
+        """How many tasks wait for a worker."""
+        with self._producer() as producer:
+            channel: Any = producer.channel
+            return int(channel.queue_declare(queue.value).message_count)
+
+    @contextmanager
+    def _producer(self) -> Iterator[kombu.Producer]:
+        with self._app.producer_or_acquire() as producer:
+            connection = producer.connection
+            failures = (*connection.connection_errors, *connection.channel_errors)
+            try:
+                # Left alone, the connection would try for ever.
+                connection.ensure_connection(max_retries=0)
+                yield producer
+            except (kombu.exceptions.OperationalError, *failures) as error:
+                cause = str(error).partition("\n")[0]
+                raise BrokerError(
+                    f"The broker cannot be reached, so no new work starts: {cause}{way_out(cause)}"
+                ) from None

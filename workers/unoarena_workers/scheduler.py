@@ -1,144 +1,116 @@
-"""The scheduler wakes workers when SQL shows work. Any number may run: it decides nothing."""
+"""The scheduler is Celery beat, sending `reconcile`. Any number may run: it decides nothing."""
 
 import logging
+import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
 
-from prometheus_client.core import GaugeMetricFamily, Metric
-from prometheus_client.registry import Collector
-from sqlalchemy import func, select
+from celery import beat
+from celery.schedules import BaseSchedule, schedstate
 
-from unoarena._core.states import MatchState, TournamentState
 from unoarena.errors import UnavailableError
-from unoarena_server.runtime import processes
+from unoarena_server.runtime import queues
 from unoarena_server.runtime.heartbeat import Heartbeat
-from unoarena_server.runtime.launch import ROLES, Launch
-from unoarena_server.store.database import Database, utc_now
-from unoarena_server.store.models import Match, Process, Tournament
-from unoarena_server.store.reasons import WaitReason
+from unoarena_server.runtime.launch import Launch
+from unoarena_server.runtime.settings import Queue
+from unoarena_server.store.database import Database
 from unoarena_server.tournaments.lifecycle import due
-from unoarena_workers import broker
+from unoarena_workers import embedded_transport
+from unoarena_workers.broker import Broker, BrokerError, Task, make_app
+from unoarena_workers.gauges import ArenaGauges, QueueGauges
 
 log = logging.getLogger(__name__)
+
+BUSY_EVERY = 1.0
+IDLE_EVERY = 30.0
 
 _LOOK_EVERY = 0.25
 _LOOK_IDLY = 0.6
 _IDLE_AFTER = 5.0
-_BUSY_TICK = 1.0
-_IDLE_TICK = 30.0
+# A queue that is behind needs no second `reconcile` in it, but may never be seen empty.
+_BEHIND_EVERY = 10.0
 
 
 def run(launch: Launch) -> None:
-    settings, stop = launch.settings, launch.stop
+    settings = launch.settings
     database = Database(settings.database_url)
+    app = make_app(settings.broker_url)
+    embedded_transport.prepare(settings.broker_url, database)
     heartbeat = Heartbeat(database, settings, "scheduler")
-    heartbeat.registry.register(_ArenaGauges(database))
-    waker = _Waker(database, settings.broker_url)
+    heartbeat.registry.register(ArenaGauges(database))
+    heartbeat.registry.register(QueueGauges(database, Broker(app)))
+    schedule = _WhileThereIsWork(database, Broker(app), heartbeat.report_outage)
+    app.conf.beat_schedule = {"reconcile": {"task": Task.RECONCILE, "schedule": schedule}}
+    service = beat.Service(app, scheduler_cls=_Scheduler)
+
+    def stop_when_told() -> None:
+        launch.stop.wait()
+        service.stop()
+
+    threading.Thread(target=stop_when_told, name="stopper", daemon=True).start()
     heartbeat.start()
     launch.on_ready()
-    while not stop.wait(_LOOK_IDLY if waker.is_idle else _LOOK_EVERY):
-        try:
-            waker.look()
-        except UnavailableError as error:
-            heartbeat.report_outage(error)
-            stop.wait(1)
+    service.start()
     heartbeat.stop()
 
 
-class _Waker:
-    def __init__(self, database: Database, broker_url: str) -> None:
+class _WhileThereIsWork(BaseSchedule):
+    """Due at once for a new tournament, often while any is under way, and seldom otherwise."""
+
+    def __init__(
+        self, database: Database, broker: Broker, on_outage: Callable[[UnavailableError], None]
+    ) -> None:
+        # Beat would sleep through a backward step of the real clock.
+        super().__init__(nowfun=lambda: datetime.fromtimestamp(time.monotonic(), UTC))
         self._database = database
-        self._url = broker_url
-        broker.prepare(broker_url, database)
-        self._app = broker.make_app(broker_url)
-        self._due: int | None = None
-        self._woke_at = self._pruned_at = self._busy_at = time.monotonic()
+        self._broker = broker
+        self._on_outage = on_outage
+        self._newest: int | None = None
+        self._busy_at = time.monotonic()
         self._broker_down = False
 
-    @property
-    def is_idle(self) -> bool:
-        return time.monotonic() - self._busy_at > _IDLE_AFTER
+    def is_due(self, last_run_at: datetime) -> schedstate:
+        try:
+            wanted = self._is_wanted((self.now() - last_run_at).total_seconds())
+        except BrokerError as error:
+            if not self._broker_down:
+                log.error("%s", error)
+            self._broker_down = True
+            return schedstate(False, BUSY_EVERY)
+        except UnavailableError as error:
+            self._on_outage(error)
+            return schedstate(False, BUSY_EVERY)
+        idle = time.monotonic() - self._busy_at > _IDLE_AFTER
+        return schedstate(wanted, _LOOK_IDLY if idle else _LOOK_EVERY)
 
-    def look(self) -> None:
+    def _is_wanted(self, since: float) -> bool:
         with self._database.read() as session:
             newest, busy = due.find_work(session)
-            fresh, self._due = newest and newest != self._due, newest
-            if busy or newest:
+            if newest or busy:
                 self._busy_at = time.monotonic()
-            pause = _BUSY_TICK if busy or newest else _IDLE_TICK
-            if not fresh and time.monotonic() - self._woke_at < pause:
-                return
-            workers = len(processes.alive(session, "worker"))
-            tasks = [broker.TICK] + [broker.PLAY] * workers * due.has_queued_matches(session)
-        self._woke_at = time.monotonic()
-        if workers:
-            self._send(tasks)
+            every = BUSY_EVERY if newest or busy else IDLE_EVERY
+            if since < every - _LOOK_EVERY / 2 and newest in (None, self._newest):
+                return False
+            has_worker = queues.workers(session)[Queue.UPKEEP] > 0
+        behind = self._broker.backlog(Queue.UPKEEP) > 0
+        if self._broker_down:
+            log.info("The broker can be reached again.")
+        self._broker_down = False
+        if not has_worker or (behind and since < _BEHIND_EVERY):
+            return False
+        self._newest = newest
+        return True
 
-    def _send(self, tasks: list[str]) -> None:
+
+class _Scheduler(beat.Scheduler):
+    """Beat's own sending waits for a broker for ever, and logs its absence as a bug."""
+
+    producer: Any = None
+
+    def apply_entry(self, entry: beat.ScheduleEntry, producer: Any = None) -> None:
         try:
-            broker.send(self._app, tasks)
-            if self._woke_at - self._pruned_at > 10:
-                self._pruned_at = self._woke_at
-                broker.prune(self._url)
-        except Exception as error:  # Each transport raises its own kinds.
-            if not self._broker_down:
-                cause = str(error).partition("\n")[0]
-                log.error("The broker cannot be reached, so no new work starts: %s", cause)
-            self._broker_down = True
-        else:
-            if self._broker_down:
-                log.info("The broker can be reached again.")
-            self._broker_down = False
-
-
-class _ArenaGauges(Collector):
-    """The state of the whole arena, read from SQL at each scrape."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
-    def collect(self) -> Iterable[Metric]:
-        try:
-            return self._read()
-        except UnavailableError:
-            return []
-
-    def _read(self) -> list[Metric]:
-        now = utc_now()
-        with self._database.read() as session:
-            states = select(Match.state, func.count()).group_by(Match.state)
-            matches = dict(session.execute(states).all())
-            roles = select(Process.role, func.count()).where(processes.is_alive())
-            alive = dict(session.execute(roles.group_by(Process.role)).all())
-            running = list(
-                session.scalars(select(Tournament).filter_by(state=TournamentState.RUNNING))
-            )
-            late = list(session.scalars(select(Tournament).where(due.is_due())))
-        # Waiting for an absent bot, a trial or an earlier run is no fault of the arena's.
-        stalled = [
-            t.progressed_at
-            for t in running
-            if not (t.wait and t.wait.reason is WaitReason.ABSENT_BOTS)
-        ]
-        missed = [t.due_at for t in late if t.wait is None]
-        by_state = GaugeMetricFamily("unoarena_matches", "Matches by state.", labels=["state"])
-        for state in MatchState:
-            by_state.add_metric([state], matches.get(state, 0))
-        by_role = GaugeMetricFamily("unoarena_processes", "Live processes.", labels=["kind"])
-        for role in ROLES:
-            by_role.add_metric([role], alive.get(role, 0))
-        return [
-            by_state,
-            by_role,
-            GaugeMetricFamily("unoarena_tournaments_running", "Trials included.", len(running)),
-            GaugeMetricFamily(
-                "unoarena_tournament_stall_seconds",
-                "The longest that a running tournament has gone without a result.",
-                max(((now - t).total_seconds() for t in stalled if t), default=0),
-            ),
-            GaugeMetricFamily(
-                "unoarena_schedule_delay_seconds",
-                "The longest that a due tournament has waited to be started.",
-                max(((now - t).total_seconds() for t in missed if t), default=0),
-            ),
-        ]
+            Broker(self.app).send(Task(str(entry.task)))
+        except BrokerError as error:
+            log.error("%s", error)

@@ -153,7 +153,7 @@ class LiveMatch:
         self.mean_time: float = min(order.mean_time, order.move_time)
         self.gather_until: float = now + order.gather_time
         self.players = [
-            Player(position, info, presences[position], _BANK_MOVES * self.move_time)
+            Player(position, info, presences[position], self._bank(info))
             for position, info in enumerate(order.players)
         ]
         self.live: dict[int, LiveGame] = {}
@@ -164,6 +164,9 @@ class LiveMatch:
         self.told_gathered = False
         self.reported: int = order.played
         self.results: dict[int, _Result] = {}
+
+    def _bank(self, info: pb.Player) -> float:
+        return _BANK_MOVES * self.move_time + info.decisions * self.mean_time - info.seconds
 
     def deserted(self) -> bool:
         return any(player.gone for player in self.players)

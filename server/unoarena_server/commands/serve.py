@@ -38,6 +38,16 @@ def _setting(flag: str, text: str, name: str | None = None, **more: Any) -> Call
     "Run this role alone, in this process.",
     type=click.Choice(["arbiter", "worker", "scheduler", "web", "house-bots"]),
 )
+@_setting(
+    "--queues",
+    "The queues that the worker takes. [default: upkeep,play,hosted,ratings]",
+    metavar="NAME,...",
+)
+@_setting(
+    "--concurrency",
+    "How many tasks the worker runs at once. [default: 16]",
+    type=click.IntRange(1, 256),
+)
 @_setting("--database-url", "PostgreSQL, in place of SQLite.", metavar="URL")
 @_setting("--broker-url", "Redis, in place of the embedded broker.", metavar="URL")
 @_setting(

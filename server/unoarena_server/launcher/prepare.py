@@ -10,6 +10,7 @@ from unoarena_server.runtime import tls
 from unoarena_server.runtime.settings import (
     Settings,
     check_broker_url,
+    parse_queues,
 )
 from unoarena_server.store import schema
 from unoarena_server.store.database import Database
@@ -18,6 +19,7 @@ from unoarena_server.store.database import Database
 def prepare(settings: Settings) -> None:
     """Migrate, and register the house bots."""
     check_broker_url(settings.broker_url)
+    parse_queues(settings.queues)
     database = Database(settings.database_url)
     if not schema.is_current(database):
         schema.upgrade(database)

@@ -235,7 +235,7 @@ def serve_role(
         and shared_database
         and is_embedded_broker(settings.broker_url)
     ):
-        log.warning("Without --broker-url, only a scheduler in the same folder wakes a worker.")
+        log.warning("Without --broker-url, only workers in the same folder get the tasks.")
 
     def announce() -> None:
         metrics = [each.metrics for each in (settings, *beside)]

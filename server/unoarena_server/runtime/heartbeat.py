@@ -43,6 +43,7 @@ class Heartbeat:
         )
         ready.set_function(lambda: self.problem is None)
         self._database = database
+        self._queues: Callable[[], Iterable[str]] = tuple
         self._stopping = False
         self._lock = threading.Lock()
         self._stopped = threading.Event()
@@ -71,8 +72,9 @@ class Heartbeat:
                 log.error("%s", error)
             self._outage, self._outage_until = str(error), time.monotonic() + _OUTAGE_SECONDS
 
-    def start(self, *, address: str = "") -> None:
-        self._row["address"] = address
+    def start(self, *, address: str = "", queues: Callable[[], Iterable[str]] = tuple) -> None:
+        """`queues` gives those that a worker is taking tasks from."""
+        self._row["address"], self._queues = address, queues
         self._beat()
         self._thread.start()
 
@@ -101,6 +103,7 @@ class Heartbeat:
     def _beat(self) -> None:
         news = {
             "stopping": self._stopping,
+            "queues": ",".join(self._queues()),
             "sandbox_problem": self.sandbox_problem,
             "outage": self._database.outage,
         }

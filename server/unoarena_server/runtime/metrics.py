@@ -9,6 +9,7 @@ from prometheus_client.core import HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from unoarena.rules import VARIANTS
+from unoarena_server.runtime.settings import Queue
 
 STRIKE_REASONS = ("late", "illegal", "error")
 
@@ -99,6 +100,20 @@ class WorkerMetrics:
             buckets=_SECONDS,
             registry=registry,
         )
+        self.tasks = Counter(
+            "unoarena_tasks", "Tasks that ended.", ["queue", "outcome"], registry=registry
+        )
+        self.task_seconds = Histogram(
+            "unoarena_task_seconds",
+            "Time that a task ran.",
+            ["queue"],
+            buckets=(*_SECONDS, 30, 60),
+            registry=registry,
+        )
+        for queue in Queue:
+            self.task_seconds.labels(queue)
+            for outcome in ("succeeded", "retried", "failed"):
+                self.tasks.labels(queue, outcome)
         self.sandboxes = Gauge(
             "unoarena_sandboxes", "Sandboxes that matches are using.", registry=registry
         )

@@ -3,20 +3,48 @@
 import json
 import os
 from dataclasses import asdict, dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import Self
+from urllib.parse import parse_qs
 
 from unoarena._core.address import DEFAULT_PORT, split_host_port
 from unoarena._core.archive import DEFAULT_LIMIT
 from unoarena._core.login import default_data_dir
+from unoarena._core.text import unknown
 from unoarena.errors import InvalidInputError
 
 DEFAULT_GRPC = f"127.0.0.1:{DEFAULT_PORT}"
 DEFAULT_HTTP = "127.0.0.1:8050"
 
 EMBEDDED_BROKER = "sqla+sqlite:///"
+DEFAULT_CONCURRENCY = 16
 
 _HANDED_DOWN = "_UNOARENA_SETTINGS"
+_CERTIFICATE_CHECKS = {
+    "required",
+    "optional",
+    "none",
+    "CERT_REQUIRED",
+    "CERT_OPTIONAL",
+    "CERT_NONE",
+}
+
+
+class Queue(StrEnum):
+    UPKEEP = "upkeep"
+    PLAY = "play"
+    HOSTED = "hosted"
+    RATINGS = "ratings"
+
+
+def parse_queues(text: str) -> list[Queue]:
+    """From names with commas between. No name at all means every queue."""
+    names = text.lower().replace(",", " ").split()
+    for name in names:
+        if name not in tuple(Queue):
+            raise InvalidInputError(unknown("queue", name, [queue.value for queue in Queue]))
+    return [queue for queue in Queue if queue in names or not names]
 
 
 def embedded_database(data_dir: Path) -> str:
@@ -32,10 +60,17 @@ def is_embedded_broker(url: str) -> bool:
 
 
 def check_broker_url(url: str) -> None:
-    if not url.startswith(
-        (EMBEDDED_BROKER, "redis://", "rediss://", "redis+socket://", "sentinel://")
-    ):
+    if url.startswith("sentinel://"):
+        raise InvalidInputError(
+            "Redis Sentinel is not supported. Give one Redis as redis://:PASSWORD@HOST:6379/0. "
+            "It holds nothing that must survive it, so an empty one can take its place."
+        )
+    if not url.startswith((EMBEDDED_BROKER, "redis://", "rediss://", "redis+socket://")):
         raise InvalidInputError("The broker URL should read redis://:PASSWORD@HOST:6379/0.")
+    # kombu takes any other word to mean that no certificate is checked.
+    for word in parse_qs(url.partition("?")[2]).get("ssl_cert_reqs", ()):
+        if word not in _CERTIFICATE_CHECKS:
+            raise InvalidInputError("In the broker URL, ssl_cert_reqs must be required or none.")
 
 
 @dataclass(frozen=True)
@@ -57,6 +92,9 @@ class Settings:
     sdk_source: str = ""
     """A wheel on this machine, or anything else that pip installs, for the site's Join page."""
     log_format: str = "text"
+    queues: str = ""
+    """Those that a worker takes, as `parse_queues` reads them."""
+    concurrency: int = DEFAULT_CONCURRENCY
 
     @property
     def grpc_address(self) -> tuple[str, int]:

@@ -22,6 +22,10 @@ class Times:
     """After an arbiter starts, how long no bot is blamed for being absent."""
     drain: float = 5.0
     """After SIGTERM, how long games in flight get to finish."""
+    slice: float = 30.0
+    """How long one task deals the games of its matches."""
+    retry: float = 2.0
+    """From a task's failure to its next try."""
 
     def to_environment(self) -> dict[str, str]:
         return {_VARIABLE: json.dumps(asdict(self))}

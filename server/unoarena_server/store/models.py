@@ -190,6 +190,10 @@ class Tournament(Base):
     progressed_at: Mapped[datetime | None]
     attended_at: Mapped[datetime | None]
     """When absences were last counted."""
+    played_out_at: Mapped[datetime | None]
+    """When its games were found to be over, while it waits for its ratings."""
+    claim: Mapped[int | None]
+    """Its match for which other tournaments must free their bots."""
     stage: Mapped[Count]
     seeds: Mapped[list[Any]] = mapped_column(default=list)
     """For each stage so far, its entrants' ids in seed order."""
@@ -245,6 +249,7 @@ class Match(Base):
     __table_args__ = (
         Index(None, "state", "tournament_id", "id"),
         Index(None, "tournament_id", "id"),
+        Index(None, "state", "sent_at"),
     )
     id: Mapped[Key]
     tournament_id: Mapped[int] = mapped_column(ForeignKey("tournaments.id"))
@@ -264,6 +269,8 @@ class Match(Base):
     failures: Mapped[Count]
     """Leases in a row that ended in an error or ran out, with no game committed."""
     queued_at: Mapped[Now]
+    sent_at: Mapped[datetime | None]
+    """When it was sent to a worker; None while it is queued and yet to be sent."""
 
 
 class Player(Base):
@@ -375,6 +382,8 @@ class Process(Base):
     """`host:port`."""
     address: Mapped[Words]
     """An arbiter's."""
+    queues: Mapped[str | None]
+    """Those that a worker is taking tasks from, with commas between."""
     sandbox_problem: Mapped[Words]
     """Why a worker cannot run uploads."""
     outage: Mapped[Outage | None]
@@ -392,6 +401,17 @@ class Presence(Base):
     )
     version_id: Mapped[int] = mapped_column(ForeignKey("versions.id"), primary_key=True)
     streams: Mapped[int]
+
+
+class TaskHold(Base):
+    """A time in which a task is not sent again. Losing one costs only a needless run."""
+
+    __tablename__ = "task_holds"
+    task: Mapped[str] = mapped_column(primary_key=True)
+    subject: Mapped[int] = mapped_column(primary_key=True)
+    """The id of its tournament or pool, or 0."""
+    since: Mapped[datetime]
+    until: Mapped[datetime]
 
 
 class Secret(Base):

@@ -18,6 +18,11 @@ class WaitReason(StrEnum):
     HOUSE_BOTS = "house-bots"
     SANDBOX = "sandbox"
     PROCESS = "process"
+    NO_WORKER = "no-worker"
+    FREE_WORKER = "free-worker"
+    BUSY_BOTS = "busy-bots"
+    LONG_GAMES = "long-games"
+    RATINGS = "ratings"
     DATABASE = "database"
 
 
@@ -25,7 +30,7 @@ class WaitReason(StrEnum):
 class Wait:
     reason: WaitReason
     names: Sequence[str] = ()
-    """What it waits for: bots, a tournament, a role, or the kind of an outage."""
+    """What it waits for: bots, a tournament, a role, a queue, or the kind of an outage."""
     milliseconds: int = 0
     """What a slow bot takes for a decision."""
     detail: str = ""
@@ -37,6 +42,7 @@ class Wait:
             WaitReason.HOUSE_BOTS,
             WaitReason.SANDBOX,
             WaitReason.PROCESS,
+            WaitReason.NO_WORKER,
             WaitReason.DATABASE,
         )
 

@@ -29,6 +29,11 @@ def test_a_late_answer_is_a_strike_and_three_forfeit_the_game(hall):
     assert "No answer came within 1000 ms" in late.seen("strikes")[0].message
 
 
+def test_the_bank_goes_on_from_earlier_leases(hall):
+    hall.start([1, 2], 1, spent=(20, 11.5))
+    assert [player.bank for player in hall.referee.matches[1].players] == [0.5, 10]
+
+
 def test_the_bank_runs_out_for_a_bot_that_is_always_slow(hall):
     slow, _ = hall.join(1, max_games=1), hall.join(2)
     slow.delay = 0.5

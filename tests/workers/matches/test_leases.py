@@ -39,8 +39,8 @@ def matches(database):
 
 
 def take(database, *matches):
-    with database.write() as session:
-        return leases.take(session, dict.fromkeys(matches, "arbiter"))
+    with database.write(shared=True) as session:
+        return leases.take(session, matches)
 
 
 def commit(database, held, first, count):

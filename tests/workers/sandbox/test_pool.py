@@ -45,6 +45,16 @@ def test_the_least_recently_used_idle_sandbox_makes_way(bot):
         assert [sandbox.alive for sandbox in sandboxes] == [True, True, False]
 
 
+def test_only_those_that_have_been_idle_long_enough_are_stopped(bot):
+    with closing(SandboxPool()) as pool:
+        sandboxes = [pool.acquire(version, bot()) for version in range(2)]
+        pool.release(0)
+        pool.stop_idle(60)
+        assert sandboxes[0].alive
+        pool.stop_idle(0)
+        assert [sandbox.alive for sandbox in sandboxes] == [False, True]
+
+
 def test_one_that_ended_is_started_again(bot):
     with closing(SandboxPool()) as pool:
         assert pool.acquire(1, bot("sys.exit(1)")).wait(60)

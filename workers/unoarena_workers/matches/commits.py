@@ -12,7 +12,7 @@ from unoarena._core.text import printable
 from unoarena_server.internal.v1 import referee_pb2 as pb
 from unoarena_server.ratings import pools
 from unoarena_server.runtime.metrics import WorkerMetrics, variant_label
-from unoarena_server.store.database import utc_now
+from unoarena_server.store.clock import database_time
 from unoarena_server.store.models import Base, Game, Match, Player, Strike
 from unoarena_workers.matches.leases import Lease
 
@@ -118,7 +118,8 @@ def commit(session: Session, reports: Sequence[tuple[Lease, pb.Report]]) -> set[
             connection.execute(statement, rows)
     pools.add_wins(session, rated)
     _increase(connection, Base.metadata.tables["versions"], versions)
-    _increase(connection, Base.metadata.tables["tournaments"], tournaments, progressed_at=utc_now())
+    now = database_time()
+    _increase(connection, Base.metadata.tables["tournaments"], tournaments, progressed_at=now)
     return lost
 
 

@@ -1,144 +1,102 @@
-"""Taking matches on: leasing them, ordering them from an arbiter, and bringing their bots there."""
+"""Sending matches to workers: bundles, and SQL's record of which are on their way."""
 
-import logging
-import time
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+import math
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from datetime import timedelta
 
-from unoarena.errors import UnavailableError
-from unoarena_server.internal.v1 import referee_pb2 as pb
+from sqlalchemy import ColumnElement, and_, exists, select, update
+from sqlalchemy.orm import Session
+
+from unoarena._core.states import MatchState
+from unoarena_server.runtime import queues
+from unoarena_server.runtime.settings import Queue
+from unoarena_server.store.clock import database_time
 from unoarena_server.store.database import Database
-from unoarena_workers.matches import leases
+from unoarena_server.store.lists import among
+from unoarena_server.store.models import Match, Tournament
+from unoarena_workers.matches import picking
 from unoarena_workers.matches.arbiters import Arbiters
-from unoarena_workers.matches.hosting import START_SECONDS, Hosting
-from unoarena_workers.matches.leased import LeasedMatch, LeasedMatches
-from unoarena_workers.matches.leases import Lease
-from unoarena_workers.matches.picking import Picked, Picker
-from unoarena_workers.matches.placement import Lineup, in_the_way
+from unoarena_workers.matches.leases import unlocked
+from unoarena_workers.matches.placement import Lineup
 
-log = logging.getLogger(__name__)
+MATCHES_A_BUNDLE = 128
 
-_LOOK_EVERY = 0.25
-_GATHER_SECONDS = 5.0
-_RECENT_SECONDS = 3.0
-# The least that a match runs before it makes way for a tournament that has been kept waiting.
-_SLICE_SECONDS = 3.0
-# Looking costs more in a long queue of matches that cannot start, so it is then done less.
-_SHARE_OF_TIME = 0.1
+_QUEUED = Match.state == MatchState.QUEUED
 
 
-class Dispatcher:
-    def __init__(
-        self, database: Database, arbiters: Arbiters, leased: LeasedMatches, hosting: Hosting
-    ) -> None:
-        self.queued = True
-        """Whether anything was queued at the last look."""
-        self._database = database
-        self._arbiters = arbiters
-        self._leased = leased
-        self._hosting = hosting
-        self._picker = Picker(hosting.fits, hosting.is_able)
-        self._due_at = self._not_before = 0.0
-
-    def hurry(self) -> None:
-        """Matches have ended, so others may be able to start."""
-        self._due_at = 0.0
-
-    def look(self) -> None:
-        now = time.monotonic()
-        if now < self._due_at or (now < self._not_before and self._leased):
-            return
-        began = time.thread_time()
-        picked, taken = self._lease(now)
-        self._due_at = now + max(_LOOK_EVERY, (cost := time.thread_time() - began) / _SHARE_OF_TIME)
-        self._not_before = now + cost / _SHARE_OF_TIME
-        self.queued = picked.queued
-        by_arbiter = defaultdict(list)
-        for lease in taken:
-            by_arbiter[lease.arbiter].append(self._leased.add(lease, now))
-        for arbiter, matches in by_arbiter.items():
-            self._start(arbiter, matches)
-        if picked.claim:
-            self._make_way(*picked.claim, now)
-        self._fetch_missing(picked.streams)
-
-    def _lease(self, now: float) -> tuple[Picked, list[Lease]]:
-        young = (held for held in self._leased if now - held.started_at < _RECENT_SECONDS)
-        recent = Counter(held.lease.tournament for held in young)
-        own = self._leased.by_match
-        with self._database.read() as session:
-            arbiters = self._arbiters.usable(session)
-            picked = self._picker.pick(session, arbiters, own, recent, now)
-        if not picked.matches:
-            return picked, []
-        with self._database.write() as session:
-            # Another worker may just have sent one of these bots to another arbiter.
-            if len(arbiters) > 1:
-                picked = self._picker.pick(session, arbiters, own, recent, now)
-            taken = leases.take(session, picked.matches)
-        return picked, taken
-
-    def _start(self, arbiter: str, matches: list[LeasedMatch]) -> None:
-        ready = []
-        if self._arbiters.reach(arbiter):
-            ready = [order for held in matches if (order := self._order(held))]
-            self._arbiters.start(arbiter, ready)
-        started = {order.match for order in ready}
-        self._leased.give_back(held for held in matches if held.lease.match not in started)
-
-    def _order(self, held: LeasedMatch) -> pb.Order | None:
-        """None if its uploaded bots cannot be started just now."""
-        lease, players = held.lease, []
-        for player in lease.players:
-            entry = pb.Player(version=player.version, name=player.name, house=player.house)
-            if player.hosted:
-                try:
-                    address = self._arbiters.addresses[lease.arbiter]
-                    entry.sandbox = self._hosting.acquire(player.version, address)
-                except UnavailableError as error:
-                    log.warning("%s", error, extra={**lease.about, "bot": player.name})
-                    return None
-                held.hosted.append(player.version)
-            players.append(entry)
-        return pb.Order(
-            match=lease.match,
-            lease=lease.number,
-            variant=lease.definition,
-            scoring=lease.spec.scoring,
-            target=lease.spec.target,
-            played=lease.played,
-            planned=lease.planned,
-            move_time=lease.spec.move_time,
-            mean_time=lease.spec.mean_time,
-            gather_time=START_SECONDS if held.hosted else _GATHER_SECONDS,
-            players=players,
-        )
-
-    def _make_way(self, tournament: int, claimed: Lineup, now: float) -> None:
-        self._leased.drain(
-            held
-            for held in self._leased
-            if held.lease.tournament != tournament
-            and held.gathered
-            and now - held.started_at > _SLICE_SECONDS
-            and in_the_way(_lineup(held.lease), claimed)
-        )
-
-    def _fetch_missing(self, streams: Mapping[int, Mapping[str, int]]) -> None:
-        """Have bots that a match is waiting for sent over from the arbiter where they idle."""
-        moves: dict[str, dict[int, str]] = defaultdict(dict)
-        for held in self._leased:
-            wanted_at = held.lease.arbiter
-            for player in held.missing if held.gathered else held.lease.players:
-                found_at = streams.get(player.version, {})
-                if player.dials_in and wanted_at not in found_at:
-                    for arbiter in found_at:
-                        moves[arbiter][player.version] = wanted_at
-            held.missing = []
-        for arbiter, destinations in moves.items():
-            self._arbiters.redirect(arbiter, destinations)
+def _sent_over(seconds: float) -> ColumnElement[bool]:
+    """One that was sent in the future was sent before the clock stepped back."""
+    recent = database_time(timedelta(seconds=-seconds)), database_time(timedelta(seconds=1))
+    return and_(_QUEUED, Match.sent_at.is_not(None), ~Match.sent_at.between(*recent))
 
 
-def _lineup(lease: Lease) -> Lineup:
-    remote = tuple(player.version for player in lease.players if player.dials_in)
-    return Lineup(lease.match, remote, hosted=tuple(p.version for p in lease.players if p.hosted))
+_UNHEARD_OF = _sent_over(3)
+_LONG_UNHEARD_OF = _sent_over(60)
+_ANY_UNHEARD_OF = select(exists().where(_UNHEARD_OF))
+
+
+def make_bundles(
+    database: Database, arbiters: Arbiters, tournament: int
+) -> list[tuple[Queue, list[int]]]:
+    """Mark the tournament's matches that can start now as sent. The caller must send them."""
+    with database.read() as session:
+        workers = queues.workers(session)
+        picked = picking.pick(session, tournament, arbiters.usable(session), workers)
+    if not picked.matches and picked.claim == picked.claim_before:
+        return []
+    groups: dict[tuple[str, Queue], list[Lineup]] = defaultdict(list)
+    with database.write(shared=True) as session:
+        marked = mark_sent(session, {each.match: at for each, at in picked.matches.items()})
+        if picked.claim != picked.claim_before:
+            claim = update(Tournament).filter_by(id=tournament).values(claim=picked.claim)
+            session.connection().execute(claim)
+    for lineup, arbiter in picked.matches.items():
+        if lineup.match in marked:
+            groups[arbiter, Queue.HOSTED if lineup.hosted else Queue.PLAY].append(lineup)
+    bundles = []
+    for (_, queue), lineups in groups.items():
+        # In this order, neighbours share bots, and so sandboxes.
+        matches = [each.match for each in sorted(lineups, key=lambda each: sorted(each.versions))]
+        count = max(workers[queue], math.ceil(len(matches) / MATCHES_A_BUNDLE))
+        size = math.ceil(len(matches) / count)
+        bundles += [(queue, sorted(matches[at : at + size])) for at in range(0, len(matches), size)]
+    return bundles
+
+
+def mark_sent(session: Session, arbiters: Mapping[int, str]) -> set[int]:
+    """Give each match its arbiter, unless another task has sent it. Return those marked."""
+    marked: set[int] = set()
+    for arbiter in set(arbiters.values()):
+        wanted = among(Match.id, [match for match, at in arbiters.items() if at == arbiter])
+        marking = update(Match).where(unlocked(wanted, _QUEUED, Match.sent_at.is_(None)))
+        marking = marking.values(sent_at=database_time(), arbiter=arbiter)
+        marked.update(session.connection().scalars(marking.returning(Match.id)))
+    return marked
+
+
+def placements(session: Session, matches: Collection[int]) -> list[tuple[Lineup, str]]:
+    """Those of a bundle's matches that are still queued, each with its arbiter."""
+    waiting = select(Match.id).where(among(Match.id, matches), _QUEUED)
+    lineups = picking.lineups(session, waiting)
+    placed = session.connection().execute(waiting.add_columns(Match.arbiter).order_by(Match.id))
+    return [(lineups[match], arbiter) for match, arbiter in placed if arbiter]
+
+
+def unsend(session: Session, matches: Collection[int]) -> None:
+    """Have matches that a worker cannot play sent again."""
+    if matches:
+        _unsend(session, and_(among(Match.id, matches), _QUEUED))
+
+
+def any_unheard_of(session: Session) -> bool:
+    return bool(session.connection().scalar(_ANY_UNHEARD_OF))
+
+
+def forget_lost(session: Session, *, queues_are_behind: bool) -> None:
+    """A bundle that is neither leased nor in a queue is lost. A backlog may hide that for long."""
+    _unsend(session, _LONG_UNHEARD_OF if queues_are_behind else _UNHEARD_OF)
+
+
+def _unsend(session: Session, which: ColumnElement[bool]) -> None:
+    session.connection().execute(update(Match).where(unlocked(which)).values(sent_at=None))

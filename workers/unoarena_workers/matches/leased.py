@@ -1,20 +1,18 @@
-"""The matches that one worker holds, and every way of keeping them or letting them go."""
+"""The matches that one bundle holds, and every way of keeping them or letting them go."""
 
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import select
-
 from unoarena._core.states import TournamentState
 from unoarena_server.internal.v1 import referee_pb2 as pb
 from unoarena_server.runtime.metrics import WorkerMetrics
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import Tournament
-from unoarena_workers.matches import commits, leases
-from unoarena_workers.matches.arbiters import Arbiters
-from unoarena_workers.matches.hosting import Hosting
+from unoarena_workers.matches import commits, leases, picking
+from unoarena_workers.matches.connections import Connections
+from unoarena_workers.matches.hosting import Hosting, SandboxKey
 from unoarena_workers.matches.leases import Contender, Lease
 
 log = logging.getLogger(__name__)
@@ -23,21 +21,23 @@ log = logging.getLogger(__name__)
 @dataclass(eq=False)
 class LeasedMatch:
     lease: Lease
-    started_at: float
-    hosted: list[int] = field(default_factory=list)
-    """The versions whose sandboxes it has acquired."""
+    hosted: dict[Contender, SandboxKey] = field(default_factory=dict)
+    """The sandboxes that it has acquired."""
     gathered: bool = False
+    draining: bool = False
     missing: list[Contender] = field(default_factory=list)
     """Those that had no stream at its arbiter, by the latest report."""
 
 
 class LeasedMatches:
     def __init__(
-        self, database: Database, arbiters: Arbiters, hosting: Hosting, metrics: WorkerMetrics
+        self, database: Database, connections: Connections, hosting: Hosting, metrics: WorkerMetrics
     ) -> None:
         self.by_match: dict[int, LeasedMatch] = {}
+        self.games = self.finished = 0
+        """How many games it has committed, and how many matches it has ended."""
         self._database = database
-        self._arbiters = arbiters
+        self._connections = connections
         self._hosting = hosting
         self._metrics = metrics
         self._owed: list[Lease] = []
@@ -51,9 +51,14 @@ class LeasedMatches:
     def __contains__(self, held: LeasedMatch) -> bool:
         return self.by_match.get(held.lease.match) is held
 
-    def add(self, lease: Lease, now: float) -> LeasedMatch:
+    @property
+    def owes(self) -> bool:
+        """Whether it has called off matches that SQL is yet to hear of."""
+        return bool(self._owed)
+
+    def add(self, lease: Lease) -> LeasedMatch:
         self._metrics.queue_wait.observe(lease.waited)
-        held = self.by_match[lease.match] = LeasedMatch(lease, now)
+        held = self.by_match[lease.match] = LeasedMatch(lease)
         return held
 
     def commit(self, reports: Sequence[tuple[LeasedMatch, pb.Report]]) -> None:
@@ -66,24 +71,35 @@ class LeasedMatches:
             lease = held.lease
             if lease.match not in lost:
                 commits.count(self._metrics, lease, report)
+                self.games += len(report.logs)
+                self.finished += report.ending == pb.ENDING_FINISHED
                 for position in report.missing if report.ending == pb.ENDING_FINISHED else ():
                     about = {**lease.about, "bot": lease.players[position].name}
                     log.info("The bot is absent, and the other games are walkovers.", extra=about)
         self.abandon(held for held in self if held.lease.match in lost)
 
     def renew(self) -> None:
-        """This is also how a worker learns that a tournament was paused or cancelled."""
+        """This is also how a worker learns of a pause, a cancellation or another's claim."""
+        ours = [held.lease for held in self]
         with self._database.write(shared=True) as session:
-            kept = leases.renew(session, [held.lease for held in self])
-            paused = set(
-                session.scalars(select(Tournament.id).filter_by(state=TournamentState.PAUSED))
-            )
+            kept = leases.renew(session, ours)
+            tournament = session.get_one(Tournament, ours[0].tournament)
+            dial_in = any(player.dials_in for lease in ours for player in lease.players)
+            claimed = picking.claimed_bots(session, tournament) if dial_in else set()
         self.abandon(held for held in self if held.lease.match not in kept)
-        self.drain(held for held in self if held.lease.tournament in paused)
+        self.drain(
+            held
+            for held in self
+            if tournament.state == TournamentState.PAUSED
+            or (held.gathered and any(player.version in claimed for player in held.lease.players))
+        )
 
     def drain(self, matches: Iterable[LeasedMatch]) -> None:
         """Have their games in flight finished, and no more dealt."""
+        matches = [held for held in matches if not held.draining]
         self._tell("drain", matches)
+        for held in matches:
+            held.draining = True
 
     def give_back(self, matches: Iterable[LeasedMatch], *, failed: bool = False) -> None:
         """Call them off and queue them again. If SQL is down, `settle` queues them later."""
@@ -94,7 +110,7 @@ class LeasedMatches:
 
     def settle(self, *, failed: bool = False) -> None:
         if self._owed:
-            with self._database.write() as session:
+            with self._database.write(shared=not failed) as session:
                 leases.give_back(session, self._owed, failed=failed)
             self._owed = []
 
@@ -102,6 +118,11 @@ class LeasedMatches:
         """Call everything off without a word to SQL, which is down. `settle` tells it."""
         self._owed += [held.lease for held in self]
         self.abandon(self)
+
+    def write_off(self) -> None:
+        """Call everything off, and leave the leases to run out."""
+        self.abandon(self)
+        self._owed = []
 
     def abandon(self, matches: Iterable[LeasedMatch]) -> None:
         """Call off matches that are no longer this worker's."""
@@ -113,12 +134,12 @@ class LeasedMatches:
     def forget(self, held: LeasedMatch) -> None:
         if held in self:
             del self.by_match[held.lease.match]
-            for version in held.hosted:
-                self._hosting.release(version)
+            for key in held.hosted.values():
+                self._hosting.release(key)
 
     def _tell(self, order: str, matches: Iterable[LeasedMatch]) -> None:
         by_arbiter = defaultdict(list)
         for held in matches:
             by_arbiter[held.lease.arbiter].append(held.lease.match)
         for arbiter, ids in by_arbiter.items():
-            self._arbiters.tell(arbiter, **{order: ids})
+            self._connections.tell(arbiter, **{order: ids})

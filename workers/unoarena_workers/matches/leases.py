@@ -1,16 +1,17 @@
 """Leases on matches. Whoever holds the latest one may commit; every change checks it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, and_, select, tuple_, update
+from sqlalchemy import ColumnElement, and_, exists, func, or_, select, update
 from sqlalchemy.orm import Session
 
-from unoarena._core.states import MatchState
+from unoarena._core.states import MatchState, TournamentState
 from unoarena_server.runtime.times import TIMES
-from unoarena_server.store.database import utc_now
+from unoarena_server.store.clock import database_now, database_time
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import (
     Bot,
     Match,
@@ -29,6 +30,11 @@ from unoarena_server.tournaments.spec import TournamentSpec
 LEASE = timedelta(seconds=TIMES.lease)
 MAX_FAILURES = 20
 
+_RUNNING = Match.state == MatchState.RUNNING
+# One that ends too far ahead was written before the clock stepped back.
+_EXPIRED = and_(_RUNNING, ~Match.leased_until.between(database_time(), database_time(2 * LEASE)))
+_ANY_EXPIRED = select(exists().where(_EXPIRED))
+
 
 @dataclass(frozen=True)
 class Contender:
@@ -38,6 +44,9 @@ class Contender:
     name: str
     house: bool
     hosted: bool
+    decisions: int = field(compare=False)
+    seconds: float = field(compare=False)
+    """What it took for those decisions, under earlier leases."""
 
     @property
     def dials_in(self) -> bool:
@@ -70,43 +79,54 @@ class Lease:
 
 
 def held(leases: Collection[Lease]) -> ColumnElement[bool]:
-    pairs = tuple_(Match.id, Match.lease).in_([(lease.match, lease.number) for lease in leases])
-    return and_(
-        Match.id.in_([lease.match for lease in leases]), pairs, Match.state == MatchState.RUNNING
+    by_number = defaultdict(list)
+    for lease in leases:
+        by_number[lease.number].append(lease.match)
+    latest = (and_(Match.lease == n, among(Match.id, ids)) for n, ids in by_number.items())
+    return and_(among(Match.id, [lease.match for lease in leases]), or_(*latest), _RUNNING)
+
+
+def unlocked(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+    """The matches that meet these, but for any that another writer is changing.
+
+    A writer that updates only these waits for no other, and so needs no turn of its own.
+    """
+    free = select(Match.id).where(*conditions).correlate(None).with_for_update(skip_locked=True)
+    return Match.id.in_(free)
+
+
+def take(session: Session, matches: Collection[int]) -> list[Lease]:
+    """Lease those of some matches that are still queued, in a tournament that is running."""
+    now = database_now(session)
+    running = select(Tournament.id).filter_by(state=TournamentState.RUNNING)
+    wanted = among(Match.id, matches), Match.state == MatchState.QUEUED
+    claim = update(Match).where(unlocked(*wanted, (Match.tournament_id + 0).in_(running)))
+    claim = claim.values(
+        state=MatchState.RUNNING,
+        lease=Match.lease + 1,
+        leased_until=database_time(LEASE),
+        sent_at=func.coalesce(Match.sent_at, database_time()),
     )
-
-
-def take(session: Session, arbiters: Mapping[int, str]) -> list[Lease]:
-    """Lease those of some matches that are still queued, each for its arbiter."""
-    now = utc_now()
-    taken: list[int] = []
-    for arbiter in set(arbiters.values()):
-        wanted = [match for match, place in arbiters.items() if place == arbiter]
-        claim = update(Match).where(Match.id.in_(wanted), Match.state == MatchState.QUEUED)
-        claim = claim.values(
-            state=MatchState.RUNNING,
-            lease=Match.lease + 1,
-            leased_until=now + LEASE,
-            arbiter=arbiter,
-        )
-        taken += session.connection().scalars(claim.returning(Match.id))
+    taken = list(session.connection().scalars(claim.returning(Match.id)))
 
     players = defaultdict(list)
     seated = select(
         Player.match_id, Version.id, Bot.name, Version.number, Bot.owner_id, Version.hosted
     )
-    seated = seated.select_from(Player).join(Version).join(Bot).where(Player.match_id.in_(taken))
-    for match, version, bot, number, owner, hosted in session.execute(
+    seated = seated.add_columns(Player.decisions, Player.seconds)
+    seated = seated.select_from(Player).join(Version).join(Bot)
+    seated = seated.where(among(Player.match_id, taken))
+    for match, version, bot, number, owner, *rest in session.execute(
         seated.order_by(Player.position)
     ):
-        players[match].append(Contender(version, f"{bot}@{number}", owner is None, hosted))
+        players[match].append(Contender(version, f"{bot}@{number}", owner is None, *rest))
     query = select(Match, Tournament, StoredVariant).select_from(Match).join(Tournament)
-    query = query.join(Pool).join(StoredVariant).where(Match.id.in_(taken)).order_by(Match.id)
+    query = query.join(Pool).join(StoredVariant).where(among(Match.id, taken)).order_by(Match.id)
     return [
         Lease(
             match=row.id,
             number=row.lease,
-            arbiter=arbiters[row.id],
+            arbiter=row.arbiter or "",
             tournament=tournament.id,
             tournament_name=tournament.name,
             is_trial=tournament.kind == TournamentKind.TRIAL,
@@ -118,7 +138,7 @@ def take(session: Session, arbiters: Mapping[int, str]) -> list[Lease]:
             played=row.played,
             planned=row.planned,
             players=players[row.id],
-            waited=(now - row.queued_at).total_seconds(),
+            waited=max(0.0, (now - row.queued_at).total_seconds()),
         )
         for row, tournament, variant in session.execute(query)
     ]
@@ -126,25 +146,31 @@ def take(session: Session, arbiters: Mapping[int, str]) -> list[Lease]:
 
 def renew(session: Session, leases: Collection[Lease]) -> set[int]:
     """Return the matches that are still held."""
-    renewal = update(Match).where(held(leases)).values(leased_until=utc_now() + LEASE)
+    renewal = update(Match).where(held(leases)).values(leased_until=database_time(LEASE))
     return set(session.connection().scalars(renewal.returning(Match.id)))
 
 
 def give_back(session: Session, leases: Collection[Lease], *, failed: bool = False) -> None:
+    """A failure may pause a tournament, and so needs a writer's turn."""
     if leases:
         _requeue(session, held(leases), failed)
 
 
+def any_expired(session: Session) -> bool:
+    return bool(session.connection().scalar(_ANY_EXPIRED))
+
+
 def requeue_expired(session: Session) -> int:
-    return _requeue(
-        session, and_(Match.state == MatchState.RUNNING, Match.leased_until < utc_now()), True
-    )
+    return _requeue(session, _EXPIRED, True)
 
 
 def _requeue(session: Session, which: ColumnElement[bool], failed: bool) -> int:
     requeue = update(Match).where(which)
     requeue = requeue.values(
-        state=MatchState.QUEUED, queued_at=utc_now(), failures=Match.failures + int(failed)
+        state=MatchState.QUEUED,
+        queued_at=database_time(),
+        sent_at=None,
+        failures=Match.failures + int(failed),
     )
     rows = session.connection().execute(
         requeue.returning(Match.id, Match.tournament_id, Match.failures)

@@ -1,135 +1,142 @@
-"""Choosing the next matches for one worker, fairly between tournaments."""
+"""Choosing which of a tournament's queued matches to send next."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 
-from sqlalchemy import Select, exists, select
+from sqlalchemy import Select, and_, exists, or_, select
 from sqlalchemy.orm import Session
 
 from unoarena._core.states import MatchState, TournamentState
 from unoarena_server.runtime import processes
+from unoarena_server.runtime.settings import Queue
+from unoarena_server.store.clock import database_now, database_time
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import Bot, Entrant, Match, Player, Tournament, Version
-from unoarena_workers.matches.placement import Floor, Lineup, in_the_way, place
+from unoarena_server.tournaments.lifecycle.due import HAS_UNSENT, UNSENT
+from unoarena_server.tournaments.lifecycle.waits import SLOW_SECONDS
+from unoarena_workers.matches.placement import UPLOADS_A_WORKER, Floor, Lineup, place
 
-MATCHES_A_TOURNAMENT = 256
-"""How many recently started matches a worker keeps for each tournament. One that has lasted
-longer is slow or long, and takes no place from the others."""
+# For each worker, how many matches a tournament has in flight. Those that have lasted a few seconds
+# are slow or long, and count only against the second limit, so that they hold up no others.
+NEW_MATCHES_A_WORKER = 256
 MATCHES_A_WORKER = 1024
 
 _CANDIDATES = 512
-# A tournament that could play, but for bots or cores that others hold, claims them after this.
-_PATIENCE = 2.0
+_NEW = timedelta(seconds=3)
+# A tournament that could play, but for bots that others keep at another arbiter, then claims them.
+_PATIENCE = timedelta(seconds=2)
+_IN_FLIGHT = or_(
+    Match.state == MatchState.RUNNING,
+    and_(Match.state == MatchState.QUEUED, Match.sent_at.is_not(None)),
+)
+_IS_NEW = or_(Match.state == MatchState.QUEUED, Match.sent_at > database_time(-_NEW))
 
 
 @dataclass
 class Picked:
-    streams: dict[int, dict[str, int]]
-    """For each connected version, its streams at each usable arbiter."""
-    matches: dict[int, str] = field(default_factory=dict)
-    """An arbiter for each match to lease."""
-    claim: tuple[int, Lineup] | None = None
-    """A tournament that has been kept waiting, and its match that others should make way for."""
-    queued: bool = False
-    """Whether anything waits in the queue at all."""
+    claim_before: int | None
+    claim: int | None = None
+    """The match that other tournaments should make way for."""
+    matches: dict[Lineup, str] = field(default_factory=dict)
+    """An arbiter for each match to send."""
 
 
-class Picker:
-    def __init__(
-        self, fits: Callable[[Collection[int], Collection[int]], bool], hosts: Callable[[], bool]
-    ) -> None:
-        self._fits = fits
-        self._hosts = hosts
-        self._kept_waiting: dict[int, float] = {}
-        self._kinds: dict[int, str] = {}
-
-    def pick(
-        self,
-        session: Session,
-        arbiters: Sequence[str],
-        own: Collection[int],
-        recent: Mapping[int, int],
-        now: float,
-    ) -> Picked:
-        """`own` is the worker's matches, and `recent` counts its young ones by tournament."""
-        picked = Picked(processes.presence(session, arbiters))
-        queued = exists().where(
-            Match.state == MatchState.QUEUED, Match.tournament_id == Tournament.id
-        )
-        waiting = list(
-            session.scalars(
-                select(Tournament.id).filter_by(state=TournamentState.RUNNING).where(queued)
-            )
-        )
-        picked.queued = bool(waiting)
-        self._kept_waiting = {t: since for t, since in self._kept_waiting.items() if t in waiting}
-        if not waiting:
-            return picked
-        floor = Floor(arbiters, picked.streams, self._fits)
-        running = select(Match.id, Match.tournament_id, Match.arbiter).filter_by(
-            state=MatchState.RUNNING
-        )
-        lineups = self._lineups(session, select(Match.id).filter_by(state=MatchState.RUNNING))
-        playing = set()
-        for match, tournament, arbiter in session.execute(running):
-            if arbiter and arbiter in arbiters:
-                floor.add(tournament, lineups[match], arbiter, here=match in own)
-                playing.add(tournament)
-
-        for tournament in sorted(
-            waiting, key=lambda t: (self._kept_waiting.get(t, now), t in playing, t)
-        ):
-            room = MATCHES_A_WORKER - len(own) - len(picked.matches)
-            room = min(
-                max(room, tournament not in playing),
-                MATCHES_A_TOURNAMENT - recent.get(tournament, 0),
-            )
-            if room <= 0 or not floor.arbiters:
-                continue
-            candidates = self._candidates(session, floor, tournament)
-            free = [t for t in candidates if not (picked.claim and in_the_way(t, picked.claim[1]))]
-            placed = place(floor, tournament, free, room)
-            picked.matches |= placed
-            if placed or tournament in playing or not candidates:
-                self._kept_waiting.pop(tournament, None)
-            elif now - self._kept_waiting.setdefault(tournament, now) > _PATIENCE:
-                picked.claim = picked.claim or (tournament, candidates[0])
+def pick(
+    session: Session, key: int, arbiters: Sequence[str], workers: Mapping[Queue, int]
+) -> Picked:
+    tournament = session.get_one(Tournament, key)
+    picked = Picked(tournament.claim)
+    has_unsent = select(HAS_UNSENT).where(Tournament.id == key)
+    if tournament.state != TournamentState.RUNNING or not (arbiters and session.scalar(has_unsent)):
         return picked
+    floor = Floor(arbiters, processes.presence(session, arbiters))
+    floor.most_uploads = UPLOADS_A_WORKER * workers[Queue.HOSTED]
+    entered, uploads, floor.slow = _entrants(session, key)
+    own, new = _add_in_flight(session, floor, key)
+    lanes = max(workers[Queue.PLAY], workers[Queue.HOSTED] if uploads else 0)
+    # Waiting until half have ended keeps bundles large.
+    if 2 * new > NEW_MATCHES_A_WORKER * lanes:
+        return picked
+    room = min(NEW_MATCHES_A_WORKER * lanes - new, MATCHES_A_WORKER * lanes - own)
+    claimed = claimed_bots(session, tournament) if len(arbiters) > 1 else set()
+    able = {v for v in entered if (workers[Queue.HOSTED] if v in uploads else v in floor.streams)}
+    first = None
+    # The second pass finds more matches for the uploads that the first has chosen to start.
+    for _ in range(2 if len(uploads) > floor.most_uploads > 0 else 1):
+        free = {v for v in able - claimed if not floor.is_full(v)}
+        waiting = _candidates(session, key, entered, free, [m.match for m in picked.matches])
+        waiting = [each for each in waiting if each.hosted or workers[Queue.PLAY]]
+        placed = place(floor, waiting, room - len(picked.matches))
+        picked.matches |= {each: placed[each.match] for each in waiting if each.match in placed}
+        first = first or next(iter(waiting), None)
+        able -= uploads - floor.hosting.keys()
+    since = tournament.progressed_at
+    kept_waiting = since is None or abs(database_now(session) - since) > _PATIENCE
+    if first and kept_waiting and not (own or picked.matches):
+        picked.claim = first.match
+    return picked
 
-    def _candidates(self, session: Session, floor: Floor, tournament: int) -> list[Lineup]:
-        entered = set(
-            session.scalars(select(Entrant.version_id).filter_by(tournament_id=tournament))
-        )
-        self._learn(session, entered)
-        unable = [
-            version
-            for version in entered
-            if floor.is_full(tournament, version)
-            or not (self._hosts() if self._kinds[version] == "hosted" else version in floor.streams)
-        ]
-        if len(entered) - len(unable) < 2:
-            return []
-        query = select(Match.id).filter_by(state=MatchState.QUEUED, tournament_id=tournament)
-        if unable:
-            # Adding 0 keeps the planner on the match's own players, off the index by version.
-            blocked = exists().where(
-                Player.match_id == Match.id, (Player.version_id + 0).in_(unable)
-            )
-            query = query.where(~blocked)
-        return list(self._lineups(session, query.order_by(Match.id).limit(_CANDIDATES)).values())
 
-    def _lineups(self, session: Session, matches: Select[int]) -> dict[int, Lineup]:
-        seated = select(Player.match_id, Player.version_id).where(Player.match_id.in_(matches))
-        rows = session.connection().execute(seated.order_by(Player.match_id)).all()
-        self._learn(session, {version for _, version in rows})
-        kinds: dict[int, dict[str, tuple[int, ...]]] = defaultdict(dict)
-        for match, version in rows:
-            kind = self._kinds[version]
-            kinds[match][kind] = (*kinds[match].get(kind, ()), version)
-        return {match: Lineup(match, **versions) for match, versions in kinds.items()}
+def claimed_bots(session: Session, tournament: Tournament) -> set[int]:
+    """The connected bots that this tournament must leave to others. The older claim wins."""
+    claims = select(Tournament.claim).filter_by(state=TournamentState.RUNNING)
+    claims = claims.where(Tournament.claim.is_not(None), Tournament.id != tournament.id)
+    if tournament.claim:
+        claims = claims.where(Tournament.claim < tournament.claim)
+    still_wanted = select(Match.id).where(Match.id.in_(claims), UNSENT)
+    return {bot for lineup in lineups(session, still_wanted).values() for bot in lineup.remote}
 
-    def _learn(self, session: Session, versions: set[int]) -> None:
-        if new := versions - self._kinds.keys():
-            query = select(Version.id, Version.hosted, Bot.owner_id).join(Bot)
-            for version, hosted, owner in session.execute(query.where(Version.id.in_(new))):
-                self._kinds[version] = "hosted" if hosted else "remote" if owner else "house"
+
+def lineups(session: Session, matches: Select[int]) -> dict[int, Lineup]:
+    seated = select(Player.match_id, Version.id, Version.hosted, Bot.owner_id).select_from(Player)
+    seated = seated.join(Version).join(Bot).where(Player.match_id.in_(matches))
+    kinds: dict[int, dict[str, tuple[int, ...]]] = defaultdict(dict)
+    for match, version, hosted, owner in session.connection().execute(seated):
+        kind = "hosted" if hosted else "remote" if owner else "house"
+        kinds[match][kind] = (*kinds[match].get(kind, ()), version)
+    return {match: Lineup(match, **kinds[match]) for match in sorted(kinds)}
+
+
+def _entrants(session: Session, tournament: int) -> tuple[set[int], set[int], set[int]]:
+    """All its versions, the uploads among them, and the slow ones among those."""
+    is_slow = Version.seconds > SLOW_SECONDS * Version.decisions
+    query = select(Version.id, Version.hosted, is_slow).join(Entrant)
+    rows = session.connection().execute(query.where(Entrant.tournament_id == tournament)).all()
+    return (
+        {version for version, _, _ in rows},
+        {version for version, hosted, _ in rows if hosted},
+        {version for version, hosted, slow in rows if hosted and slow},
+    )
+
+
+def _add_in_flight(session: Session, floor: Floor, tournament: int) -> tuple[int, int]:
+    """Return how many matches the tournament has in flight, and how many of those are new."""
+    in_flight = select(Match.id).where(_IN_FLIGHT)
+    # With one arbiter, nothing that other tournaments play is in the way.
+    if len(floor.arbiters) == 1:
+        in_flight = in_flight.where(Match.tournament_id + 0 == tournament)
+    found, own, new = lineups(session, in_flight), 0, 0
+    details = in_flight.add_columns(Match.tournament_id, Match.arbiter, _IS_NEW)
+    for match, owner, arbiter, is_new in session.connection().execute(details):
+        if arbiter in floor.arbiters:
+            floor.add(found[match], arbiter, own=owner == tournament)
+            if owner == tournament:
+                own, new = own + 1, new + bool(is_new)
+    return own, new
+
+
+def _candidates(
+    session: Session, tournament: int, entered: set[int], free: set[int], skip: Collection[int]
+) -> list[Lineup]:
+    if len(free) < 2:
+        return []
+    query = select(Match.id).where(UNSENT, Match.tournament_id == tournament)
+    if skip:
+        query = query.where(~among(Match.id, skip))
+    if unable := entered - free:
+        # Adding 0 keeps the planner on the match's own players, off the index by version.
+        blocked = exists().where(Player.match_id == Match.id, among(Player.version_id + 0, unable))
+        query = query.where(~blocked.correlate(Match))
+    return list(lineups(session, query.order_by(Match.id).limit(_CANDIDATES)).values())

@@ -1,11 +1,15 @@
 """Which queued matches can start now, and on which arbiter. No I/O."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 MATCHES_A_VERSION = 24
 """How many matches of one tournament a version plays at once."""
+MATCHES_A_SLOW_UPLOAD = 4
+"""More would go no faster, and would keep their other uploads' sandboxes from the rest."""
+UPLOADS_A_WORKER = 24
+"""How many uploads of one tournament run at once, for each worker that hosts."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,7 @@ class Lineup:
     house: tuple[int, ...] = ()
     """They are connected to every arbiter."""
     hosted: tuple[int, ...] = ()
-    """This worker starts them."""
+    """A worker starts them."""
 
     @property
     def versions(self) -> tuple[int, ...]:
@@ -27,31 +31,31 @@ class Lineup:
 
 @dataclass
 class Floor:
-    """Where every bot is, and what it is busy with."""
+    """Where every bot is and what it is busy with, as one tournament sees it."""
 
     arbiters: Sequence[str]
     streams: Mapping[int, Mapping[str, int]]
     """For each connected version, its streams at each arbiter."""
-    fits: Callable[[Collection[int], Collection[int]], bool]
-    """Whether this worker can host the second versions besides the first."""
+    most_uploads: int = UPLOADS_A_WORKER
+    slow: Collection[int] = ()
     load: Counter[str] = field(default_factory=Counter)
     playing_at: dict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
-    matches: Counter[tuple[int, int]] = field(default_factory=Counter)
-    """By tournament and version."""
+    matches: Counter[int] = field(default_factory=Counter)
+    """The tournament's own, by version."""
     hosting: dict[int, str] = field(default_factory=dict)
-    """The versions in this worker's busy sandboxes, and the arbiter that each is led to."""
+    """The tournament's uploads that are playing, and the arbiter that each is led to."""
 
-    def add(self, tournament: int, lineup: Lineup, arbiter: str, *, here: bool) -> None:
+    def add(self, lineup: Lineup, arbiter: str, *, own: bool) -> None:
         self.load[arbiter] += 1
-        for version in lineup.versions:
-            self.matches[tournament, version] += 1
         for version in lineup.remote:
             self.playing_at[version].add(arbiter)
-        if here:
+        if own:
+            self.matches.update(lineup.versions)
             self.hosting.update(dict.fromkeys(lineup.hosted, arbiter))
 
-    def is_full(self, tournament: int, version: int) -> bool:
-        return self.matches[tournament, version] >= MATCHES_A_VERSION
+    def is_full(self, version: int) -> bool:
+        most = MATCHES_A_SLOW_UPLOAD if version in self.slow else MATCHES_A_VERSION
+        return self.matches[version] >= most
 
     def can_meet(self, lineup: Lineup, arbiter: str) -> bool:
         for version in lineup.remote:
@@ -64,18 +68,14 @@ class Floor:
             return False
         if any(self.hosting.get(version, arbiter) != arbiter for version in lineup.hosted):
             return False
-        return not lineup.hosted or self.fits(self.hosting, lineup.hosted)
+        more = sum(version not in self.hosting for version in lineup.hosted)
+        return not more or len(self.hosting) + more <= self.most_uploads
 
     def moves(self, lineup: Lineup, arbiter: str) -> int:
         return sum(arbiter not in self.streams.get(version, {}) for version in lineup.remote)
 
 
-def in_the_way(lineup: Lineup, claimed: Lineup) -> bool:
-    """Whether a match holds a bot or a core that the claimed one needs."""
-    return bool(set(lineup.remote) & set(claimed.remote) or (lineup.hosted and claimed.hosted))
-
-
-def place(floor: Floor, tournament: int, waiting: Sequence[Lineup], most: int) -> dict[int, str]:
+def place(floor: Floor, waiting: Sequence[Lineup], most: int) -> dict[int, str]:
     """An arbiter for up to `most` matches, the earliest first. `floor` is brought up to date.
 
     The least busy arbiter picks each time, so a tournament spreads wherever its bots allow.
@@ -86,11 +86,11 @@ def place(floor: Floor, tournament: int, waiting: Sequence[Lineup], most: int) -
     while queues and waiting and len(placed) < most:
         arbiter = min(queues, key=lambda each: (floor.load[each], floor.moves(waiting[0], each)))
         for lineup in queues[arbiter]:
-            if lineup.match in placed or any(floor.is_full(tournament, v) for v in lineup.versions):
+            if lineup.match in placed or any(map(floor.is_full, lineup.versions)):
                 continue
             if floor.can_meet(lineup, arbiter):
                 placed[lineup.match] = arbiter
-                floor.add(tournament, lineup, arbiter, here=True)
+                floor.add(lineup, arbiter, own=True)
                 break
         else:
             del queues[arbiter]

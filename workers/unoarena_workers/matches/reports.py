@@ -10,36 +10,33 @@ from unoarena_server.store.database import Database
 from unoarena_server.store.models import Tournament
 from unoarena_server.tournaments.lifecycle import trials
 from unoarena_workers.matches import commits
-from unoarena_workers.matches.arbiters import Arbiters
-from unoarena_workers.matches.hosting import START_SECONDS, Hosting
+from unoarena_workers.matches.connections import Connections
+from unoarena_workers.matches.hosting import START_SECONDS, Hosting, SandboxKey
 from unoarena_workers.matches.leased import LeasedMatch, LeasedMatches
 from unoarena_workers.matches.leases import Contender
 
 log = logging.getLogger(__name__)
 
-_COMMIT_EVERY = 0.2
-_IDLE_WAIT = 0.05
 _MOST_LOGGED = 10
 
 
 class ReportHandler:
     def __init__(
-        self, database: Database, arbiters: Arbiters, leased: LeasedMatches, hosting: Hosting
+        self, database: Database, connections: Connections, leased: LeasedMatches, hosting: Hosting
     ) -> None:
         self._database = database
-        self._arbiters = arbiters
+        self._connections = connections
         self._leased = leased
         self._hosting = hosting
 
-    def gather(self) -> None:
-        """Wait a moment for reports, and act on them."""
+    def gather(self, seconds: float) -> None:
+        """Wait this long for reports, and act on them."""
         # Asked first, so that all that a link delivered before it broke is stored.
-        broken = self._arbiters.broken()
-        reports = self._collect()
+        broken = self._connections.broken()
+        reports = self._collect(seconds)
         ended = [(held, report) for held, report in reports if report.ending]
-        if any(held.hosted for held, _ in ended):
-            # Before the result, so that whoever waits for a verdict finds the output there too.
-            self._hosting.tend(now=True)
+        # Before the result, so that whoever waits for a verdict finds the output there too.
+        self._hosting.store_output({key for held, _ in ended for key in held.hosted.values()})
         self._leased.commit(
             [(held, r) for held, r in reports if r.logs or r.ending == pb.ENDING_FINISHED]
         )
@@ -48,26 +45,25 @@ class ReportHandler:
             self._lose(arbiter)
 
     def watch_sandboxes(self) -> None:
-        users = {p: held for held in self._leased for p in held.lease.players if p.hosted}
-        for player, held in users.items():
-            if held not in self._leased or not (death := self._hosting.death(player.version)):
+        users = {user: held for held in self._leased for user in held.hosted.items()}
+        for (player, key), held in users.items():
+            if held not in self._leased or not (death := self._hosting.death(key)):
                 continue
             if held.lease.is_trial or not held.gathered:
-                self._fail_to_start(player, death)
+                self._fail_to_start(player, key, death)
                 continue
-            # Like any bot, it has its grace in which to come back.
-            self._hosting.report(player.version, death)
             try:
-                self._hosting.restart(player.version, self._arbiters.addresses[held.lease.arbiter])
+                # Like any bot, it has its grace in which to come back.
+                self._hosting.restart(key, death)
             except UnavailableError as error:
                 log.warning("%s", error, extra={**held.lease.about, "bot": player.name})
                 self._leased.give_back(h for h in self._leased if player in h.lease.players)
 
-    def _collect(self) -> list[tuple[LeasedMatch, pb.Report]]:
+    def _collect(self, seconds: float) -> list[tuple[LeasedMatch, pb.Report]]:
         """Reports gather for a while, so that commits are few, unless all is about to end."""
         found = []
-        inbox, still_open = self._arbiters.inbox, set(self._leased.by_match)
-        deadline = time.monotonic() + (_COMMIT_EVERY if still_open else _IDLE_WAIT)
+        inbox, still_open = self._connections.inbox, set(self._leased.by_match)
+        deadline = time.monotonic() + (seconds if still_open else 0)
         while (left := deadline - time.monotonic()) > 0 or not inbox.empty():
             try:
                 report = inbox.get(timeout=max(0, left))
@@ -91,15 +87,16 @@ class ReportHandler:
         for held, report in ended:
             if held not in self._leased:
                 continue
-            absent = [player for player in held.missing if player.hosted]
+            absent = {player: held.hosted[player] for player in held.missing if player.hosted}
             if report.ending == pb.ENDING_FINISHED:
                 self._leased.forget(held)
-                for player in absent:
-                    self._hosting.stop(player.version)
+                for key in absent.values():
+                    self._hosting.stop(key)
             elif report.ending == pb.ENDING_NOT_GATHERED and (
-                late := [p for p in absent if not self._hosting.may_yet_start(p.version)]
+                late := [p for p in absent if not self._hosting.may_yet_start(absent[p])]
             ):
-                self._fail_to_start(late[0], f"It did not start within {START_SECONDS:.0f} s.")
+                reason = f"It did not start within {START_SECONDS:.0f} s."
+                self._fail_to_start(late[0], absent[late[0]], reason)
             elif report.ending == pb.ENDING_FAILED:
                 self._leased.give_back([held], failed=True)
             else:
@@ -108,7 +105,7 @@ class ReportHandler:
 
     def _lose(self, arbiter: str) -> None:
         matches = [held for held in self._leased if held.lease.arbiter == arbiter]
-        had_worked = self._arbiters.drop(arbiter, in_use=bool(matches))
+        had_worked = self._connections.drop(arbiter, in_use=bool(matches))
         for held in matches[:_MOST_LOGGED] if had_worked else ():
             log.info(
                 "Its arbiter is gone. Games in flight are dealt again.", extra=held.lease.about
@@ -116,16 +113,15 @@ class ReportHandler:
         # One of these matches may be what brought the arbiter down.
         self._leased.give_back(matches, failed=had_worked)
 
-    def _fail_to_start(self, player: Contender, reason: str) -> None:
+    def _fail_to_start(self, player: Contender, key: SandboxKey, reason: str) -> None:
         """An uploaded bot that cannot run loses its trial, or the matches that wait for it."""
         waiting = [
             held
             for held in self._leased
             if player in held.lease.players and (held.lease.is_trial or not held.gathered)
         ]
-        self._hosting.stop(player.version)
-        self._hosting.tend(now=True)
-        self._hosting.report(player.version, reason)
+        self._hosting.stop(key)
+        self._hosting.report(key, reason)
         walkovers = []
         for held in waiting:
             lease = held.lease

@@ -1,67 +1,79 @@
 """The sandboxes that one worker keeps."""
 
 import threading
+import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 from unoarena.errors import LimitError, UnavailableError
 from unoarena_workers.sandbox.process import Sandbox
 
 
 class SandboxPool:
-    """Keeps at most `size` sandboxes, one for each version. Those that no match uses are paused."""
+    """Keeps at most `size` sandboxes, one for each key. Those that no match uses are paused."""
 
     def __init__(self, size: int = 16) -> None:
-        self._size = size
-        self._sandboxes: dict[int, Sandbox] = {}  # The least recently used comes first.
-        self._users: Counter[int] = Counter()
+        self.size = size
+        self._sandboxes: dict[Hashable, Sandbox] = {}  # The least recently used comes first.
+        self._users: Counter[Hashable] = Counter()
+        self._idle_since: dict[Hashable, float] = {}
         self._closed = False
         self._lock = threading.Lock()
 
-    def acquire(self, version_id: int, start: Callable[[], Sandbox]) -> Sandbox:
-        """The version's sandbox, running. If it has none alive, `start` is called."""
+    def acquire(self, key: Hashable, start: Callable[[], Sandbox]) -> Sandbox:
+        """The key's sandbox, running. If it has none alive, `start` is called."""
         with self._lock:
             if self._closed:
                 raise UnavailableError("The worker is shutting down, and starts no more bots.")
-            sandbox = self._sandboxes.get(version_id)
+            sandbox = self._sandboxes.get(key)
             if sandbox is None or not sandbox.alive:
-                self._discard(version_id)
+                self._discard(key)
                 self._make_room()
-                sandbox = self._sandboxes[version_id] = start()
-            elif version_id not in self._users:
+                sandbox = self._sandboxes[key] = start()
+            elif key not in self._users:
                 sandbox.resume()
-            self._users[version_id] += 1
+            self._users[key] += 1
+            self._idle_since.pop(key, None)
             return sandbox
 
-    def release(self, version_id: int) -> None:
+    def release(self, key: Hashable) -> None:
         """Undo one `acquire`."""
         with self._lock:
-            self._users -= Counter([version_id])
-            if version_id in self._users or version_id not in self._sandboxes:
+            self._users -= Counter([key])
+            if key in self._users or key not in self._sandboxes:
                 return
-            sandbox = self._sandboxes[version_id] = self._sandboxes.pop(version_id)
+            sandbox = self._sandboxes[key] = self._sandboxes.pop(key)
             if sandbox.alive:
                 sandbox.pause()
+                self._idle_since[key] = time.monotonic()
             else:
-                self._discard(version_id)
+                self._discard(key)
+
+    def stop_idle(self, seconds: float) -> None:
+        """Stop those that have been paused for this long."""
+        with self._lock:
+            for key, since in list(self._idle_since.items()):
+                if time.monotonic() - since >= seconds:
+                    self._discard(key)
 
     def close(self) -> None:
         """Stop every sandbox, in use or not."""
         with self._lock:
             self._closed = True
-            for version_id in list(self._sandboxes):
-                self._discard(version_id)
+            for key in list(self._sandboxes):
+                self._discard(key)
 
     def _make_room(self) -> None:
-        if len(self._sandboxes) < self._size:
+        if len(self._sandboxes) < self.size:
             return
         idle = [key for key in self._sandboxes if key not in self._users]
         if not idle:
             raise LimitError(
-                f"All {self._size} of this worker's sandboxes are in use. Wait for a match to end."
+                f"All {self.size} of this worker's sandboxes are in use. Wait for a match to end."
             )
         self._discard(min(idle, key=lambda key: self._sandboxes[key].alive))
 
-    def _discard(self, version_id: int) -> None:
-        if sandbox := self._sandboxes.pop(version_id, None):
+    def _discard(self, key: Hashable) -> None:
+        self._idle_since.pop(key, None)
+        if sandbox := self._sandboxes.pop(key, None):
             sandbox.stop()

@@ -1,135 +1,112 @@
-"""The tick task: one pass over everything that time or results may have made due."""
+"""The `upkeep` queue: starting tournaments, moving them on, and sending what is overdue."""
 
 import logging
-import time
-from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, and_, exists, select
-from sqlalchemy.exc import SQLAlchemyError
+from celery import shared_task
 
-from unoarena._core.states import TournamentState
-from unoarena.errors import UnavailableError
 from unoarena_server.accounts import tokens
 from unoarena_server.ratings import refit
-from unoarena_server.runtime import processes
-from unoarena_server.runtime.metrics import WorkerMetrics
-from unoarena_server.store.database import Database, utc_now
-from unoarena_server.store.models import Standings, Tournament
-from unoarena_server.store.reasons import Stop, StopReason
-from unoarena_server.tournaments.lifecycle import control, legs, no_shows, standings, starts
-from unoarena_server.tournaments.lifecycle.due import is_due
-from unoarena_workers.matches import leases
-from unoarena_workers.tasks.failures import MOST_FAILURES, Failures
+from unoarena_server.runtime import processes, queues
+from unoarena_server.runtime.settings import Queue
+from unoarena_server.store.clock import database_now
+from unoarena_server.tournaments.lifecycle import due, legs, no_shows, starts
+from unoarena_server.tournaments.lifecycle.legs import Next
+from unoarena_workers.broker import Task
+from unoarena_workers.matches import dispatch, leases
+from unoarena_workers.tasks import holds
+from unoarena_workers.tasks.base import ArenaTask
 
 log = logging.getLogger(__name__)
 
-# However large the results grow, keeping them current takes this share of a worker at most.
-_SHARE_OF_TIME = 0.03
+# Less than the time between two runs of `reconcile`, so that each may send it.
+_UNTIL_NEXT = 0.3
 
 
-class _Job(NamedTuple):
-    name: str
-    tournament: int = 0
+@shared_task(name=Task.RECONCILE.value, base=ArenaTask, bind=True, max_retries=0)
+def reconcile(task: ArenaTask) -> str:
+    """Send whatever SQL shows to be overdue. Losing any other task therefore costs only time."""
+    database, broker = task.worker.database, task.worker.broker
+    with database.read() as session:
+        workers = queues.workers(session)
+        expired, unheard_of = leases.any_expired(session), dispatch.any_unheard_of(session)
+    if expired:
+        with database.write() as session:
+            if count := leases.requeue_expired(session):
+                log.warning("%d leases ran out. Their matches are queued again.", count)
+    if unheard_of:
+        behind = any(workers[q] and broker.backlog(q) for q in (Queue.PLAY, Queue.HOSTED))
+        with database.write(shared=True) as session:
+            dispatch.forget_lost(session, queues_are_behind=behind)
+    with database.read() as session:
+        subjects = {
+            Task.START_TOURNAMENT: due.to_start(session),
+            Task.ADVANCE_TOURNAMENT: due.to_advance(session),
+            Task.SETTLE_NO_SHOWS: due.to_attend(session),
+            Task.REFRESH_STANDINGS: due.with_stale_standings(session),
+            Task.REFIT_POOL: refit.stale_pools(session),
+            Task.TIDY: [0],
+        }
+    jobs = [(name, each) for name in subjects if workers[name.queue] for each in subjects[name]]
+    return f"sent {holds.send_unless_held(database, broker, jobs)} tasks"
 
 
-class Upkeep:
-    def __init__(self, database: Database, metrics: WorkerMetrics) -> None:
-        self._database = database
-        self._metrics = metrics
-        self._not_before: dict[_Job, float] = {}
-        self._failures = Failures()
+@shared_task(
+    name=Task.START_TOURNAMENT.value, base=ArenaTask, bind=True, rest=_UNTIL_NEXT, pauses=True
+)
+def start_tournament(task: ArenaTask, tournament: int) -> None:
+    """Fix its entrants and seeds. For a series, add its next run and start that."""
+    with task.worker.database.write() as session:
+        started = starts.start_if_due(session, tournament, database_now(session))
+    if started:
+        task.worker.broker.send(Task.ADVANCE_TOURNAMENT, started)
 
-    def tick(self) -> bool:
-        """Return whether there is more to do at once."""
-        now = time.monotonic()
-        self._not_before = {job: time for job, time in self._not_before.items() if time > now}
-        self._do(_Job("leases"), self._requeue, every=1.0)
-        for due in self._tournaments(is_due()):
-            self._do(_Job("start", due), partial(self._start, due))
-        more = False
-        for running in self._tournaments(Tournament.state == TournamentState.RUNNING):
-            if self._do(_Job("advance", running), partial(legs.advance, self._database, running)):
-                more = True
-            elif self._do(_Job("no-shows", running), partial(self._attend, running), every=0.9):
-                del self._not_before[_Job("no-shows", running)]
-                more = True
-        for stale in self._tournaments(self._has_stale_standings()):
-            refresh = partial(standings.refresh, self._database, stale)
-            self._do(_Job("standings", stale), refresh, every=1.0)
-        self._do(_Job("ratings"), self._refit, every=2.0)
-        self._do(_Job("tidy"), self._tidy, every=20.0)
-        return more
 
-    def _tournaments(self, condition: ColumnElement[bool]) -> list[int]:
-        with self._database.read() as session:
-            return list(session.scalars(select(Tournament.id).where(condition).order_by("id")))
+@shared_task(
+    name=Task.ADVANCE_TOURNAMENT.value,
+    base=ArenaTask,
+    bind=True,
+    rest=_UNTIL_NEXT,
+    share=0.1,
+    pauses=True,
+)
+def advance_tournament(task: ArenaTask, tournament: int) -> str:
+    """Pair its next leg if the last is over, and send the matches that can start."""
+    worker = task.worker
+    step = legs.advance(worker.database, tournament)
+    if step is Next.RATE:
+        holds.send_unless_held(worker.database, worker.broker, [(Task.RATE_TOURNAMENT, tournament)])
+        return "its games are over"
+    bundles = dispatch.make_bundles(worker.database, worker.arbiters, tournament)
+    for queue, matches in bundles:
+        worker.broker.send(Task.PLAY_MATCHES, matches, queue=queue)
+    if step is Next.ADVANCE:
+        worker.broker.send(Task.ADVANCE_TOURNAMENT, tournament)
+    return f"sent {sum(len(matches) for _, matches in bundles)} matches"
 
-    def _do(self, job: _Job, work: Callable[[], bool | None], every: float = 0.0) -> bool:
-        """Return what the work does, if it is time for it. A bug in it holds up no other job."""
-        if job in self._not_before or self._failures.is_resting(job):
-            return False
-        began = time.thread_time()
-        try:
-            result = work()
-        except UnavailableError:
-            raise
-        except Exception:
-            self._fail(job)
-            return False
-        self._failures.forget(job)
-        if every:
-            cost = time.thread_time() - began
-            self._not_before[job] = time.monotonic() + max(every, cost / _SHARE_OF_TIME)
-        return bool(result)
 
-    def _fail(self, job: _Job) -> None:
-        failures = self._failures.add(job)
-        with self._database.read() as session:
-            name = session.scalar(select(Tournament.name).filter_by(id=job.tournament))
-        log.exception("Upkeep failed: %s", job.name, extra={"tournament": name} if name else {})
-        if failures >= MOST_FAILURES and name and self._pause(job.tournament, failures):
-            self._failures.forget(job)
+@shared_task(
+    name=Task.SETTLE_NO_SHOWS.value,
+    base=ArenaTask,
+    bind=True,
+    rest=_UNTIL_NEXT,
+    share=0.2,
+    pauses=True,
+)
+def settle_no_shows(task: ArenaTask, tournament: int) -> str:
+    """Count its bots' absence, and give the walkovers of those that are out of time."""
+    games, more = no_shows.settle(task.worker.database, tournament)
+    task.worker.metrics.walkovers.inc(games)
+    if more:
+        task.worker.broker.send(Task.SETTLE_NO_SHOWS, tournament)
+    elif games:
+        task.worker.broker.send(Task.ADVANCE_TOURNAMENT, tournament)
+    return f"{games} walkovers"
 
-    def _pause(self, key: int, failures: int) -> bool:
-        """False if that stops nothing, or if the same bug prevents it."""
-        try:
-            with self._database.write() as session:
-                tournament = session.get_one(Tournament, key)
-                active = tournament.state in (TournamentState.SCHEDULED, TournamentState.RUNNING)
-                if active:
-                    stop = Stop(StopReason.UPKEEP_KEEPS_FAILING, failures=failures)
-                    control.pause_on_failure(tournament, stop)
-        except SQLAlchemyError:
-            return False
-        return active
 
-    def _start(self, tournament: int) -> None:
-        with self._database.write() as session:
-            starts.start_if_due(session, tournament, utc_now())
-
-    def _attend(self, tournament: int) -> bool:
-        games, more = no_shows.settle(self._database, tournament)
-        self._metrics.walkovers.inc(games)
-        return more
-
-    def _requeue(self) -> None:
-        with self._database.write() as session:
-            count = leases.requeue_expired(session)
-        if count:
-            log.warning("%d leases ran out. Their matches are queued again.", count)
-
-    def _has_stale_standings(self) -> ColumnElement[bool]:
-        behind = Standings.tournament_id == Tournament.id, Standings.revision < Tournament.revision
-        return and_(Tournament.state != TournamentState.FINISHED, exists().where(*behind))
-
-    def _refit(self) -> None:
-        with self._database.read() as session:
-            stale = refit.stale_pools(session)
-        refit.refit(self._database, stale, settled=False)
-
-    def _tidy(self) -> None:
-        with self._database.write() as session:
-            processes.forget_old(session)
-            tokens.forget_expired(session)
+@shared_task(name=Task.TIDY.value, base=ArenaTask, bind=True, rest=20.0)
+def tidy(task: ArenaTask) -> None:
+    """Forget dead processes, and tokens and holds that have run out."""
+    with task.worker.database.write() as session:
+        processes.forget_old(session)
+        tokens.forget_expired(session)
+        holds.forget_lapsed(session)

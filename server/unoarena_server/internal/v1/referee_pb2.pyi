@@ -235,6 +235,8 @@ class Player(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     HOUSE_FIELD_NUMBER: _builtins.int
     SANDBOX_FIELD_NUMBER: _builtins.int
+    DECISIONS_FIELD_NUMBER: _builtins.int
+    SECONDS_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     """The version's id."""
     name: _builtins.str
@@ -243,6 +245,11 @@ class Player(_message.Message):
     """A house bot's faults are the arena's."""
     sandbox: _builtins.int
     """For an uploaded version, the id of its sandbox's token. No other stream may play the seat."""
+    decisions: _builtins.int
+    """Its decisions in the match's stored games, and the seconds that they took. Its bank of time
+    goes on from there.
+    """
+    seconds: _builtins.float
     def __init__(
         self,
         *,
@@ -250,10 +257,12 @@ class Player(_message.Message):
         name: _builtins.str = ...,
         house: _builtins.bool = ...,
         sandbox: _builtins.int = ...,
+        decisions: _builtins.int = ...,
+        seconds: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["house", b"house", "name", b"name", "sandbox", b"sandbox", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decisions", b"decisions", "house", b"house", "name", b"name", "sandbox", b"sandbox", "seconds", b"seconds", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

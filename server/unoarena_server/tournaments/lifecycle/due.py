@@ -1,23 +1,44 @@
-"""Cheap questions about whether there is anything to do."""
+"""Cheap questions about what there is to do."""
 
-from sqlalchemy import ColumnElement, and_, bindparam, exists, func, or_, select
+from sqlalchemy import ColumnElement, Select, and_, exists, func, or_, select
 from sqlalchemy.orm import Session
 
-from unoarena._core.states import MatchState, TournamentState
-from unoarena_server.store.columns import UtcTime
-from unoarena_server.store.database import utc_now
-from unoarena_server.store.models import Match, Pool, Tournament
+from unoarena._core.states import OPEN_MATCHES, MatchState, TournamentState
+from unoarena_server.store.clock import database_time
+from unoarena_server.store.models import Match, Pool, Standings, Tournament, TournamentKind
 
-_NOW = bindparam("now", type_=UtcTime, callable_=utc_now)
-_IS_DUE = and_(Tournament.state == TournamentState.SCHEDULED, Tournament.due_at <= _NOW)
-_QUEUED = exists().where(Match.state == MatchState.QUEUED, Match.tournament_id == Tournament.id)
-_HAS_QUEUED = select(exists().where(Tournament.state == TournamentState.RUNNING, _QUEUED))
+UNSENT = and_(Match.state == MatchState.QUEUED, Match.sent_at.is_(None))
+"""A match that is yet to be sent to a worker."""
+HAS_UNSENT = exists().where(UNSENT, Match.tournament_id == Tournament.id).correlate(Tournament)
+
+_IS_DUE = and_(Tournament.state == TournamentState.SCHEDULED, Tournament.due_at <= database_time())
+_IS_RUNNING = Tournament.state == TournamentState.RUNNING
+_HAS_OPEN = exists().where(Match.state.in_(OPEN_MATCHES), Match.tournament_id == Tournament.id)
 _WORK = select(
     select(func.max(Tournament.id)).where(_IS_DUE).scalar_subquery(),
     or_(
-        exists().where(Tournament.state == TournamentState.RUNNING),
+        exists().where(_IS_RUNNING),
         exists().where(Match.state == MatchState.RUNNING),
         exists().where(Pool.revision != Pool.fitted_revision),
+    ),
+)
+
+
+def _tournaments(*conditions: ColumnElement[bool]) -> Select[int]:
+    return select(Tournament.id).where(*conditions).order_by(Tournament.id)
+
+
+_TO_START = _tournaments(_IS_DUE)
+_TO_ADVANCE = _tournaments(_IS_RUNNING, or_(~_HAS_OPEN, HAS_UNSENT))
+# A class may have dozens of trials at once, and none of them waits for a bot to dial in.
+_TO_ATTEND = _tournaments(
+    _IS_RUNNING,
+    or_(Tournament.kind != TournamentKind.TRIAL, HAS_UNSENT, Tournament.wait.is_not(None)),
+)
+_STALE_STANDINGS = _tournaments(
+    Tournament.state.in_(set(TournamentState) - {TournamentState.FINISHED}),
+    exists().where(
+        Standings.tournament_id == Tournament.id, Standings.revision < Tournament.revision
     ),
 )
 
@@ -26,11 +47,25 @@ def is_due() -> ColumnElement[bool]:
     return _IS_DUE
 
 
-def has_queued_matches(session: Session) -> bool:
-    return bool(session.scalar(_HAS_QUEUED))
-
-
 def find_work(session: Session) -> tuple[int | None, bool]:
     """The newest tournament that is due to start, and whether anything else needs upkeep."""
     due, busy = session.connection().execute(_WORK).one()
     return due, bool(busy)
+
+
+def to_start(session: Session) -> list[int]:
+    return list(session.connection().scalars(_TO_START))
+
+
+def to_advance(session: Session) -> list[int]:
+    """Those whose leg is over, or that have matches to send."""
+    return list(session.connection().scalars(_TO_ADVANCE))
+
+
+def to_attend(session: Session) -> list[int]:
+    """Those that may be waiting for a bot to connect."""
+    return list(session.connection().scalars(_TO_ATTEND))
+
+
+def with_stale_standings(session: Session) -> list[int]:
+    return list(session.connection().scalars(_STALE_STANDINGS))

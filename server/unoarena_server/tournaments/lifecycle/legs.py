@@ -2,13 +2,14 @@
 
 import logging
 import zlib
+from datetime import timedelta
+from enum import Enum, auto
 
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from unoarena._core.states import OPEN_MATCHES, TournamentState
 from unoarena.errors import UnoArenaError
-from unoarena_server.ratings import refit
 from unoarena_server.store.clock import database_now
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import Leg, Match, Tournament, TournamentKind
@@ -25,14 +26,24 @@ log = logging.getLogger(__name__)
 
 # Other writers wait while matches are inserted, so a large leg goes in a part at a time.
 _MATCHES_AT_ONCE = 2000
+# A tournament ends with its ratings fitted, unless that is slow or fails.
+RATINGS_PATIENCE = timedelta(seconds=10)
 
 
-def advance(database: Database, tournament_id: int) -> bool:
-    """Return whether there is more to do at once."""
+class Next(Enum):
+    """What should follow a step at once."""
+
+    NOTHING = auto()
+    ADVANCE = auto()
+    RATE = auto()
+    """Its games are over. Fit its pools, and then advance it as `rated`."""
+
+
+def advance(database: Database, tournament_id: int, *, rated: bool = False) -> Next:
     with database.read() as session:
         tournament = session.get_one(Tournament, tournament_id)
         if tournament.state != TournamentState.RUNNING:
-            return False
+            return Next.NOTHING
         fault = (
             trials.fault(session, tournament) if tournament.kind == TournamentKind.TRIAL else None
         )
@@ -40,43 +51,50 @@ def advance(database: Database, tournament_id: int) -> bool:
         tables = leg.tables if leg and leg.unqueued else None
         still_open = Match.tournament_id == tournament_id, Match.state.in_(OPEN_MATCHES)
         playing = session.scalar(select(exists().where(*still_open)))
+        if not rated and (since := tournament.played_out_at):
+            rated = abs(database_now(session) - since) > RATINGS_PATIENCE
     if fault:
         with database.write() as session:
             trials.fail(session, session.get_one(Tournament, tournament_id), fault)
-        return False
+        return Next.NOTHING
     if leg and tables:
         with database.write() as session:
             return _queue_part(session, session.get_one(Leg, leg.id), tables)
-    return not playing and _pair_or_finish(database, tournament_id, tournament.revision)
+    if playing:
+        return Next.NOTHING
+    if tournament.played_out_at and not rated:
+        return Next.RATE
+    return _pair_or_finish(database, tournament_id, tournament.revision, rated)
 
 
-def _pair_or_finish(database: Database, tournament_id: int, revision: int) -> bool:
-    """Pairing and fitting can take seconds, so they are done outside a writer's turn.
+def _pair_or_finish(database: Database, tournament_id: int, revision: int, rated: bool) -> Next:
+    """Pairing can take seconds, so it is done outside a writer's turn.
 
-    What they give is stored only if the tournament is still at `revision`.
+    What it gives is stored only if the tournament is still at `revision`.
     """
     with database.read() as session:
         tournament = session.get_one(Tournament, tournament_id)
         found = results.load(session, tournament)
-        pools = lookup.pools_of(session, tournament_id)
     spec, tables, trouble = spec_of(tournament), None, None
     try:
         tables = _next_tables(spec, found, zlib.crc32(tournament.name.encode()))
     except UnoArenaError as error:
         trouble = Stop(StopReason.COULD_NOT_PAIR, detail=str(error))
-    if tables is None:
-        refit.refit(database, pools, settled=True)
     rows = standings.work_out(spec, found)
     stored = [[table.group, *table.entrants] for table in tables or ()]
     with database.write() as session:
         tournament = session.get_one(Tournament, tournament_id)
         if tournament.revision != revision:
-            return True
+            return Next.ADVANCE
         tournament.revision += 1
         tournament.seeds, tournament.stage = found.seeds, len(found.seeds) - 1
         standings.store(session, tournament_id, tournament.revision, rows)
+        tournament.played_out_at = None
         if trouble:
             control.call_off(session, tournament, trouble)
+        elif not stored and not rated:
+            tournament.played_out_at = database_now(session)
+            return Next.RATE
         elif not stored:
             _finish(session, tournament)
         else:
@@ -86,7 +104,7 @@ def _pair_or_finish(database: Database, tournament_id: int, revision: int) -> bo
             session.add(leg)
             session.flush()
             return _queue_part(session, leg, stored)
-        return False
+        return Next.NOTHING
 
 
 def _next_tables(spec: TournamentSpec, found: Results, seed: int) -> list[Pairing] | None:
@@ -104,11 +122,11 @@ def _next_tables(spec: TournamentSpec, found: Results, seed: int) -> list[Pairin
         found.seeds = [*found.seeds, through + yardsticks]
 
 
-def _queue_part(session: Session, leg: Leg, tables: list[list[int]]) -> bool:
+def _queue_part(session: Session, leg: Leg, tables: list[list[int]]) -> Next:
     """`tables` are the leg's. They may be many, so the caller reads them before its turn."""
     tournament = session.get_one(Tournament, leg.tournament_id)
     if not leg.unqueued or tournament.state != TournamentState.RUNNING:
-        return False
+        return Next.NOTHING
     variants = spec_of(tournament).variants
     start = len(tables) - leg.unqueued
     part = tables[start : start + _MATCHES_AT_ONCE // len(variants)]
@@ -116,7 +134,7 @@ def _queue_part(session: Session, leg: Leg, tables: list[list[int]]) -> bool:
     queue_matches(session, tournament, leg, matches)
     leg.unqueued -= len(part)
     tournament.progressed_at = database_now(session)
-    return leg.unqueued > 0
+    return Next.ADVANCE if leg.unqueued else Next.NOTHING
 
 
 def _finish(session: Session, tournament: Tournament) -> None:

@@ -21,30 +21,33 @@ from unoarena_server.tournaments.timetable import next_run
 log = logging.getLogger(__name__)
 
 
-def start_if_due(session: Session, tournament_id: int, now: datetime) -> None:
-    """In a writer's turn, so that of several callers only the first finds it due."""
+def start_if_due(session: Session, tournament_id: int, now: datetime) -> int | None:
+    """In a writer's turn, so that of several callers only the first finds it due.
+
+    Returns the tournament that has started, which for a series is its new run.
+    """
     tournament = session.get_one(Tournament, tournament_id)
     if (
         tournament.state != TournamentState.SCHEDULED
         or tournament.due_at is None
         or tournament.due_at > now
     ):
-        return
+        return None
     if tournament.kind == TournamentKind.SERIES:
-        _add_run(session, tournament, now)
-        return
+        return _add_run(session, tournament, now)
     try:
         _enter(session, tournament, now)
     except UnoArenaError as error:
         control.call_off(session, tournament, Stop(StopReason.COULD_NOT_START, detail=str(error)))
         log.warning("%s", wording.note(tournament), extra={"tournament": tournament.name})
+    return tournament.id if tournament.started_at else None
 
 
-def _add_run(session: Session, series: Tournament, now: datetime) -> None:
+def _add_run(session: Session, series: Tournament, now: datetime) -> int | None:
     unfinished = select(Tournament.name).filter_by(series_id=series.id)
     if earlier := session.scalar(unfinished.where(Tournament.state.in_(UNFINISHED))):
         series.wait = Wait(WaitReason.EARLIER_RUN, [earlier])
-        return
+        return None
     spec = spec_of(series)
     series.runs += 1
     series.wait = None
@@ -61,7 +64,7 @@ def _add_run(session: Session, series: Tournament, now: datetime) -> None:
     series.due_at = next_run(spec.schedule or "", spec.timezone, now)
     session.add(run)
     session.flush()
-    start_if_due(session, run.id, now)
+    return start_if_due(session, run.id, now)
 
 
 def _enter(session: Session, tournament: Tournament, now: datetime) -> None:

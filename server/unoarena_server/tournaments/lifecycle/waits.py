@@ -1,14 +1,23 @@
 """What a tournament is waiting for, worked out when it is read."""
 
+from datetime import timedelta
+
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from unoarena._core.states import UNFINISHED, MatchState, TournamentState
-from unoarena_server.runtime import processes
+from unoarena_server.runtime import processes, queues
+from unoarena_server.runtime.settings import Queue
+from unoarena_server.store.clock import database_now
 from unoarena_server.store.models import Bot, Entrant, Match, Player, Tournament, Version
 from unoarena_server.store.reasons import Wait, WaitReason
 
-_SLOW_SECONDS = 0.005
+SLOW_SECONDS = 0.005
+"""What a decision takes, on average, for a bot to count as slow."""
+
+# Shorter waits are the ordinary steps from one task to the next.
+_NOTICEABLE = timedelta(seconds=3)
+_MOST_LOOKED_AT = 20
 
 
 def current_wait(session: Session, tournament: Tournament) -> Wait | None:
@@ -22,9 +31,39 @@ def current_wait(session: Session, tournament: Tournament) -> Wait | None:
     for role in ("arbiter", "worker", "scheduler"):
         if not processes.alive(session, role):
             return Wait(WaitReason.PROCESS, [role])
-    if tournament.wait or tournament.state != TournamentState.RUNNING:
-        return tournament.wait
-    return _sandbox(session, tournament.id) or _slowest(session, tournament.id)
+    running = tournament.state == TournamentState.RUNNING
+    since = tournament.progressed_at if running else tournament.due_at
+    stalled = since is not None and database_now(session) - since > _NOTICEABLE
+    # Without upkeep, a stored reason may be long out of date.
+    if stalled and not queues.workers(session)[Queue.UPKEEP]:
+        return Wait(WaitReason.NO_WORKER, [Queue.UPKEEP])
+    wait = tournament.wait
+    if running and not wait:
+        wait = _sandbox(session, tournament.id) or _slowest(session, tournament.id)
+    return wait or (_hold_up(session, tournament) if stalled else None)
+
+
+def _hold_up(session: Session, tournament: Tournament) -> Wait:
+    """Why one that waits for nobody in particular has had no result for a while."""
+    if tournament.played_out_at:
+        return Wait(WaitReason.RATINGS)
+    if playing := _players(session, tournament.id, MatchState.RUNNING):
+        return Wait(WaitReason.LONG_GAMES, list(playing))
+    if tournament.claim:
+        return Wait(WaitReason.BUSY_BOTS)
+    queue = Queue.UPKEEP
+    if waiting := _players(session, tournament.id, MatchState.QUEUED):
+        queue = Queue.HOSTED if any(waiting.values()) else Queue.PLAY
+    has_workers = queues.workers(session)[queue]
+    return Wait(WaitReason.FREE_WORKER if has_workers else WaitReason.NO_WORKER, [queue])
+
+
+def _players(session: Session, tournament: int, state: MatchState) -> dict[str, bool]:
+    """The versions in its first matches in this state, and whether each is an upload."""
+    first = select(Match.id).filter_by(state=state, tournament_id=tournament).order_by(Match.id)
+    seated = select(Bot.name, Version.number, Version.hosted).select_from(Player).join(Version)
+    seated = seated.join(Bot).where(Player.match_id.in_(first.limit(_MOST_LOOKED_AT)))
+    return {f"{bot}@{number}": hosted for bot, number, hosted in sorted(session.execute(seated))}
 
 
 def _sandbox(session: Session, tournament: int) -> Wait | None:
@@ -44,6 +83,6 @@ def _slowest(session: Session, tournament: int) -> Wait | None:
     row = session.execute(
         playing.where(Version.decisions > 0).order_by(pace.desc()).limit(1)
     ).first()
-    if row is None or row[2] < _SLOW_SECONDS:
+    if row is None or row[2] < SLOW_SECONDS:
         return None
     return Wait(WaitReason.SLOW_BOT, [f"{row[0]}@{row[1]}"], milliseconds=round(row[2] * 1000))

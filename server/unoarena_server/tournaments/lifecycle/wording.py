@@ -17,6 +17,11 @@ _WAITS = {
     WaitReason.HOUSE_BOTS: "the operator: the house bot {names} is not running",
     WaitReason.SANDBOX: "the operator: no worker can run uploads",
     WaitReason.PROCESS: "the operator: no {names} is running",
+    WaitReason.NO_WORKER: "the operator: no worker is taking tasks from the {names} queue",
+    WaitReason.FREE_WORKER: "a worker with room for it on the {names} queue",
+    WaitReason.BUSY_BOTS: "its bots to finish their games in other tournaments",
+    WaitReason.LONG_GAMES: "the games that {names} are playing",
+    WaitReason.RATINGS: "its ratings to be fitted",
 }
 
 _OUTAGES = {

@@ -209,7 +209,7 @@ def test_a_large_leg_is_queued_in_parts_that_take_in_later_changes(office):
     office.create("all", variants=["wilderness", "zelda", "mario-kart"])
     with office.database.write() as session:
         starts.start_if_due(session, office.id("cup"), office.now)
-    assert legs.advance(office.database, office.id("cup"))
+    assert legs.advance(office.database, office.id("cup")) is legs.Next.ADVANCE
     assert 0 < count(office, Match) <= 2000
     office.do(corrections.disqualify, "cup", "z9/a", "")
     office.advance("cup")

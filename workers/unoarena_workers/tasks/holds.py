@@ -1,0 +1,72 @@
+"""Holds keep `reconcile` from sending a task that is under way, or that has only just run."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, and_, delete, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import Session
+
+from unoarena_server.runtime.times import TIMES
+from unoarena_server.store.clock import database_now, database_time
+from unoarena_server.store.database import Database
+from unoarena_server.store.models import TaskHold
+from unoarena_workers.broker import Broker, Task
+
+AFTER_FAILING = 600.0
+"""Seconds for which a task rests once its retries are spent."""
+
+Job = tuple[Task, int]
+"""A task and its argument, or 0 if it takes none."""
+
+_FIT_PATIENCE = 30.0
+# One that begins in the future was written before the clock stepped back.
+_STANDS = and_(
+    TaskHold.since <= database_time(timedelta(seconds=1)), TaskHold.until > database_time()
+)
+_STANDING = select(TaskHold.task, TaskHold.subject).where(_STANDS)
+
+
+def _upsert(insert: postgresql.Insert | sqlite.Insert) -> postgresql.Insert | sqlite.Insert:
+    times: dict[str, ColumnElement[datetime]] = {n: insert.excluded[n] for n in ("since", "until")}
+    return insert.on_conflict_do_update(index_elements=["task", "subject"], set_=times)
+
+
+_UPSERTS = {
+    "sqlite": _upsert(sqlite.insert(TaskHold)),
+    "postgresql": _upsert(postgresql.insert(TaskHold)),
+}
+
+
+def patience(task: Task) -> float:
+    """Seconds after which a task that was sent, and has not ended, is taken for lost."""
+    return _FIT_PATIENCE if task is Task.REFIT_POOL else TIMES.lease
+
+
+def hold(session: Session, task: Task, subject: int, seconds: float) -> None:
+    _write(session, {(task, subject): seconds})
+
+
+def send_unless_held(database: Database, broker: Broker, jobs: Collection[Job]) -> int:
+    """Return how many were sent. Two callers at once may both send one, which does no harm."""
+    with database.read() as session:
+        standing = {(task, subject) for task, subject in session.connection().execute(_STANDING)}
+    if free := [job for job in jobs if job not in standing]:
+        with database.write(shared=True) as session:
+            _write(session, {job: patience(job[0]) for job in free})
+    for task, subject in free:
+        broker.send(task, *([subject] if subject else []))
+    return len(free)
+
+
+def forget_lapsed(session: Session) -> None:
+    session.connection().execute(delete(TaskHold).where(~_STANDS))
+
+
+def _write(session: Session, seconds: dict[Job, float]) -> None:
+    now, connection = database_now(session), session.connection()
+    rows = [
+        {"task": task.value, "subject": subject, "since": now, "until": now + timedelta(0, span)}
+        for (task, subject), span in sorted(seconds.items())
+    ]
+    connection.execute(_UPSERTS[connection.dialect.name], rows)
