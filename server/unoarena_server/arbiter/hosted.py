@@ -1,5 +1,6 @@
 """Keeping an upload's clocks to its own time, as samples of its sandbox come in."""
 
+from math import fsum
 from typing import Final
 
 from unoarena_server.arbiter.own_time import SAMPLE_EVERY, Samples, Span, Stopwatch
@@ -32,7 +33,7 @@ def estimate(stream: Stream, samples: Samples, seat: Seat, seconds: float) -> fl
 def account(presence: Presence, samples: Samples, span: Span, now: float) -> None:
     """Take the span's waits off the bot's clocks, and settle what was charged by estimate."""
     on_clock = [(stream, _unsampled(stream, now)) for stream in presence.live() if stream.pending]
-    busy = sum([seconds for _, seconds in presence.estimated]) + sum([s for _, s in on_clock])
+    busy = fsum([seconds for _, seconds in presence.estimated] + [s for _, s in on_clock])
     rate = span.used(busy) / busy if busy > 0 else samples.rate
     for seat, seconds in presence.estimated:
         _adjust(seat, seconds * (rate - samples.rate))
