@@ -11,6 +11,7 @@ import redis
 from celery import bootsteps, signals
 from celery.exceptions import SecurityWarning
 from celery.worker import state
+from kombu.exceptions import OperationalError
 
 from unoarena.errors import UnoArenaError
 from unoarena_server.launcher.prepare import prepare
@@ -25,7 +26,7 @@ from unoarena_workers.worker import Worker
 # The warning is about unpickling as root, and these messages are JSON.
 warnings.filterwarnings("ignore", category=SecurityWarning)
 
-_LOST = (ConnectionError, redis.ConnectionError, redis.TimeoutError)
+_LOST = (ConnectionError, OperationalError, redis.ConnectionError, redis.TimeoutError)
 _TASK_MODULES = [f"unoarena_workers.tasks.{name}" for name in ("upkeep", "play", "ratings")]
 _NOTICE_SECONDS = 0.1
 

@@ -32,6 +32,8 @@ class _BundleTask(ArenaTask):
 def play_matches(task: ArenaTask, matches: list[int]) -> str:
     """Lease those that are still queued, and play them. What is left is queued and sent again."""
     worker = task.worker
+    if worker.stopping.is_set():
+        return "left to another worker, since this one is stopping"
     bundle = Bundle(worker.database, worker.arbiters, worker.hosting, worker.metrics)
     try:
         with bundle.called_off_on_error(), worker.slots.play(bundle):

@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from unoarena._core.states import OPEN_MATCHES, MatchState, TournamentState
 from unoarena_server.store.clock import database_time
-from unoarena_server.store.models import Match, Pool, Standings, Tournament, TournamentKind
+from unoarena_server.store.models import Match, Pool, Standings, Strike, Tournament, TournamentKind
 
 UNSENT = and_(Match.state == MatchState.QUEUED, Match.sent_at.is_(None))
 """A match that is yet to be sent to a worker."""
@@ -29,7 +29,11 @@ def _tournaments(*conditions: ColumnElement[bool]) -> Select[int]:
 
 
 _TO_START = _tournaments(_IS_DUE)
-_TO_ADVANCE = _tournaments(_IS_RUNNING, or_(~_HAS_OPEN, HAS_UNSENT))
+_MAY_HAVE_FAILED = and_(
+    Tournament.kind == TournamentKind.TRIAL,
+    exists().where(Match.tournament_id == Tournament.id, Strike.match_id == Match.id),
+)
+_TO_ADVANCE = _tournaments(_IS_RUNNING, or_(~_HAS_OPEN, HAS_UNSENT, _MAY_HAVE_FAILED))
 # A class may have dozens of trials at once, and none of them waits for a bot to dial in.
 _TO_ATTEND = _tournaments(
     _IS_RUNNING,
@@ -58,7 +62,7 @@ def to_start(session: Session) -> list[int]:
 
 
 def to_advance(session: Session) -> list[int]:
-    """Those whose leg is over, or that have matches to send."""
+    """Those whose leg is over or that have matches to send, and trials with strikes."""
     return list(session.connection().scalars(_TO_ADVANCE))
 
 
