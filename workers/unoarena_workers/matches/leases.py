@@ -23,6 +23,7 @@ from unoarena_server.store.models import (
     Version,
 )
 from unoarena_server.store.reasons import Stop, StopReason
+from unoarena_server.store.uptime import has_run_for
 from unoarena_server.tournaments.lifecycle import control
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 from unoarena_server.tournaments.spec import TournamentSpec
@@ -33,7 +34,8 @@ MAX_FAILURES = 20
 _RUNNING = Match.state == MatchState.RUNNING
 # One that ends too far ahead was written before the clock stepped back.
 _EXPIRED = and_(_RUNNING, ~Match.leased_until.between(database_time(), database_time(2 * LEASE)))
-_ANY_EXPIRED = select(exists().where(_EXPIRED))
+# After a step of the clock or an outage, live workers first get a moment to renew theirs.
+_ANY_EXPIRED = select(and_(exists().where(_EXPIRED), has_run_for(timedelta(seconds=2))))
 
 
 @dataclass(frozen=True)
