@@ -285,19 +285,6 @@ while not ask(dial()):
     assert finish(start(DIAL + script, limits=Limits(connections=2))) == "['?', '?', '', '']\n"
 
 
-def test_a_redirect_cuts_the_old_connection_and_leads_elsewhere(start):
-    script = """
-link = dial()
-print(ask(link), "ready")
-print(link.recv(1), ask(dial()))
-"""
-    with echo_server(b"new") as other:
-        sandbox = start(DIAL + script)
-        assert hear(sandbox, "ready\n") == "? ready\n"
-        sandbox.redirect(other)
-        assert finish(sandbox) == "b'' new?\n"
-
-
 def test_it_outlives_the_thread_that_started_it(start):
     def start_and_wait():
         hear(sandbox := start("print('ready'); time.sleep(0.5)"), "ready\n")

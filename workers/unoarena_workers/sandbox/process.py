@@ -143,10 +143,6 @@ class Sandbox:
         """What it wrote to standard output and standard error since the last call."""
         return self._output.drain()
 
-    def redirect(self, arbiter: str) -> None:
-        """Make its socket lead to `arbiter`. Connections to another one are cut."""
-        self._relay.redirect(arbiter)
-
     def pause(self) -> None:
         with self._lock:
             self._paused_at = self._paused_at or time.monotonic()

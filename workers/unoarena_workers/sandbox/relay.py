@@ -43,14 +43,6 @@ class Relay:
         self._acceptor = threading.Thread(target=self._accept, name="relay", daemon=True)
         self._acceptor.start()
 
-    def redirect(self, arbiter: str) -> None:
-        """Lead to `arbiter` from now on, and cut the connections to any other."""
-        address = parse_address(arbiter)
-        with self._lock:
-            if address != self._arbiter:
-                self._arbiter = address
-                self._cut_all()
-
     def threads(self) -> list[int]:
         """The kernel's ids of the threads that carry bytes."""
         with self._lock:
@@ -62,11 +54,8 @@ class Relay:
         self._acceptor.join()
         self._listener.close()
         with self._lock:
-            self._cut_all()
-
-    def _cut_all(self) -> None:
-        for link in self._links:
-            _cut(*link)
+            for link in self._links:
+                _cut(*link)
 
     def _accept(self) -> None:
         while not self._closed.is_set():
@@ -75,18 +64,16 @@ class Relay:
                 with self._lock:
                     if len(self._links) < self._connections:
                         self._links.append(link := [bot])
-                        threading.Thread(
-                            target=self._serve, args=(link, self._arbiter), daemon=True
-                        ).start()
+                        threading.Thread(target=self._serve, args=(link,), daemon=True).start()
                     else:
                         bot.close()
             self._closed.wait(_ACCEPT_INTERVAL)
 
-    def _serve(self, link: list[socket.socket], address: tuple[str, int]) -> None:
+    def _serve(self, link: list[socket.socket]) -> None:
         bot = link[0]
         # An arbiter that is down looks to the bot as it would without a relay: it tries again.
         with suppress(OSError):
-            arbiter = socket.create_connection(address, _CONNECT_TIMEOUT)
+            arbiter = socket.create_connection(self._arbiter, _CONNECT_TIMEOUT)
             with self._lock:
                 link.append(arbiter)
             arbiter.settimeout(None)
