@@ -5,17 +5,20 @@ the likeliest strengths, and the curvature there gives the intervals.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from unoarena_server.ratings.dense import DenseMatrix
 from unoarena_server.ratings.intervals import Z95
 
 BASE_ELO = 1000.0
 PRIOR_SPREAD = 400.0  # In Elo: the standard deviation of a version around its field's mean.
+MOST_DENSE = 800  # With more versions than this, leaves apart, the matrix is a sparse one.
 
 _ELO_PER_STRENGTH = 400 / math.log(10)
 _PRIOR_PRECISION = (_ELO_PER_STRENGTH / PRIOR_SPREAD) ** 2
@@ -23,6 +26,8 @@ _MOST_STEPS = 100
 _LONGEST_STEP = 2.0
 # Newton's method squares its error, so a step this short leaves about a millionth of a point.
 _LAST_STEP = 1e-4
+# The share of a sum over all the games that may be rounding.
+_ROUNDING = 1e-14
 
 _Floats = NDArray[np.float64]
 _Indices = NDArray[np.intp]
@@ -51,43 +56,67 @@ class _Tables:
         weights /= weights.sum(axis=0)
         return weights
 
+    def pairs(self) -> _Indices:
+        """Every two versions that share a table, in two rows."""
+        return self.players[np.array(np.triu_indices(len(self.players), 1))].reshape(2, -1)
+
+    def ties(self, chances: _Floats) -> _Floats:
+        """Fisher's information: how sharply the games tie each of `pairs` together."""
+        first, second = np.triu_indices(len(chances), 1)
+        return (self.games * chances[first] * chances[second]).ravel()
+
+
+class _Matrix(Protocol):
+    """Made for some pairs of versions, and filled with their ties and each version's prior."""
+
+    field: _Indices
+    """A label for each version. Those connected by games share one."""
+
+    def fill(self, ties: _Floats, prior: _Floats) -> None: ...
+    def solve(self, gradient: _Floats) -> _Floats: ...
+    def variances(self) -> _Floats: ...
+
 
 class _Curvature:
-    """The matrix of Newton's method, whose cost grows with the cube of its size.
+    """The matrix of Newton's method.
 
     Most uploads only ever play their trial. A version with a single opponent is a leaf: it is
     folded into that opponent's row, exactly, and takes no place in the matrix.
     """
 
-    def __init__(self, blocks: list[_Tables], chances: list[_Floats], count: int) -> None:
+    def __init__(self, blocks: list[_Tables], count: int) -> None:
+        self._blocks = blocks
         self._opponents = blocks[-1].players[0]
-        self._core = core = count - len(self._opponents)
-        ties = blocks[-1].games * chances[-1][0] * chances[-1][1]
-        self._own = ties + _PRIOR_PRECISION
-        self._pull = ties / self._own
-        self._matrix = _information(blocks[:-1], chances[:-1], core)
-        prior = 1 + np.bincount(self._opponents, self._pull, core)
-        self._matrix[np.diag_indices(core)] += _PRIOR_PRECISION * prior
-        self._field = field = _fields(self._matrix != 0)
-        # Games say nothing about a field's mean, so with many the matrix is nearly singular.
-        # Holding each mean still cures that, and takes a known constant off the inverse.
-        stiffness, total = self._matrix.diagonal().mean(), np.bincount(field, prior)[field]
-        self._matrix += (field[:, None] == field) * np.outer(stiffness * prior / total, prior)
-        self._taken_off = stiffness / (total * _PRIOR_PRECISION * (_PRIOR_PRECISION + stiffness))
+        self._core = count - len(self._opponents)
+        pairs = np.concatenate([block.pairs() for block in blocks], axis=1)
+        self._pairs = pairs.shape[1] - len(self._opponents)
+        kind: Callable[[int, _Indices, _Indices], _Matrix] = DenseMatrix
+        if self._core > MOST_DENSE:
+            # SciPy is loaded only for a pool that needs it.
+            from unoarena_server.ratings.sparse import SparseMatrix
+
+            kind = SparseMatrix
+        self._matrix = kind(self._core, pairs[0, : self._pairs], pairs[1, : self._pairs])
+
+    def move_to(self, chances: list[_Floats]) -> None:
+        each = zip(self._blocks, chances, strict=True)
+        ties = np.concatenate([block.ties(chance) for block, chance in each])
+        self._own = ties[self._pairs :] + _PRIOR_PRECISION
+        self._pull = ties[self._pairs :] / self._own
+        prior = 1.0 + np.bincount(self._opponents, self._pull, self._core)
+        self._matrix.fill(ties[: self._pairs], _PRIOR_PRECISION * prior)
 
     def fields(self) -> _Indices:
-        return np.concatenate([self._field, self._field[self._opponents]])
+        return np.concatenate([self._matrix.field, self._matrix.field[self._opponents]])
 
     def solve(self, gradient: _Floats) -> _Floats:
         leaves = gradient[self._core :]
         folded = np.bincount(self._opponents, self._pull * leaves, self._core)
-        core = gradient[: self._core] + folded
-        step = np.linalg.solve(self._matrix, core)
-        step += self._taken_off * np.bincount(self._field, core)[self._field]
+        step = self._matrix.solve(gradient[: self._core] + folded)
         return np.concatenate([step, leaves / self._own + self._pull * step[self._opponents]])
 
     def variances(self) -> _Floats:
-        core = np.linalg.inv(self._matrix).diagonal() + self._taken_off
+        core = self._matrix.variances()
         return np.concatenate([core, 1 / self._own + self._pull**2 * core[self._opponents]])
 
 
@@ -98,16 +127,33 @@ def fit(
 
     `anchor` is rated exactly 1000. A field that no games connect to it averages 1000.
     """
-    ids, blocks = _gather(results)
-    if not ids:
+    played = [result for result in results if len(result[0]) > 1 and any(result[1])]
+    sizes = np.fromiter((len(table) for table, _ in played), np.intp, len(played))
+    versions = np.fromiter(chain.from_iterable(table for table, _ in played), np.int64)
+    wins = np.fromiter(chain.from_iterable(won for _, won in played), np.float64)
+    return fit_arrays(sizes, versions, wins, anchor)
+
+
+def fit_arrays(
+    sizes: _Indices, versions: NDArray[np.int64], wins: _Floats, anchor: int | None
+) -> dict[int, Rating]:
+    """`fit`, from the size of each table, and their versions and wins laid end to end.
+
+    Every table must have two versions or more, and a game.
+    """
+    if len(wins) != len(versions):
+        raise ValueError("Each version at a table needs one count of wins.")
+    if not len(sizes):
         return {}
+    ids, blocks = _gather(sizes, versions, wins)
     count = len(ids)
     strengths = np.zeros(count)
     chances = [block.chances(strengths) for block in blocks]
-    curvature = _Curvature(blocks, chances, count)
+    curvature = _Curvature(blocks, count)
     field = curvature.fields()
 
     for _ in range(_MOST_STEPS):
+        curvature.move_to(chances)
         step = curvature.solve(_gradient(blocks, chances, strengths))
         length = np.abs(step).max()
         if length < _LAST_STEP:
@@ -115,7 +161,6 @@ def fit(
             break
         step *= min(1.0, _LONGEST_STEP / length)
         strengths, chances = _climb(blocks, chances, strengths, step)
-        curvature = _Curvature(blocks, chances, count)
 
     # Intervals are against the field's mean, so that mean's own variance is taken out.
     variances = curvature.variances() - 1 / (_PRIOR_PRECISION * np.bincount(field)[field])
@@ -137,18 +182,12 @@ def fit(
 
 
 def _gather(
-    results: Iterable[tuple[tuple[int, ...], tuple[int, ...]]],
+    sizes: _Indices, versions: NDArray[np.int64], wins: _Floats
 ) -> tuple[list[int], list[_Tables]]:
-    """Turn the results that hold a game into arrays, and version ids into indices.
+    """Group the tables by size, and turn version ids into indices.
 
     The leaves get the last indices, and their tables, in that order, make the last block.
     """
-    played = [result for result in results if len(result[0]) > 1 and any(result[1])]
-    sizes = np.fromiter((len(table) for table, _ in played), np.intp, len(played))
-    versions = np.fromiter(chain.from_iterable(table for table, _ in played), np.int64)
-    wins = np.fromiter(chain.from_iterable(won for _, won in played), np.float64)
-    if len(wins) != len(versions):
-        raise ValueError("Each version at a table needs one count of wins.")
     ids, players, tables = np.unique(versions, return_inverse=True, return_counts=True)
     starts = np.cumsum(sizes) - sizes
     alone = tables[players] == 1
@@ -166,17 +205,6 @@ def _gather(
     return ids[order].tolist(), blocks
 
 
-def _fields(met: NDArray[np.bool_]) -> _Indices:
-    """Label the versions, so that those connected by games share a label."""
-    field = np.full(len(met), -1, np.intp)
-    for first in range(len(met)):
-        reached = np.array([first] if field[first] < 0 else [], np.intp)
-        while len(reached):
-            field[reached] = first
-            reached = np.flatnonzero(met[reached].any(axis=0) & (field < 0))
-    return field
-
-
 def _gradient(blocks: list[_Tables], chances: list[_Floats], strengths: _Floats) -> _Floats:
     gradient = -_PRIOR_PRECISION * strengths
     for block, chance in zip(blocks, chances, strict=True):
@@ -185,25 +213,11 @@ def _gradient(blocks: list[_Tables], chances: list[_Floats], strengths: _Floats)
     return gradient
 
 
-def _information(blocks: list[_Tables], chances: list[_Floats], count: int) -> _Floats:
-    """Fisher's information: how sharply the games tie each pair of strengths together."""
-    ties = np.zeros(count * count)
-    for block, chance in zip(blocks, chances, strict=True):
-        for seat in range(1, len(chance)):
-            cells = block.players[seat] * count + block.players[:seat]
-            weights = block.games * chance[seat] * chance[:seat]
-            ties -= np.bincount(cells.ravel(), weights.ravel(), len(ties))
-    information = ties.reshape(count, count)
-    information = information + information.T
-    information[np.diag_indices(count)] -= information.sum(axis=1)
-    return information
-
-
 def _climb(
     blocks: list[_Tables], chances: list[_Floats], strengths: _Floats, step: _Floats
 ) -> tuple[_Floats, list[_Floats]]:
     """Take `step`, halved for as long as it overshoots into a worse fit."""
-    before = _log_posterior(blocks, chances, strengths)
+    before = _log_posterior(blocks, chances, strengths) * (1 + _ROUNDING)
     while True:
         moved = strengths + step
         chances = [block.chances(moved) for block in blocks]

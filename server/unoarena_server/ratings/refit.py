@@ -1,6 +1,5 @@
 """Keeping the stored ratings in step with the tallies."""
 
-from collections import defaultdict
 from collections.abc import Collection
 
 from sqlalchemy import delete, insert, select
@@ -8,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from unoarena_server.ratings.pools import ANCHOR
 from unoarena_server.store.database import Database
-from unoarena_server.store.models import Bot, Pool, Rating, RatingHistory, Tally, Version
+from unoarena_server.store.models import Bot, Pool, Rating, RatingHistory, Version
 
 # While games are coming in, the history gains a point when a version has this many times more.
 _HISTORY_STEP = 1.25
@@ -26,20 +25,13 @@ def refit(database: Database, pools: Collection[int], *, settled: bool) -> None:
 
 def _refit(database: Database, pool_id: int, settled: bool) -> None:
     # NumPy is loaded only by a process that fits.
-    from unoarena_server.ratings.fit import fit
+    from unoarena_server.ratings import fit, tallies
 
     with database.read() as session:
         revision = session.get_one(Pool, pool_id).revision
         anchor = session.scalar(select(Version.id).join(Bot).where(Bot.name == ANCHOR))
-        query = select(Tally.lineup, Tally.version_id, Tally.wins)
-        tallies = session.connection().execute(
-            query.where(Tally.pool_id == pool_id, Tally.wins > 0)
-        )
-        tables: dict[str, dict[int, int]] = defaultdict(dict)
-        for lineup, version, wins in tallies:
-            tables[lineup][version] = wins
-    lineups = ((tuple(map(int, lineup.split())), wins) for lineup, wins in tables.items())
-    fitted = fit(((ids, tuple(wins.get(v, 0) for v in ids)) for ids, wins in lineups), anchor)
+        sizes, versions, wins = tallies.read(session, pool_id)
+    fitted = fit.fit_arrays(sizes, versions, wins, anchor)
 
     with database.write() as session:
         pool = session.get_one(Pool, pool_id)
