@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from unoarena_server.accounts import audit, tokens, users
 from unoarena_server.accounts.roster import RosterRow, column_key
 from unoarena_server.accounts.tokens import Caller
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import Account
 from unoarena_server.validation.error_list import refuse
 
@@ -25,7 +26,7 @@ def enrol(
     session: Session, caller: Caller, rows: Sequence[RosterRow], request_id: str
 ) -> Enrolment:
     """A retry lost the first answer, so it gives the accounts of that request new tokens."""
-    listed = select(Account).where(Account.name.in_([row.account for row in rows]))
+    listed = select(Account).where(among(Account.name, [row.account for row in rows]))
     known = {account.name: account for account in session.scalars(listed)}
     staff = [row for row in rows if row.account in known and known[row.account].role != "author"]
     if not caller.at_least("admin"):

@@ -9,6 +9,7 @@ from unoarena_server.api.calls import Call, Reply, handles, page, page_size, pag
 from unoarena_server.bots import registry
 from unoarena_server.ratings import refit
 from unoarena_server.store.clock import database_now
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import Entrant, Match, Player, Tournament, TournamentKind
 from unoarena_server.tournaments.file.parsing import parse_spec
 from unoarena_server.tournaments.lifecycle import control, corrections, creation, lookup, standings
@@ -134,7 +135,7 @@ def repeat_matches(call: Call, request: pb.RepeatMatchesRequest) -> Reply:
         tournament, ids = corrections.repeat(session, call.caller, request.matches)
     _bring_up_to_date(call, tournament.id)
     with call.database.read() as session:
-        query = select(Match).where(Match.id.in_(ids))
+        query = select(Match).where(among(Match.id, ids))
         described = {each.id: each for each in lookup.describe_matches(session, tournament, query)}
     return {"matches": [described[each] for each in ids]}
 

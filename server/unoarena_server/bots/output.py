@@ -4,6 +4,7 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from unoarena._core.text import printable
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import Output
 
 MAX_OUTPUT = 256 << 10
@@ -21,4 +22,4 @@ def add_output(session: Session, version: int, text: str) -> None:
             total -= size
         start += size
     if dropped:
-        session.execute(delete(Output).where(Output.id.in_(dropped)))
+        session.execute(delete(Output).where(among(Output.id, dropped)))

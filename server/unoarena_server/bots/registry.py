@@ -18,6 +18,7 @@ from unoarena.errors import (
 )
 from unoarena_server.accounts.tokens import Caller
 from unoarena_server.store.clock import database_now
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import Account, Bot, Selection, Version
 from unoarena_server.validation.names import check_name, unknown_name
 
@@ -149,7 +150,7 @@ def chosen_by(
     latest = func.max(Selection.time)
     query = select(Version, latest).join(Selection).group_by(Version.id)
     query = query.order_by(latest, func.max(Selection.id))
-    query = query.where(Version.bot_id.in_(bots), Version.state.in_(states))
+    query = query.where(among(Version.bot_id, bots), among(Version.state, states))
     if deadline:
         query = query.where(Selection.time <= deadline)
     if hosted_only:

@@ -10,6 +10,7 @@ from sqlalchemy import func, or_, select
 from unoarena._core.states import UNFINISHED
 from unoarena.errors import UnavailableError
 from unoarena_server.store.database import Database
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import Tournament
 
 WINDOW_SECONDS = 180
@@ -70,7 +71,7 @@ class Activity:
             query = select(Tournament.id, Tournament.state, Tournament.games, Tournament.decisions)
             moving = or_(
                 Tournament.state.in_(UNFINISHED),
-                Tournament.id.in_(self._totals),
+                among(Tournament.id, self._totals),
                 Tournament.id > self._newest,
             )
             rows = session.execute(query.where(moving)).all()

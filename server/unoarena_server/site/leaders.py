@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import Standings, Tournament
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 
@@ -20,7 +21,7 @@ class Leaders:
         played = {each.id: each for each in tournaments if each.games + each.walkovers}
         query = select(Standings.tournament_id, Standings.revision)
         found = {}
-        for key, revision in session.execute(query.where(Standings.tournament_id.in_(played))):
+        for key, revision in session.execute(query.where(among(Standings.tournament_id, played))):
             known = self._known.get(key)
             if known is None or known[0] != revision:
                 known = self._known[key] = (revision, _leader(session, played[key]))

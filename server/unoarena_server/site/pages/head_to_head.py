@@ -11,6 +11,7 @@ from unoarena.errors import NotFoundError
 from unoarena_server.site import heat_map
 from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import tournaments
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import Bot, Entrant, Match, Player, Pool, Version
 
 _BLOCK = 20
@@ -45,7 +46,7 @@ def _scores(rows: Sequence[int], variant: str) -> Select[int, int, int, int]:
     if variant:
         query = query.where(Match.pool_id.in_(select(Pool.id).filter_by(variant=variant)))
     begun = Match.played + Match.walkovers > 0
-    return query.where(Player.entrant_id.in_(rows), Match.counted, begun).group_by(*pair)
+    return query.where(among(Player.entrant_id, rows), Match.counted, begun).group_by(*pair)
 
 
 def show(request: PageRequest) -> Response:
@@ -55,7 +56,7 @@ def show(request: PageRequest) -> Response:
     rows, columns = (request.page_of(entrants, name, _BLOCK) for name in ("rows", "columns"))
     query = _scores([key for key, _ in rows.rows], variant)
     # Adding 0 keeps SQLite from trying every pair of the two lists against the index.
-    query = query.where((_Rival.entrant_id + 0).in_([key for key, _ in columns.rows]))
+    query = query.where(among(_Rival.entrant_id + 0, [key for key, _ in columns.rows]))
     return request.render(
         "head_to_head",
         t=tournament,

@@ -10,6 +10,7 @@ from unoarena_server.site import charts
 from unoarena_server.site.activity import WINDOW_SECONDS
 from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import bots, tournaments
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import Bot, Tournament, TournamentKind
 
 _LISTED = 6
@@ -20,7 +21,7 @@ def show(request: PageRequest) -> Response:
     session = request.session
 
     def listed(*states: TournamentState, started: bool = True) -> list[tournaments.Summary]:
-        query = select(Tournament).where(tournaments.PUBLIC, Tournament.state.in_(states))
+        query = select(Tournament).where(tournaments.PUBLIC, among(Tournament.state, states))
         if started:
             query = query.where(Tournament.started_at.is_not(None))
             query = query.order_by(Tournament.started_at.desc())

@@ -12,6 +12,7 @@ from unoarena.errors import NotFoundError
 from unoarena_server.site import bracket
 from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import tournaments
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import Bot, Entrant, Leg, Match, Player, Version
 from unoarena_server.tournaments.formats.knockout import table_winner
 from unoarena_server.tournaments.formats.pairings import Pairing, PairingResult
@@ -117,7 +118,7 @@ def _results(
         *(Match.leg_id, Match.table_index, Match.state, Match.counted, Match.walkovers),
         *(Player.entrant_id, Player.wins, Player.absent),
     ).join(Player)
-    query = query.where(Match.tournament_id == tournament.row.id, Match.leg_id.in_(legs))
+    query = query.where(Match.tournament_id == tournament.row.id, among(Match.leg_id, legs))
     wins: Counter[tuple[int, int, int]] = Counter()
     undecided = set()
     for each in request.session.execute(query.where(Match.state != MatchState.VOID)):

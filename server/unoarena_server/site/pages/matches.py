@@ -13,6 +13,7 @@ from unoarena._core.states import MatchState
 from unoarena.errors import InvalidInputError, NotFoundError
 from unoarena_server.site.page_request import Page, PageRequest
 from unoarena_server.site.pages import bots, tournaments
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import (
     Bot,
     Game,
@@ -44,7 +45,7 @@ def _query() -> Select[Match, Pool, str, str]:
 def _listed(session: Session, query: Select[Match, Pool, str, str]) -> list[Listed]:
     rows = session.execute(query).all()
     seated = select(Bot.name, Version.number, Player).select_from(Player).join(Version).join(Bot)
-    seated = seated.where(Player.match_id.in_([row.Match.id for row in rows]))
+    seated = seated.where(among(Player.match_id, [row.Match.id for row in rows]))
     players: dict[int, list[Any]] = defaultdict(list)
     for each in session.execute(seated.order_by(Player.position)):
         players[each.Player.match_id].append(each)

@@ -13,6 +13,7 @@ from unoarena_server.accounts.tokens import Caller
 from unoarena_server.bots import registry
 from unoarena_server.ratings import pools
 from unoarena_server.store.clock import database_now
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import Bot, Entrant, Leg, Match, Player, Tournament, Version
 from unoarena_server.tournaments.lifecycle import lookup
 from unoarena_server.tournaments.lifecycle.control import cancel_matches, check_not_a_trial
@@ -63,7 +64,7 @@ def repeat(session: Session, caller: Caller, ids: Sequence[int]) -> tuple[Tourna
         audit.record(session, caller, "repeat-match", tournament.name, listed)
     standing = select(Match.leg_id, Match.table_index, Match.pool_id, Match.id).where(
         Match.tournament_id == tournament.id,
-        Match.table_index.in_({match.table_index for match in matches}),
+        among(Match.table_index, {match.table_index for match in matches}),
         Match.state != MatchState.VOID,
     )
     by_slot = {tuple(slot): match for *slot, match in session.execute(standing)}
@@ -123,7 +124,7 @@ def _check_still_playing(
 def _find_matches(session: Session, ids: Sequence[int]) -> list[Match]:
     if len(ids) > MAX_REPEATS:
         raise LimitError(f"At most {MAX_REPEATS:,} matches can be played again at once.")
-    possible = select(Match).where(Match.id.in_([each for each in ids if each < 2**63]))
+    possible = select(Match).where(among(Match.id, [each for each in ids if each < 2**63]))
     found = {match.id: match for match in session.scalars(possible)}
     for each in ids:
         if each not in found:
@@ -169,19 +170,19 @@ def _play_again(session: Session, tournament: Tournament, matches: Sequence[Matc
         return
     ids = [match.id for match in matches]
     seated: dict[int, list[int]] = defaultdict(list)
-    players = select(Player).where(Player.match_id.in_(ids)).order_by(Player.position)
+    players = select(Player).where(among(Player.match_id, ids)).order_by(Player.position)
     for player in session.scalars(players).all():
         seated[player.match_id].append(player.entrant_id)
         tournament.decisions -= player.decisions
     tournament.games -= sum(match.played for match in matches)
     tournament.walkovers -= sum(match.walkovers for match in matches)
-    _uncount(session, Match.id.in_(ids))
+    _uncount(session, among(Match.id, ids))
     session.connection().execute(
-        update(Match).where(Match.id.in_(ids)).values(state=MatchState.VOID)
+        update(Match).where(among(Match.id, ids)).values(state=MatchState.VOID)
     )
     # A bot that was absent gets its whole time to show up again.
     back = {each for table in seated.values() for each in table}
-    session.execute(update(Entrant).where(Entrant.id.in_(back)).values(absent_seconds=0.0))
+    session.execute(update(Entrant).where(among(Entrant.id, back)).values(absent_seconds=0.0))
     if tournament.state == TournamentState.FINISHED:
         tournament.state, tournament.finished_at = TournamentState.RUNNING, None
     tournament.progressed_at = database_now(session)

@@ -10,6 +10,7 @@ from unoarena._core.states import VersionState
 from unoarena._core.text import unknown
 from unoarena.errors import InvalidInputError, UnoArenaError
 from unoarena_server.bots import registry
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import Account, Bot, Version
 from unoarena_server.tournaments.spec import TournamentSpec
 from unoarena_server.validation.error_list import refuse
@@ -92,7 +93,7 @@ def _wanted(session: Session, spec: TournamentSpec) -> list[tuple[Bot, Version |
                 mistakes.append(unknown("group", spec.group, sorted(groups)))
         wanted += [(bot, None, False) for bot in session.scalars(authors)]
     listed = [*spec.bots, *spec.yardsticks]
-    names = Bot.name.in_([text.partition("@")[0] for text in listed])
+    names = among(Bot.name, [text.partition("@")[0] for text in listed])
     known = {bot.name: bot for bot in session.scalars(select(Bot).where(names))}
     for at, text in enumerate(listed):
         name, number = registry.split_version(text)

@@ -12,6 +12,7 @@ from unoarena._core.states import TournamentState
 from unoarena.bots import Random
 from unoarena.errors import InvalidInputError
 from unoarena_server.runtime import processes
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import Match, Player, Pool, Tournament, TournamentKind
 from unoarena_server.tournaments.formats import FORMATS
 from unoarena_server.tournaments.formats.size import stage_sizes
@@ -94,7 +95,7 @@ def _measured_length(session: Session, variant: Variant, plan: Plan) -> float | 
     spec = plan.spec
     query = select(Player.decisions, Match.played).select_from(Player).join(Match).join(Pool)
     query = query.where(
-        Player.version_id.in_([e.version.id for e in plan.entries.entered if e.bot.owner_id]),
+        among(Player.version_id, [e.version.id for e in plan.entries.entered if e.bot.owner_id]),
         Match.played > 0,
         Pool.variant == variant.key,
         Pool.seats == spec.seats,

@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from unoarena._core.states import UNFINISHED, TournamentState
 from unoarena.errors import InvalidInputError, NotFoundError
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import Pool, Rating, Tournament, TournamentKind
 from unoarena_server.tournaments.lifecycle import lookup, standings
 from unoarena_server.tournaments.lifecycle.entries import Entry
@@ -54,8 +55,8 @@ def in_order(
         return entries
     rated = select(Rating.version_id, func.avg(Rating.elo)).join(Pool).group_by(Rating.version_id)
     rated = rated.where(
-        Rating.version_id.in_([entry.version.id for entry in entries]),
-        Pool.variant.in_(spec.variants),
+        among(Rating.version_id, [entry.version.id for entry in entries]),
+        among(Pool.variant, spec.variants),
         Pool.seats == spec.seats,
         Pool.scoring == spec.scoring,
     )
