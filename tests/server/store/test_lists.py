@@ -55,6 +55,9 @@ def unbounded_lists(source):
     """The lines that bind a parameter for each item of a list."""
     lines = []
     for statement in ast.parse(source).body:
+        # A module's constant cannot grow, unless it has a parameter.
+        if isinstance(statement, ast.Assign) and "bindparam" not in ast.unparse(statement):
+            continue
         nodes, subqueries = list(ast.walk(statement)), set()
         for node in nodes:
             match node:
@@ -76,7 +79,7 @@ def unbounded_lists(source):
         ("def f():\n ids = []\n a.not_in(ids)", [3]),
         ("a.in_([each.id for each in rows])", [1]),
         ("a.in_(session.scalars(select(b)).all())", [1]),
-        ("a.in_(bindparam('ids', expanding=True))", [1]),
+        ("A = a.in_(bindparam('ids', expanding=True))", [1]),
         ("insert(a).values(rows)", [1]),
         ("def f():\n own = select(b).where(c)\n a.in_(own.limit(1))", []),
         ("a.in_(OPEN) & a.in_((0, b))", []),
