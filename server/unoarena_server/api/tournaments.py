@@ -19,9 +19,12 @@ from unoarena_server.tournaments.lifecycle.estimate import estimate
 def _plan(call: Call, text: str, definitions: Mapping[str, str]) -> creation.Plan:
     """Checking a large file takes a while, so no writer is kept waiting for it."""
     spec = parse_spec(text)
-    with call.database.write() as session:
+    with call.database.read() as session:
         now = database_now(session)
-        registry.backdate_selections(session, now)
+        stepped_back = registry.has_selections_after(session, now)
+    if stepped_back:
+        with call.database.write() as session:
+            registry.backdate_selections(session, now := database_now(session))
     with call.database.read() as session:
         return creation.plan(session, spec, definitions, now)
 

@@ -125,6 +125,10 @@ def choose(session: Session, bot: Bot, version: Version, time: datetime | None =
     update_current(session, bot)
 
 
+def has_selections_after(session: Session, now: datetime) -> bool:
+    return session.scalar(select(Selection.id).where(Selection.time > now).limit(1)) is not None
+
+
 def backdate_selections(session: Session, now: datetime, bot: Bot | None = None) -> None:
     """After the clock steps back, what was chosen before must not look as if it came later."""
     ahead = update(Selection).where(Selection.time > now).values(time=now)
