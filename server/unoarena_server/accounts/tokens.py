@@ -8,11 +8,12 @@ import time
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import and_, bindparam, delete, select, update
+from sqlalchemy import and_, delete, select, update
 from sqlalchemy.orm import Session
 
 from unoarena_server.store.clock import database_now, database_time
 from unoarena_server.store.database import Database
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import Account, Token
 from unoarena_server.store.uptime import has_run_for
 
@@ -30,7 +31,6 @@ _HAS_EXPIRED = and_(
     ~Token.expires_at.between(database_time(), database_time(SHORT_LIFE * 1.1)),
     has_run_for(SHORT_LIFE / 2),
 )
-_STILL_THERE = select(Token.id).where(Token.id.in_(bindparam("ids", expanding=True)))
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def issue(
 
 def extend(session: Session, tokens: list[int]) -> int:
     """Return how many were still there to extend."""
-    extension = update(Token).where(Token.id.in_(tokens))
+    extension = update(Token).where(among(Token.id, tokens))
     extension = extension.values(expires_at=database_time(SHORT_LIFE))
     return session.connection().execute(extension).rowcount
 
@@ -94,7 +94,8 @@ def find(session: Session, token: str) -> Caller | None:
 
 def ended(session: Session, tokens: set[int]) -> set[int]:
     """Those of these tokens that have been revoked."""
-    return tokens - set(session.connection().scalars(_STILL_THERE, {"ids": list(tokens)}))
+    still_there = select(Token.id).where(among(Token.id, tokens))
+    return tokens - set(session.connection().scalars(still_there))
 
 
 class OwnToken:

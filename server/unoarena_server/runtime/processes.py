@@ -21,6 +21,7 @@ from sqlalchemy.orm import Session
 from unoarena._core.address import Address
 from unoarena_server.runtime.times import TIMES
 from unoarena_server.store.clock import database_now, database_time
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import Presence, Process
 from unoarena_server.store.outages import Outage
 from unoarena_server.store.uptime import AHEAD, SILENCE, has_beaten_within, has_run_for
@@ -122,7 +123,7 @@ def presence(session: Session, only: Collection[str] | None = None) -> dict[int,
     """For each connected version, its streams at each arbiter, or at `only` these."""
     query = select(Presence.version_id, Presence.process_id, Presence.streams).join(Process)
     if only is not None:
-        query = query.where(Process.id.in_(only))
+        query = query.where(among(Process.id, only))
     found: dict[int, dict[str, int]] = defaultdict(dict)
     for version, process, streams in session.connection().execute(query.where(is_alive())):
         found[version][process] = streams

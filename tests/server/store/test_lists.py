@@ -11,8 +11,6 @@ from unoarena._core.states import VersionState
 from unoarena_server.store.lists import among
 from unoarena_server.store.models import Bot, Version
 
-UNCHECKED = ("accounts/tokens.py", "runtime/processes.py")
-
 
 @pytest.mark.both_databases
 def test_among_takes_more_values_than_a_statement_has_parameters(database):
@@ -95,7 +93,6 @@ def test_no_statement_binds_a_parameter_for_each_item_of_a_list():
     found = [
         f"{file.relative_to(root)}:{line}"
         for file in sorted(root.rglob("*.py"))
-        if file.relative_to(root).as_posix() not in UNCHECKED
         for line in unbounded_lists(file.read_text())
     ]
     assert not found

@@ -122,7 +122,9 @@ def take(session: Session, matches: Collection[int]) -> list[Lease]:
         seated.order_by(Player.position)
     ):
         players[match].append(Contender(version, f"{bot}@{number}", owner is None, *rest))
-    query = select(Match, Tournament, StoredVariant).select_from(Match).join(Tournament)
+    owners = Tournament.id.in_(select(Match.tournament_id).where(among(Match.id, taken)))
+    tournaments = {row.id: row for row in session.scalars(select(Tournament).where(owners))}
+    query = select(Match, StoredVariant).select_from(Match)
     query = query.join(Pool).join(StoredVariant).where(among(Match.id, taken)).order_by(Match.id)
     return [
         Lease(
@@ -142,7 +144,8 @@ def take(session: Session, matches: Collection[int]) -> list[Lease]:
             players=players[row.id],
             waited=max(0.0, (now - row.queued_at).total_seconds()),
         )
-        for row, tournament, variant in session.execute(query)
+        for row, variant in session.execute(query)
+        for tournament in [tournaments[row.tournament_id]]
     ]
 
 
