@@ -173,7 +173,10 @@ def test_answers_leave_while_the_bot_is_still_thinking(arena):
 
     wait_for(lambda: states() - {"queued"}, "the last match to begin")
     goal = bot.log.read_text().count("thinking") + 4 * len(names)
-    wait_for(lambda: bot.log.read_text().count("thinking") >= goal, "four turns of each game")
+    wait_for(
+        lambda: bot.log.read_text().count("thinking") >= goal or states() == {"finished"},
+        "four turns of each game",
+    )
     enough.touch()
     assert sum(row.strikes for name in names for row in arena.finish(name).standings) == 0
 

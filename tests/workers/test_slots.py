@@ -2,16 +2,15 @@ from tests.support.waiting import wait_for
 from unoarena_workers.slots import Slots
 
 
-def test_the_oldest_bundle_makes_way_and_only_for_a_task_that_waits():
-    taken = ["old", "new"]
+def test_a_bundle_that_has_played_a_while_makes_way_for_a_task_that_waits():
+    taken = ["old", "new", "waiting"]
     slots = Slots(2, taken)
-    with slots.play("old"), slots.play("new"):
-        assert slots.may_take
-        taken.append("waiting")
-        assert not slots.may_take
-        wait_for(lambda: slots.must_make_way("new") or slots.must_make_way("old"))
-        assert not slots.must_make_way("new")
+    assert not slots.may_take
+    with slots.play("old"):
         wait_for(lambda: slots.must_make_way("old"))
-    taken.clear()
-    with slots.play("alone"):
-        assert not slots.must_make_way("alone")
+        wait_for(lambda: slots.must_make_way("old"))
+        with slots.play("new"):
+            assert not slots.must_make_way("new")
+        taken.pop()
+        assert slots.may_take
+        assert not slots.must_make_way("old")

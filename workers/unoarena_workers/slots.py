@@ -8,7 +8,7 @@ from contextlib import contextmanager
 # However many tasks wait, a bundle plays this long, or starting it would be all that it did.
 _SHORTEST_SLICE = 1.0
 # Time for the slot that was given up to be taken.
-_HANDOVER = 0.2
+_HANDOVER = 0.05
 
 
 class Slots:
@@ -41,13 +41,11 @@ class Slots:
                 del self._playing[bundle]
 
     def must_make_way(self, bundle: object) -> bool:
-        """True for the bundle that has played longest, while a task waits for a slot."""
+        """True for one bundle at a time, while a task waits for a slot."""
         now = time.monotonic()
         with self._lock:
-            oldest, since = next(iter(self._playing.items()))
-            if self.may_take or oldest is not bundle or now - since < _SHORTEST_SLICE:
-                return False
-            if now - self._given_up_at < _HANDOVER:
+            too_soon = max(self._playing[bundle] + _SHORTEST_SLICE, self._given_up_at + _HANDOVER)
+            if self.may_take or now < too_soon:
                 return False
             self._given_up_at = now
             return True
