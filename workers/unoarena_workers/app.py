@@ -42,7 +42,10 @@ class _TakeByTheSlot(bootsteps.StartStopStep):
     connected = False
 
     def start(self, consumer: Any) -> None:
-        consumer.task_consumer.channel.qos.can_consume = lambda: ArenaTask.worker.slots.may_take
+        qos = consumer.task_consumer.channel.qos
+        qos.can_consume = lambda: ArenaTask.worker.slots.may_take
+        # Celery acknowledges even what was taken without one, and kombu remembers each for ever.
+        qos.ack = lambda _: None
         _TakeByTheSlot.connected = True
 
     def stop(self, consumer: Any) -> None:

@@ -14,10 +14,9 @@ from unoarena.errors import UnavailableError
 from unoarena_server.runtime.settings import Queue
 from unoarena_server.runtime.times import TIMES
 from unoarena_server.store.models import Tournament
-from unoarena_server.store.outages import OutageError
 from unoarena_server.store.reasons import Stop, StopReason
 from unoarena_server.tournaments.lifecycle import control
-from unoarena_workers.broker import Task
+from unoarena_workers.broker import BrokerError, Task
 from unoarena_workers.tasks import holds
 from unoarena_workers.worker import Worker
 
@@ -68,10 +67,10 @@ class ArenaTask(_CeleryTask):
 
     def on_failure(self, exc: Exception, task_id: str, args: Any, kwargs: Any, einfo: Any) -> None:
         self._count("failed")
-        if isinstance(exc, OutageError):
-            self.worker.heartbeat.report_outage(exc)
-        elif isinstance(exc, UnavailableError):
+        if isinstance(exc, BrokerError):
             log.warning("%s", exc)
+        elif isinstance(exc, UnavailableError):
+            self.worker.heartbeat.report_outage(exc)
         else:
             self._log_bug(exc, args, "and is given up")
             self._hold(args, 0 if self.pauses and self._pause(args) else holds.AFTER_FAILING)
@@ -95,7 +94,9 @@ class ArenaTask(_CeleryTask):
         with suppress(UnavailableError, SQLAlchemyError), self.worker.database.read() as session:
             name = session.scalar(select(Tournament.name).filter_by(id=self.tournament(arguments)))
         about = {"tournament": name} if name else {}
-        log.error("The task %s failed, %s.", self.name, outcome, exc_info=error, extra=about)
+        # For an error that cannot be pickled, Celery gives a copy that has no traceback.
+        trace = error if error.__traceback__ else True
+        log.error("The task %s failed, %s.", self.name, outcome, exc_info=trace, extra=about)
 
     def _pause(self, arguments: tuple[Any, ...]) -> bool:
         """False if that stops nothing, or if the same bug prevents it."""
