@@ -2,13 +2,14 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Collection
 
 from unoarena_server.accounts.tokens import OwnToken
 from unoarena_server.runtime.heartbeat import Heartbeat
 from unoarena_server.runtime.metrics import WorkerMetrics
 from unoarena_server.runtime.settings import Queue, Settings
-from unoarena_server.runtime.stopping import end_in_time
+from unoarena_server.runtime.stopping import DRAIN_SECONDS, end_in_time
 from unoarena_server.store.database import Database
 from unoarena_workers import embedded_transport
 from unoarena_workers.broker import Broker
@@ -28,6 +29,7 @@ class Worker:
         self.broker = broker
         self.slots = slots
         self.stopping = threading.Event()
+        self._drain_until = 0.0
         self.database = Database(settings.database_url)
         embedded_transport.prepare(settings.broker_url, self.database)
         self.heartbeat = Heartbeat(self.database, settings, "worker")
@@ -59,11 +61,12 @@ class Worker:
 
     def begin_stopping(self) -> None:
         if not self.stopping.is_set():
+            self._drain_until = time.monotonic() + DRAIN_SECONDS
             self.stopping.set()
             end_in_time()
 
     def stop(self) -> None:
         """Call once the tasks have ended."""
         self.begin_stopping()
-        self.overtime.close()
+        self.overtime.close(self._drain_until)
         self.heartbeat.stop()

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from unoarena.errors import UnavailableError
-from unoarena_server.runtime.stopping import DRAIN_SECONDS
 from unoarena_workers.matches.bundle import Bundle
 from unoarena_workers.matches.hosting import Hosting
 
@@ -48,12 +47,11 @@ class Overtime:
         else:
             bundle.close()
 
-    def close(self) -> None:
-        """Let the games in flight go on briefly, and hand back the rest."""
+    def close(self, deadline: float) -> None:
+        """Let the games in flight go on until a monotonic time, and hand back the rest."""
         self._closed.set()
         if self._thread.is_alive():
             self._thread.join()
-        deadline = time.monotonic() + DRAIN_SECONDS
         while self._bundles and time.monotonic() < deadline:
             self._step()
             time.sleep(_STEP_EVERY / 4)
