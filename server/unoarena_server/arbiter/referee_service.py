@@ -58,6 +58,9 @@ class RefereeService:
             await refuse(context, error)
         urgent = asyncio.Event()
         link = Link(self._clock.now(), urgent.set)
+        for other in self.links:
+            if other.matches:
+                link.follow(other, link.heard_at)
         self.links.add(link)
         failed: list[pb.Report] = []
         reader = asyncio.create_task(self._read(link, context, failed))

@@ -73,6 +73,13 @@ class Link:
             self.quiet_from = now
         self.heard_at = now
 
+    def follow(self, other: Link, now: float) -> None:
+        """A link that opens just after an outage has not seen it, and its bots may still lag."""
+        silence = now - other.heard_at
+        if silence > _WORKER_QUIET:
+            self._recovered_at = max(self._recovered_at, now + min(silence, WORKER_GONE))
+        self._recovered_at = max(self._recovered_at, other._recovered_at)
+
     def in_outage(self, now: float) -> bool:
         """Whether a bot's silence may be the arena's fault."""
         return now - self.heard_at > _WORKER_QUIET or now < self._recovered_at

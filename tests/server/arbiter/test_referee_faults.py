@@ -9,6 +9,7 @@ from unoarena import Bot, EventKind, errors
 from unoarena_server.arbiter.batches import take_batch
 from unoarena_server.arbiter.clock import TICK, Clock
 from unoarena_server.arbiter.referee import GRACE, MAX_STREAMS_A_VERSION
+from unoarena_server.arbiter.state import Link
 from unoarena_server.internal.v1 import referee_pb2 as pb
 
 
@@ -27,6 +28,19 @@ def test_a_late_answer_is_a_strike_and_three_forfeit_the_game(hall):
     assert all(1 < strike.seconds < 1.2 for strike in done.strikes)
     assert [log.bots[log.winner] for log in done.logs] == ["bot2", "bot2"]
     assert "No answer came within 1000 ms" in late.seen("strikes")[0].message
+
+
+@pytest.mark.parametrize("heard_again", [False, True])
+def test_a_link_that_opens_after_an_outage_gives_bots_as_long_again(heard_again):
+    old, new = Link(0, lambda: None), Link(3, lambda: None)
+    if heard_again:
+        old.hear(3)
+    new.follow(old, 3)
+    outage = []
+    for tenths in range(31, 70):
+        new.hear(tenths / 10)
+        outage.append(new.in_outage(tenths / 10))
+    assert outage == [True] * 29 + [False] * 10
 
 
 def test_the_bank_goes_on_from_earlier_leases(hall):
