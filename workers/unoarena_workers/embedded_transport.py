@@ -70,9 +70,15 @@ class _Channel(transport.Channel):
 
     def _engine_from_config(self) -> Engine:
         engine: Engine = super()._engine_from_config()
-        # A power cut may then lose the last messages, which are sent again.
-        event.listen(engine, "connect", lambda made, _: made.execute("PRAGMA synchronous = NORMAL"))
+        event.listen(engine, "connect", _set_up)
         return engine
+
+
+def _set_up(connection: sqlite3.Connection, _: object) -> None:
+    # A power cut may then lose the last messages, which are sent again.
+    connection.execute("PRAGMA synchronous = NORMAL")
+    connection.execute("PRAGMA wal_autocheckpoint = 40")
+    connection.execute("PRAGMA journal_size_limit = 200000")
 
 
 def install() -> None:
