@@ -1,6 +1,5 @@
 """`unoarena db`, on arenas that really play."""
 
-import resource
 import shutil
 import sqlite3
 import stat
@@ -158,9 +157,8 @@ def test_a_backup_that_does_not_fit_leaves_the_earlier_one(played, tmp_path):
     earlier = tmp_path / "backup.db"
     earlier.write_text("earlier")
     done = subprocess.run(
-        [COMMAND, "db", "backup", earlier, "--force"],
+        ["prlimit", "--fsize=400000", COMMAND, "db", "backup", earlier, "--force"],
         env=played.arena.environment,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000)),
         capture_output=True,
         text=True,
     )
