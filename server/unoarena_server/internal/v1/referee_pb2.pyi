@@ -246,10 +246,9 @@ class Player(_message.Message):
     sandbox: _builtins.int
     """For an uploaded version, the id of its sandbox's token. No other stream may play the seat."""
     decisions: _builtins.int
-    """Its decisions in the match's stored games, and the seconds that they took. Its bank of time
-    goes on from there.
-    """
+    """Its decisions in the match's stored games."""
     seconds: _builtins.float
+    """The time that those took. Its bank of time goes on from there."""
     def __init__(
         self,
         *,
