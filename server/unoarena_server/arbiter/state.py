@@ -65,20 +65,20 @@ class Link:
         self._recovered_at = now
 
     def hear(self, now: float) -> None:
-        silence = now - self.heard_at
-        if silence > _WORKER_QUIET:
-            # TCP doubles its wait before each resend, so other connections may need as long again.
-            self._recovered_at = max(self._recovered_at, now + min(silence, WORKER_GONE))
+        self._allow_for(now - self.heard_at, now)
         if now >= self._recovered_at:
             self.quiet_from = now
         self.heard_at = now
 
     def follow(self, other: Link, now: float) -> None:
         """A link that opens just after an outage has not seen it, and its bots may still lag."""
-        silence = now - other.heard_at
-        if silence > _WORKER_QUIET:
-            self._recovered_at = max(self._recovered_at, now + min(silence, WORKER_GONE))
+        self._allow_for(now - other.heard_at, now)
         self._recovered_at = max(self._recovered_at, other._recovered_at)
+
+    def _allow_for(self, silence: float, now: float) -> None:
+        if silence > _WORKER_QUIET:
+            # TCP doubles its wait before each resend, so other connections may need as long again.
+            self._recovered_at = max(self._recovered_at, now + min(silence, WORKER_GONE))
 
     def in_outage(self, now: float) -> bool:
         """Whether a bot's silence may be the arena's fault."""

@@ -14,7 +14,7 @@ from unoarena_server.store.models import Process
 SILENCE = timedelta(seconds=10)
 """A process that has not beaten for this long is taken for dead."""
 AHEAD = timedelta(seconds=1)
-"""A beat from further in the future was written before the clock stepped back."""
+"""A time from further in the future was written before the clock stepped back."""
 
 
 def has_beaten_within(span: timedelta) -> ColumnElement[bool]:

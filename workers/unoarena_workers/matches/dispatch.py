@@ -15,6 +15,8 @@ from unoarena_server.store.clock import database_time
 from unoarena_server.store.database import Database
 from unoarena_server.store.lists import among
 from unoarena_server.store.models import Match, Tournament
+from unoarena_server.store.uptime import AHEAD
+from unoarena_server.tournaments.lifecycle.due import UNSENT
 from unoarena_workers.matches import picking
 from unoarena_workers.matches.arbiters import Arbiters
 from unoarena_workers.matches.leases import unlocked
@@ -27,7 +29,7 @@ _QUEUED = Match.state == MatchState.QUEUED
 
 def _sent_over(seconds: float) -> ColumnElement[bool]:
     """One that was sent in the future was sent before the clock stepped back."""
-    recent = database_time(timedelta(seconds=-seconds)), database_time(timedelta(seconds=1))
+    recent = database_time(timedelta(seconds=-seconds)), database_time(AHEAD)
     return and_(_QUEUED, Match.sent_at.is_not(None), ~Match.sent_at.between(*recent))
 
 
@@ -69,7 +71,7 @@ def mark_sent(session: Session, arbiters: Mapping[int, str]) -> set[int]:
     marked: set[int] = set()
     for arbiter in set(arbiters.values()):
         wanted = among(Match.id, [match for match, at in arbiters.items() if at == arbiter])
-        marking = update(Match).where(unlocked(wanted, _QUEUED, Match.sent_at.is_(None)))
+        marking = update(Match).where(unlocked(wanted, UNSENT))
         marking = marking.values(sent_at=database_time(), arbiter=arbiter)
         marked.update(session.connection().scalars(marking.returning(Match.id)))
     return marked

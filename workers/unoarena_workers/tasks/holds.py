@@ -11,6 +11,7 @@ from unoarena_server.runtime.times import TIMES
 from unoarena_server.store.clock import database_now, database_time
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import TaskHold
+from unoarena_server.store.uptime import AHEAD
 from unoarena_workers.broker import Broker, Task
 
 AFTER_FAILING = 600.0
@@ -21,9 +22,7 @@ Job = tuple[Task, int]
 
 _FIT_PATIENCE = 30.0
 # One that begins in the future was written before the clock stepped back.
-_STANDS = and_(
-    TaskHold.since <= database_time(timedelta(seconds=1)), TaskHold.until > database_time()
-)
+_STANDS = and_(TaskHold.since <= database_time(AHEAD), TaskHold.until > database_time())
 _STANDING = select(TaskHold.task, TaskHold.subject).where(_STANDS)
 
 
