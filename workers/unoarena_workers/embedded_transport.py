@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from contextlib import closing
 from queue import Empty
 from typing import Any
@@ -15,7 +16,9 @@ from unoarena.errors import UnavailableError
 from unoarena_server.runtime.settings import EMBEDDED_BROKER, Queue, is_embedded_broker
 from unoarena_server.store.database import Database
 
-_POLL_SECONDS = 0.15
+_POLL_EVERY = 0.15
+_POLL_IDLY = 0.4
+_IDLE_AFTER = 3.0
 _WAITING = (
     "SELECT name FROM kombu_queue WHERE id IN (SELECT queue_id FROM kombu_message WHERE visible)"
 )
@@ -32,14 +35,18 @@ _sent_here = threading.Event()
 class _Channel(transport.Channel):
     _peephole: sqlite3.Connection | None = None
     _waiting: frozenset[str] = frozenset(Queue)
+    _busy_at = 0.0
 
     def drain_events(self, *arguments: Any, **options: Any) -> Any:
         _sent_here.clear()
         self._waiting = self._peek()
+        if self._waiting:
+            self._busy_at = time.monotonic()
         try:
             return super().drain_events(*arguments, **options)
         except Empty:
-            _sent_here.wait(_POLL_SECONDS)
+            idle = time.monotonic() - self._busy_at > _IDLE_AFTER
+            _sent_here.wait(_POLL_IDLY if idle else _POLL_EVERY)
             raise
 
     def close(self) -> None:

@@ -31,6 +31,7 @@ _HAS_EXPIRED = and_(
     ~Token.expires_at.between(database_time(), database_time(SHORT_LIFE * 1.1)),
     has_run_for(SHORT_LIFE / 2),
 )
+_STILL_THERE = select(Token.id).where(among(Token.id, parameter="ids"))
 
 
 @dataclass(frozen=True)
@@ -94,8 +95,7 @@ def find(session: Session, token: str) -> Caller | None:
 
 def ended(session: Session, tokens: set[int]) -> set[int]:
     """Those of these tokens that have been revoked."""
-    still_there = select(Token.id).where(among(Token.id, tokens))
-    return tokens - set(session.connection().scalars(still_there))
+    return tokens - set(session.connection().scalars(_STILL_THERE, {"ids": list(tokens)}))
 
 
 class OwnToken:

@@ -3,14 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import ColumnElement, select, update
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import ColumnElement, bindparam, select, update
 from sqlalchemy.orm import Session
 
 from unoarena_server.store.models import Match, Player, Pool, Tally
+from unoarena_server.store.upserts import Upsert
 
 ANCHOR = "random"
 """The house bot whose Elo is fixed in every pool."""
+
+_ADD_WINS = Upsert(Tally, lambda new: {"wins": Tally.wins + new.wins})
+_REVISE = update(Pool).where(Pool.id == bindparam("pool")).values(revision=Pool.revision + 1)
 
 
 def pool_id(session: Session, variant: str, seats: int, scoring: str, target: int) -> int:
@@ -36,15 +39,9 @@ def add_wins(session: Session, results: Iterable[tuple[int, Sequence[int], Seque
     ]
     if not rows:
         return
-    connection = session.connection()
-    insert = (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(Tally)
-    upsert = insert.on_conflict_do_update(
-        index_elements=["pool_id", "lineup", "version_id"],
-        set_={"wins": Tally.wins + insert.excluded.wins},
-    )
-    connection.execute(upsert, rows)
+    _ADD_WINS.execute(session, rows)
     for pool in sorted({pool for pool, _, _ in wins}):
-        connection.execute(update(Pool).where(Pool.id == pool).values(revision=Pool.revision + 1))
+        session.connection().execute(_REVISE, {"pool": pool})
 
 
 def unrate(session: Session, which: ColumnElement[bool]) -> None:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import func, or_, select
+from sqlalchemy import bindparam, func, or_, select
 
 from unoarena._core.states import UNFINISHED
 from unoarena.errors import UnavailableError
@@ -18,6 +18,14 @@ _STEP_SECONDS = 2
 # Games are committed in batches, so one step alone gives a ragged line.
 _SMOOTHED_STEPS = 3
 _PACE_STEPS = 15
+_NEWEST = select(func.max(Tournament.id))
+_MOVING = select(Tournament.id, Tournament.state, Tournament.games, Tournament.decisions).where(
+    or_(
+        Tournament.state.in_(UNFINISHED),
+        among(Tournament.id, parameter="counted"),
+        Tournament.id > bindparam("newest"),
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -65,16 +73,11 @@ class Activity:
     def sample(self, now: float) -> None:
         """Only tournaments that can have moved are read, however long the arena's past."""
         with self._database.read() as session:
-            newest = session.scalar(select(func.max(Tournament.id))) or 0
+            newest = session.connection().scalar(_NEWEST) or 0
             if self._sampled_at is None:
                 self._newest = newest
-            query = select(Tournament.id, Tournament.state, Tournament.games, Tournament.decisions)
-            moving = or_(
-                Tournament.state.in_(UNFINISHED),
-                among(Tournament.id, self._totals),
-                Tournament.id > self._newest,
-            )
-            rows = session.execute(query.where(moving)).all()
+            known = {"counted": list(self._totals), "newest": self._newest}
+            rows = session.connection().execute(_MOVING, known).all()
         games, decisions = {}, 0
         for key, _, played, made in rows:
             # A finished tournament that is opened again brings its old totals with it.

@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import ColumnElement, Dialect, SQLColumnExpression, Text, TypeDecorator, literal
+from sqlalchemy import ColumnElement, Dialect, SQLColumnExpression, Text, TypeDecorator, bindparam
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
@@ -17,10 +17,16 @@ _Values = list[int] | list[str]
 
 
 def among(
-    column: SQLColumnExpression[Any], values: Iterable[int] | Iterable[str]
+    column: SQLColumnExpression[Any],
+    values: Iterable[int] | Iterable[str] = (),
+    *,
+    parameter: str | None = None,
 ) -> ColumnElement[bool]:
-    """Whether a column of integers or text holds one of `values`. `~` negates it."""
-    return column.bool_op("IN")(_Rows(literal(list(values), _List()), column))
+    """Whether a column of integers or text holds one of `values`. `~` negates it.
+
+    A statement that is built once names a `parameter`, and is given a list each time it runs.
+    """
+    return column.bool_op("IN")(_Rows(bindparam(parameter, list(values), _List()), column))
 
 
 class _List(TypeDecorator[_Values]):

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Table, bindparam, case, insert, update
+from sqlalchemy import Connection, Update, bindparam, case, insert, update
 from sqlalchemy.orm import Session
 
 from unoarena._core.states import MatchState
@@ -13,7 +13,7 @@ from unoarena_server.internal.v1 import referee_pb2 as pb
 from unoarena_server.ratings import pools
 from unoarena_server.runtime.metrics import WorkerMetrics, variant_label
 from unoarena_server.store.clock import database_time
-from unoarena_server.store.models import Base, Game, Match, Player, Strike
+from unoarena_server.store.models import Game, Match, Player, Strike, Tournament, Version
 from unoarena_workers.matches.leases import Lease
 
 # Built once: making a statement costs more than running it.
@@ -39,6 +39,17 @@ _ADD_TO_PLAYER = (
         ),
         absent=bindparam("gone"),
     )
+)
+
+
+def _adding(model: type[Version | Tournament], *columns: str) -> Update:
+    sums = {name: getattr(model, name) + bindparam(f"more_{name}") for name in columns}
+    return update(model).where(model.id == bindparam("key")).values(sums)
+
+
+_ADD_TO_VERSION = _adding(Version, "decisions", "seconds", "strikes")
+_ADD_TO_TOURNAMENT = _adding(Tournament, "games", "decisions", "walkovers", "revision").values(
+    progressed_at=database_time()
 )
 
 
@@ -117,9 +128,8 @@ def commit(session: Session, reports: Sequence[tuple[Lease, pb.Report]]) -> set[
         if rows:
             connection.execute(statement, rows)
     pools.add_wins(session, rated)
-    _increase(connection, Base.metadata.tables["versions"], versions)
-    now = database_time()
-    _increase(connection, Base.metadata.tables["tournaments"], tournaments, progressed_at=now)
+    _increase(connection, _ADD_TO_VERSION, versions)
+    _increase(connection, _ADD_TO_TOURNAMENT, tournaments)
     return lost
 
 
@@ -152,17 +162,10 @@ def _add(totals: dict[str, float], **amounts: float) -> None:
         totals[name] += amount
 
 
-def _increase(
-    connection: Connection, table: Table, amounts: dict[int, dict[str, float]], **also: object
-) -> None:
-    if not amounts:
-        return
-    columns = next(iter(amounts.values()))
-    sums = {name: table.c[name] + bindparam(f"more_{name}") for name in columns}
+def _increase(connection: Connection, adding: Update, amounts: dict[int, dict[str, float]]) -> None:
     rows = [
         {"key": key, **{f"more_{name}": amount for name, amount in amounts[key].items()}}
         for key in sorted(amounts)
     ]
-    connection.execute(
-        update(table).where(table.c.id == bindparam("key")).values(**sums, **also), rows
-    )
+    if rows:
+        connection.execute(adding, rows)

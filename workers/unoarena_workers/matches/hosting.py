@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,9 +62,8 @@ class Hosting:
         self._metrics = metrics
         self._python = Path(settings.sandbox_python) if settings.sandbox_python else None
         affordable = psutil.virtual_memory().total // MEMORY_A_SANDBOX
-        self._pool = SandboxPool(min(max(FEWEST_SANDBOXES, affordable), MOST_SANDBOXES))
+        self._pool = SandboxPool[SandboxKey](min(max(FEWEST_SANDBOXES, affordable), MOST_SANDBOXES))
         self._hosted: dict[SandboxKey, _Hosted] = {}
-        self._users: Counter[SandboxKey] = Counter()
         self._busy: Mapping[int, Sandbox] = {}
         self._stored_at = self._extended_at = self._resting_until = 0.0
         self._lock = threading.RLock()
@@ -92,7 +90,7 @@ class Hosting:
         few = len({key for keys in wanted.values() for key in keys}) <= _FEW_UPLOADS
         most = self._pool.size if few else self._pool.size * 3 // 4
         with self._lock:
-            running = set(+self._users)
+            running = self._pool.in_use
         fitting = []
         for match, keys in wanted.items():
             if not (more := set(keys) - running) or len(running) + len(more) <= most:
@@ -114,13 +112,11 @@ class Hosting:
             except UnoArenaError as error:
                 self._resting_until = time.monotonic() + _REST_SECONDS
                 raise UnavailableError(str(error)) from None
-            self._users[key] += 1
             self._note_busy()
             return self._hosted[key].token[0]
 
     def release(self, key: SandboxKey) -> None:
         with self._lock:
-            self._users -= Counter([key])
             self._pool.release(key)
             self._note_busy()
 
@@ -192,7 +188,7 @@ class Hosting:
         for key in list(self._hosted):
             with self._lock:
                 hosted = self._hosted[key]
-                ended = not hosted.sandbox.alive and not self._users[key]
+                ended = not hosted.sandbox.alive and key not in self._pool.in_use
                 self.store_output([key])
                 if ended:
                     with self._database.write() as session:
@@ -201,7 +197,7 @@ class Hosting:
 
     def _note_busy(self) -> None:
         # A new mapping each time, so that its readers need no lock.
-        in_use = [self._hosted[key] for key in self._users]
+        in_use = [self._hosted[key] for key in self._pool.in_use]
         self._busy = {hosted.token[0]: hosted.sandbox for hosted in in_use}
         self._metrics.sandboxes.set(len(in_use))
 
@@ -210,7 +206,7 @@ class Hosting:
         self.store_output([key])
         with self._database.read() as session:
             archive = session.get_one(Upload, key.version).archive
-        if earlier and self._users[key]:
+        if earlier and key in self._pool.in_use:
             token = earlier.token
         else:
             with self._database.write() as session:

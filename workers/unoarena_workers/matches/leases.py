@@ -122,19 +122,20 @@ def take(session: Session, matches: Collection[int]) -> list[Lease]:
         seated.order_by(Player.position)
     ):
         players[match].append(Contender(version, f"{bot}@{number}", owner is None, *rest))
-    owners = Tournament.id.in_(select(Match.tournament_id).where(among(Match.id, taken)))
-    tournaments = {row.id: row for row in session.scalars(select(Tournament).where(owners))}
     query = select(Match, StoredVariant).select_from(Match)
     query = query.join(Pool).join(StoredVariant).where(among(Match.id, taken)).order_by(Match.id)
+    rows = session.execute(query).all()
+    # Read apart, since a join would bring a tournament's whole file with each match.
+    owners = {key: session.get_one(Tournament, key) for key in {m.tournament_id for m, _ in rows}}
     return [
         Lease(
             match=row.id,
             number=row.lease,
             arbiter=row.arbiter or "",
-            tournament=tournament.id,
-            tournament_name=tournament.name,
-            is_trial=tournament.kind == TournamentKind.TRIAL,
-            spec=spec_of(tournament),
+            tournament=row.tournament_id,
+            tournament_name=owners[row.tournament_id].name,
+            is_trial=owners[row.tournament_id].kind == TournamentKind.TRIAL,
+            spec=spec_of(owners[row.tournament_id]),
             pool=row.pool_id,
             variant_key=variant.key,
             definition=variant.definition,
@@ -144,8 +145,7 @@ def take(session: Session, matches: Collection[int]) -> list[Lease]:
             players=players[row.id],
             waited=max(0.0, (now - row.queued_at).total_seconds()),
         )
-        for row, variant in session.execute(query)
-        for tournament in [tournaments[row.tournament_id]]
+        for row, variant in rows
     ]
 
 

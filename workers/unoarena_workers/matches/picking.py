@@ -1,5 +1,6 @@
 """Choosing which of a tournament's queued matches to send next."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -32,6 +33,7 @@ _IN_FLIGHT = or_(
     and_(Match.state == MatchState.QUEUED, Match.sent_at.is_not(None)),
 )
 _IS_NEW = or_(Match.state == MatchState.QUEUED, Match.sent_at > database_time(-_NEW))
+_CLAIMS = select(Tournament.id, Tournament.claim).filter_by(state=TournamentState.RUNNING)
 
 
 @dataclass
@@ -81,11 +83,14 @@ def pick(
 
 def claimed_bots(session: Session, tournament: Tournament) -> set[int]:
     """The connected bots that this tournament must leave to others. The older claim wins."""
-    claims = select(Tournament.claim).filter_by(state=TournamentState.RUNNING)
-    claims = claims.where(Tournament.claim.is_not(None), Tournament.id != tournament.id)
-    if tournament.claim:
-        claims = claims.where(Tournament.claim < tournament.claim)
-    still_wanted = select(Match.id).where(Match.id.in_(claims), UNSENT)
+    claims = [
+        claim
+        for owner, claim in session.connection().execute(_CLAIMS)
+        if claim and owner != tournament.id and claim < (tournament.claim or math.inf)
+    ]
+    if not claims:
+        return set()
+    still_wanted = select(Match.id).where(among(Match.id, claims), UNSENT)
     return {bot for lineup in lineups(session, still_wanted).values() for bot in lineup.remote}
 
 

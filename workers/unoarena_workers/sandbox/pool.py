@@ -4,23 +4,30 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
 
 from unoarena.errors import LimitError, UnavailableError
 from unoarena_workers.sandbox.process import Sandbox
 
+Key = TypeVar("Key", bound=Hashable)
 
-class SandboxPool:
+
+class SandboxPool(Generic[Key]):
     """Keeps at most `size` sandboxes, one for each key. Those that no match uses are paused."""
 
     def __init__(self, size: int = 16) -> None:
         self.size = size
-        self._sandboxes: dict[Hashable, Sandbox] = {}  # The least recently used comes first.
-        self._users: Counter[Hashable] = Counter()
-        self._idle_since: dict[Hashable, float] = {}
+        self._sandboxes: dict[Key, Sandbox] = {}  # The least recently used comes first.
+        self._users: Counter[Key] = Counter()
+        self._idle_since: dict[Key, float] = {}
         self._closed = False
         self._lock = threading.Lock()
 
-    def acquire(self, key: Hashable, start: Callable[[], Sandbox]) -> Sandbox:
+    @property
+    def in_use(self) -> set[Key]:
+        return set(self._users)
+
+    def acquire(self, key: Key, start: Callable[[], Sandbox]) -> Sandbox:
         """The key's sandbox, running. If it has none alive, `start` is called."""
         with self._lock:
             if self._closed:
@@ -36,7 +43,7 @@ class SandboxPool:
             self._idle_since.pop(key, None)
             return sandbox
 
-    def release(self, key: Hashable) -> None:
+    def release(self, key: Key) -> None:
         """Undo one `acquire`."""
         with self._lock:
             self._users -= Counter([key])
@@ -73,7 +80,7 @@ class SandboxPool:
             )
         self._discard(min(idle, key=lambda key: self._sandboxes[key].alive))
 
-    def _discard(self, key: Hashable) -> None:
+    def _discard(self, key: Key) -> None:
         self._idle_since.pop(key, None)
         if sandbox := self._sandboxes.pop(key, None):
             sandbox.stop()

@@ -1,16 +1,16 @@
 """Holds keep `reconcile` from sending a task that is under way, or that has only just run."""
 
 from collections.abc import Collection
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-from sqlalchemy import ColumnElement, and_, delete, select
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import and_, delete, select
 from sqlalchemy.orm import Session
 
 from unoarena_server.runtime.times import TIMES
 from unoarena_server.store.clock import database_now, database_time
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import TaskHold
+from unoarena_server.store.upserts import Upsert
 from unoarena_server.store.uptime import AHEAD
 from unoarena_workers.broker import Broker, Task
 
@@ -24,17 +24,7 @@ _FIT_PATIENCE = 30.0
 # One that begins in the future was written before the clock stepped back.
 _STANDS = and_(TaskHold.since <= database_time(AHEAD), TaskHold.until > database_time())
 _STANDING = select(TaskHold.task, TaskHold.subject).where(_STANDS)
-
-
-def _upsert(insert: postgresql.Insert | sqlite.Insert) -> postgresql.Insert | sqlite.Insert:
-    times: dict[str, ColumnElement[datetime]] = {n: insert.excluded[n] for n in ("since", "until")}
-    return insert.on_conflict_do_update(index_elements=["task", "subject"], set_=times)
-
-
-_UPSERTS = {
-    "sqlite": _upsert(sqlite.insert(TaskHold)),
-    "postgresql": _upsert(postgresql.insert(TaskHold)),
-}
+_HOLD = Upsert(TaskHold, lambda new: {"since": new.since, "until": new.until})
 
 
 def patience(task: Task) -> float:
@@ -63,9 +53,9 @@ def forget_lapsed(session: Session) -> None:
 
 
 def _write(session: Session, seconds: dict[Job, float]) -> None:
-    now, connection = database_now(session), session.connection()
+    now = database_now(session)
     rows = [
         {"task": task.value, "subject": subject, "since": now, "until": now + timedelta(0, span)}
         for (task, subject), span in sorted(seconds.items())
     ]
-    connection.execute(_UPSERTS[connection.dialect.name], rows)
+    _HOLD.execute(session, rows)
