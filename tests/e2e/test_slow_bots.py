@@ -31,7 +31,7 @@ def test_a_trial_and_a_small_tournament_pass_more_slow_games_than_there_are_slot
     slow = [upload(arena, SLEEPS_IN_LONG_GAMES) for _ in range(2)]
     long = [arena.create(slow, games=100, scoring="points", mean_time=0.2) for _ in range(3)]
     for name in long:
-        wait_for(lambda n=name: "are playing" in arena.admin.get_tournament(n).waiting_for, name)
+        wait_for(lambda n=name: "long games" in arena.admin.get_tournament(n).waiting_for, name)
     assert_unharmed(arena.admin, arena.create([upload(arena), "greedy"], games=2), 2)
     assert {arena.admin.get_tournament(name).state for name in long} == {"running"}
 

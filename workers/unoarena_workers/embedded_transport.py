@@ -18,7 +18,7 @@ from unoarena_server.store.database import Database
 
 _POLL_EVERY = 0.15
 _POLL_IDLY = 0.4
-_IDLE_AFTER = 3.0
+_IDLE_AFTER = 5.0
 _WAITING = (
     "SELECT name FROM kombu_queue WHERE id IN (SELECT queue_id FROM kombu_message WHERE visible)"
 )

@@ -27,7 +27,7 @@ BUSY_EVERY = 1.0
 IDLE_EVERY = 30.0
 
 _LOOK_EVERY = 0.25
-_LOOK_IDLY = 0.6
+_LOOK_IDLY = 0.75
 _IDLE_AFTER = 5.0
 # A queue that is behind needs no second `reconcile` in it, but may never be seen empty.
 _BEHIND_EVERY = 10.0

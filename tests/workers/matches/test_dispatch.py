@@ -107,8 +107,18 @@ def test_a_tournament_without_results_says_what_it_waits_for(desk, office):
     desk.announce("third", queues=[Queue.PLAY])
     assert waits_for() == "a worker with room for it on the play queue"
     held = office.lease("cup")
-    assert waits_for() == "the games that greedy@1, random@1 are playing"
+    assert waits_for() == "the long games of greedy@1, random@1"
     office.commit(held)
     assert waits_for() == "a worker with room for it on the upkeep queue"
     desk.run("unoarena.advance_tournament", office.id("cup"))
     assert waits_for() == "its ratings to be fitted"
+
+
+def test_a_hold_up_names_the_bot_that_the_remaining_matches_share(desk, office):
+    for role in ("scheduler", "arbiter", "worker"):
+        desk.announce(role, role)
+    office.start(office.create([*PAIR, "tactician"]))
+    first, second = office.lease("cup", most=2)
+    (shared,) = set(first.players) & set(second.players)
+    stall(desk)
+    assert office.show("cup").waiting_for == f"the long games of {shared.name}"

@@ -1,5 +1,6 @@
 """What a tournament is waiting for, worked out when it is read."""
 
+from collections import Counter
 from datetime import timedelta
 
 from sqlalchemy import exists, select
@@ -47,23 +48,26 @@ def _hold_up(session: Session, tournament: Tournament) -> Wait:
     """Why one that waits for nobody in particular has had no result for a while."""
     if tournament.played_out_at:
         return Wait(WaitReason.RATINGS)
-    if playing := _players(session, tournament.id, MatchState.RUNNING):
-        return Wait(WaitReason.LONG_GAMES, list(playing))
+    if playing := _seats(session, tournament.id, MatchState.RUNNING):
+        # The bot that holds things up is in more of the matches that are left than its opponents.
+        matches = Counter(name for name, _ in playing)
+        most = max(matches.values())
+        return Wait(WaitReason.LONG_GAMES, [name for name in matches if matches[name] == most])
     if tournament.claim:
         return Wait(WaitReason.BUSY_BOTS)
     queue = Queue.UPKEEP
-    if waiting := _players(session, tournament.id, MatchState.QUEUED):
-        queue = Queue.HOSTED if any(waiting.values()) else Queue.PLAY
+    if waiting := _seats(session, tournament.id, MatchState.QUEUED):
+        queue = Queue.HOSTED if any(hosted for _, hosted in waiting) else Queue.PLAY
     has_workers = queues.workers(session)[queue]
     return Wait(WaitReason.FREE_WORKER if has_workers else WaitReason.NO_WORKER, [queue])
 
 
-def _players(session: Session, tournament: int, state: MatchState) -> dict[str, bool]:
-    """The versions in its first matches in this state, and whether each is an upload."""
+def _seats(session: Session, tournament: int, state: MatchState) -> list[tuple[str, bool]]:
+    """Each seat's version in its first matches in this state, and whether that is an upload."""
     first = select(Match.id).filter_by(state=state, tournament_id=tournament).order_by(Match.id)
     seated = select(Bot.name, Version.number, Version.hosted).select_from(Player).join(Version)
     seated = seated.join(Bot).where(Player.match_id.in_(first.limit(_MOST_LOOKED_AT)))
-    return {f"{bot}@{number}": hosted for bot, number, hosted in sorted(session.execute(seated))}
+    return sorted((f"{bot}@{number}", hosted) for bot, number, hosted in session.execute(seated))
 
 
 def _sandbox(session: Session, tournament: int) -> Wait | None:

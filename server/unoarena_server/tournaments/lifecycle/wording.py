@@ -20,7 +20,7 @@ _WAITS = {
     WaitReason.NO_WORKER: "the operator: no worker is taking tasks from the {names} queue",
     WaitReason.FREE_WORKER: "a worker with room for it on the {names} queue",
     WaitReason.BUSY_BOTS: "its bots to finish their games in other tournaments",
-    WaitReason.LONG_GAMES: "the games that {names} are playing",
+    WaitReason.LONG_GAMES: "the long games of {names}",
     WaitReason.RATINGS: "its ratings to be fitted",
 }
 
