@@ -17,6 +17,7 @@ from unoarena_server.bots import identity, output, registry
 from unoarena_server.commands.serve import serve
 from unoarena_server.launcher import supervisor
 from unoarena_server.runtime import settings, stopping
+from unoarena_server.runtime.times import TIMES
 from unoarena_server.site.pages import downloads
 from unoarena_server.tournaments import timetable
 from unoarena_server.tournaments.file import parsing, values
@@ -124,7 +125,7 @@ IN_THE_CODE = {
     "silence before a worker gives up on an arbiter": [link.ARBITER_GONE],
     "a worker's tasks at once": [settings.DEFAULT_CONCURRENCY],
     "matches in a bundle": [dispatch.MATCHES_A_BUNDLE],
-    "a bundle's slice": [play.SLICE_SECONDS, play.WIND_DOWN_SECONDS],
+    "a bundle's slice": [TIMES.slice, TIMES.hosted_slice, play.WIND_DOWN_SECONDS],
     "one tournament's matches in flight, for each worker": [
         picking.MATCHES_A_WORKER,
         placement.UPLOADS_A_WORKER,

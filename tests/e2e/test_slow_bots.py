@@ -36,12 +36,17 @@ def test_a_trial_and_a_small_tournament_pass_more_slow_games_than_there_are_slot
     assert {arena.admin.get_tournament(name).state for name in long} == {"running"}
 
 
-def test_a_match_goes_on_from_slice_to_slice(start_arena):
-    arena = start_arena(times=replace(BRISK, slice=0.3))
-    brake = Brake(arena)
-    name = arena.create([arena.connect(brake.bot).bot, "random"], games=2000)
+@pytest.mark.parametrize("hosted", [False, pytest.param(True, marks=needs_sandbox)])
+def test_a_match_goes_on_from_slice_to_slice(start_arena, hosted):
+    arena = start_arena(times=replace(BRISK, **{"hosted_slice" if hosted else "slice": 0.3}))
+    opponent, brake = upload(arena) if hosted else "random", Brake(arena)
     processes = [url.split("/")[2] for url in arena.endpoints["metrics"]]
-    leases = "unoarena_queue_wait_seconds_count"
-    wait_for(lambda: sum(metric(each, leases) for each in processes) >= 3, "a third slice")
+
+    def leases():
+        return sum(metric(each, "unoarena_queue_wait_seconds_count") for each in processes)
+
+    before = leases()
+    name = arena.create([arena.connect(brake.bot).bot, opponent], games=2000)
+    wait_for(lambda: leases() >= before + 3, "a third slice")
     brake.release()
     assert_unharmed(arena.admin, name, 2000)

@@ -18,7 +18,8 @@ from unoarena_server.ratings.intervals import Z95
 
 BASE_ELO = 1000.0
 PRIOR_SPREAD = 400.0  # In Elo: the standard deviation of a version around its field's mean.
-MOST_DENSE = 800  # With more versions than this, leaves apart, the matrix is a sparse one.
+MOST_DENSE = 1100
+"""Above this many versions, leaves apart, the matrix is sparse. The largest tournament is under."""
 
 _ELO_PER_STRENGTH = 400 / math.log(10)
 _PRIOR_PRECISION = (_ELO_PER_STRENGTH / PRIOR_SPREAD) ** 2

@@ -107,7 +107,7 @@ class WorkerMetrics:
             "unoarena_task_seconds",
             "Time that a task ran.",
             ["queue"],
-            buckets=(*_SECONDS, 30, 60),
+            buckets=(*_SECONDS, 30, 60, 120, 360),
             registry=registry,
         )
         for queue in Queue:

@@ -22,8 +22,10 @@ class Times:
     """After an arbiter starts, how long no bot is blamed for being absent."""
     drain: float = 5.0
     """After SIGTERM, how long games in flight get to finish."""
-    slice: float = 30.0
-    """How long one task deals the games of its matches."""
+    slice: float = 300.0
+    """How long one task deals the games of its matches. Its end waits for their longest game."""
+    hosted_slice: float = 30.0
+    """The same with uploads, whose sandboxes another tournament may be waiting for."""
     retry: float = 2.0
     """From a task's failure to its next try."""
 

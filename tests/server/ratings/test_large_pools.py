@@ -11,7 +11,7 @@ from unoarena_benchmarks import pools
 from unoarena_server.ratings.elimination import Factors
 from unoarena_server.ratings.fit import MOST_DENSE, fit
 
-LARGE = MOST_DENSE + 600
+LARGE = MOST_DENSE + 300
 
 
 def errors(tables, wins):

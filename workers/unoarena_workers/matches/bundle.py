@@ -51,6 +51,10 @@ class Bundle:
     def made_progress(self) -> bool:
         return bool(self._leased.games or self._leased.finished)
 
+    @property
+    def has_uploads(self) -> bool:
+        return any(held.hosted for held in self._leased)
+
     def start(self, matches: Sequence[int]) -> Lease | None:
         """Return one of the leases that it took, if it took any."""
         with self._database.read() as session:

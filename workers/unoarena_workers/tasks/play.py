@@ -13,10 +13,8 @@ from unoarena_workers.matches.bundle import Bundle
 from unoarena_workers.tasks.base import ArenaTask
 from unoarena_workers.worker import Worker
 
-SLICE_SECONDS = TIMES.slice
-"""How long a task deals new games, unless another task needs its slot."""
 WIND_DOWN_SECONDS = 3.0
-"""How long it then waits for the games in flight. Slower ones end in overtime."""
+"""How long a task waits for the games in flight after its slice. Slower ones end in overtime."""
 
 _COMMIT_EVERY = 0.2
 _COMMIT_AT_LEAST_EVERY = 0.6
@@ -50,7 +48,7 @@ def play_matches(task: ArenaTask, matches: list[int]) -> str:
 
 
 def _play_a_slice(worker: Worker, bundle: Bundle) -> None:
-    deal_until = time.monotonic() + SLICE_SECONDS
+    deal_until = time.monotonic() + (TIMES.hosted_slice if bundle.has_uploads else TIMES.slice)
     while bundle and not (worker.stopping.is_set() or worker.slots.must_make_way(bundle)):
         if (over := time.monotonic() - deal_until) > WIND_DOWN_SECONDS:
             return
