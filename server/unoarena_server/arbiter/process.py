@@ -33,6 +33,8 @@ from unoarena_server.store.database import Database
 log = logging.getLogger(__name__)
 
 _IDLE_TICK = 0.5
+# New objects after which an arbiter with no match collects garbage. In play it seldom does.
+_IDLE_GARBAGE = 2000
 _PUBLIC_SERVICES = ("unoarena.v1.ArenaService", "unoarena.v1.PlayService")
 
 
@@ -126,6 +128,8 @@ class _Arbiter:
             self._play.drop_blocked()
             self._workers.drop_quiet()
             files.look()
+            if not self._referee.matches and gc.get_count()[0] > _IDLE_GARBAGE:
+                gc.collect()
 
     async def _keep_in_touch(self) -> None:
         """Tell SQL who is here, and learn of revoked tokens and other arbiters."""
