@@ -34,6 +34,7 @@ COMPILED = [
     "unoarena_server.arbiter.referee",
     "unoarena_server.arbiter.reports",
     "unoarena_server.arbiter.state",
+    "unoarena_server.arbiter.timekeeper",
 ]
 
 _COMPILER = ["mypy>=1.18", "setuptools>=75"]

@@ -1,7 +1,7 @@
 # One image for every role. From the project's top folder:
 #   docker build --file deploy/Dockerfile --tag unoarena .
 
-FROM python:3.11-bookworm AS builder
+FROM python:3.15-trixie AS builder
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/unoarena
@@ -9,7 +9,7 @@ RUN UNOARENA_COMPILE=1 /opt/unoarena/bin/pip install --no-cache-dir --constraint
 # Pure Python, so that it installs on any author's machine. The site's Join page offers it.
 RUN /opt/unoarena/bin/pip wheel --no-cache-dir --no-deps --wheel-dir /opt/unoarena/sdk .
 
-FROM python:3.11-slim-bookworm
+FROM python:3.15-slim-trixie
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends bubblewrap \
     && rm -rf /var/lib/apt/lists/*

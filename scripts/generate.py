@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 from unoarena_server.tournaments.file.models import json_schema
@@ -34,6 +35,11 @@ def generate(folder: str) -> None:
 
 
 def main() -> None:
+    if not find_spec("grpc_tools"):
+        sys.exit(
+            "The contract's generator, grpcio-tools, installs only on Python 3.11 to 3.14. "
+            "Delete .venv, and run make again with one of them, such as PYTHON=python3.14."
+        )
     stale = []
     with tempfile.TemporaryDirectory() as folder:
         generate(folder)

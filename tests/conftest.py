@@ -1,7 +1,9 @@
 """Fixtures for real databases, brokers and arenas. They use SQLite, unless a test is marked."""
 
+import fcntl
 import os
 import shutil
+import signal
 
 import pytest
 
@@ -24,6 +26,11 @@ _FIRST = (
 _MOST_WORKERS = 8
 
 
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would every process that the tests start.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 def pytest_xdist_auto_num_workers():
     """More than there are cores, since a test of real processes spends much of its time waiting."""
     return min(usable_cores() + 2, _MOST_WORKERS)
@@ -32,6 +39,8 @@ def pytest_xdist_auto_num_workers():
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     def rank(item):
+        if item.get_closest_marker("alone"):
+            return 100
         return next((at for at, path in enumerate(_FIRST) if item.nodeid.startswith(path)), 99)
 
     items.sort(key=rank)
@@ -43,12 +52,22 @@ def pytest_collection_modifyitems(items):
 def _group(item):
     """The tests of a group go to one worker, so that what they share is set up once."""
     fixtures = [each[-1] for each in item._fixtureinfo.name2fixturedefs.values()]
+    if item.get_closest_marker("alone"):
+        return "alone"
     if not item.get_closest_marker("slow") or any(each.scope == "module" for each in fixtures):
         return item.nodeid.partition("::")[0]
     if "shared_arena" in item.fixturenames:
         parameters = item.callspec.params if hasattr(item, "callspec") else {}
         return f"the shared arena on {parameters.get('backend', 'sqlite')}"
     return None
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_protocol(item):
+    """A test that is marked `alone` waits for those of the other workers, and they wait for it."""
+    with open(__file__) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX if item.get_closest_marker("alone") else fcntl.LOCK_SH)
+        return (yield)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -18,6 +18,7 @@ from unoarena._core import wire
 from unoarena._core.address import Address
 from unoarena._core.engine import table_of
 from unoarena.v1 import play_pb2 as pb
+from unoarena_server.runtime.grpc_stop import stop_server
 
 _WARM_UP = 200
 
@@ -66,7 +67,7 @@ async def _serve() -> None:
     await server.start()
     print(port, flush=True)
     await asyncio.to_thread(sys.stdin.read)
-    await server.stop(1)
+    await stop_server(server, 1)
 
 
 if __name__ == "__main__":

@@ -2,13 +2,14 @@
 const grpc = require("@grpc/grpc-js");
 const login = require("./login.js");
 const source = require("node:fs").readFileSync(__filename);
-const fingerprint = require("node:crypto").createHash("sha256").update(source).digest("hex");
+const { createHash, randomInt } = require("node:crypto");
+const fingerprint = createHash("sha256").update(source).digest("hex");
 const proto = process.env.UNOARENA_PROTO ?? `${__dirname}/../../proto/unoarena/v1/play.proto`;
 const contract = require("@grpc/proto-loader").loadSync(proto, { longs: String, defaults: true });
 const { PlayService } = grpc.loadPackageDefinition(contract).unoarena.v1;
 
-const hello = { bot: process.argv[2] ?? "node", fingerprint };
-const refusals = [grpc.status.UNAUTHENTICATED, grpc.status.PERMISSION_DENIED, grpc.status.INVALID_ARGUMENT];
+const hello = { bot: process.argv[2] ?? "node", fingerprint, process: randomInt(1, 2 ** 48), understands: {} };
+const refusals = ["UNAUTHENTICATED", "PERMISSION_DENIED", "INVALID_ARGUMENT", "FAILED_PRECONDITION"];
 let arbiters = [];
 
 // Returns an index into decision.legalActions: stay in the colour held most, and save the wilds.
@@ -52,7 +53,7 @@ function play(arena, address, failures = 0) {
     client.close();
     if (redirect) return play(arena, redirect);
     if (failures === 0) console.error(`No stream to ${address}: ${details}`);
-    if (refusals.includes(code)) process.exit(1);
+    if (refusals.includes(grpc.status[code])) process.exit(1);
     // Unfinished games wait where they were, so that arbiter is tried first.
     const next = failures < 2 ? address : [arena.home, ...arbiters][failures % (arbiters.length + 1)];
     setTimeout(play, 500, arena, next, failures + 1);

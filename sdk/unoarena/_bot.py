@@ -73,7 +73,7 @@ class Bot:
         if passive in (_actions.STAY_SILENT, _actions.LET_GO):
             return legal[0]
         if legal[-1].color is not None:
-            return legal_action(view, f"color {self.choose_color(view)}", "choose_color")
+            return _color_action(view, self.choose_color(view))
         if legal[-1].target is not None:
             return legal_action(view, f"target {self.choose_target(view)}", "choose_target")
         return legal[-1]
@@ -95,6 +95,15 @@ def legal_action(view: View, answer: object, method: str = "decide") -> Action:
             return action
     legal = ", ".join(action.name for action in view.legal_actions)
     raise IllegalActionError(f"{method}() chose {text[:80]!r}, but the legal actions are: {legal}.")
+
+
+def _color_action(view: View, color: Color) -> Action:
+    # A newer variant may offer other colours than the four that the bot was written for.
+    if not view.variant.known and color in COLORS:
+        legal = view.legal_actions
+        if color not in [action.color for action in legal]:
+            return legal[-1]
+    return legal_action(view, f"color {color}", "choose_color")
 
 
 def observes(bot: type[Bot]) -> bool:

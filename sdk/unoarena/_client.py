@@ -156,6 +156,10 @@ class Client:
             on_progress,
         )
 
+    def retry_trial(self, version: str) -> records.Version:
+        """Give a failed upload a new trial. It keeps the time at which it was received."""
+        return to_record(records.Version, self._call("RetryTrial", version=version).version)
+
     def use_version(self, version: str) -> records.Version:
         return to_record(records.Version, self._call("UseVersion", version=version).version)
 
@@ -227,10 +231,23 @@ class Client:
         all_versions: bool = False,
     ) -> list[records.Rating]:
         """Ratings, pool by pool and best first. What is left out matches every pool."""
-        if variant.lower().endswith(".toml"):
-            variant = get_variant(variant).key
-        pool = {"variant": variant, "seats": seats, "scoring": scoring, "target": target}
+        pool = _pool(variant, seats, scoring, target)
         return list(self._list(records.Rating, "ListRatings", all_versions=all_versions, **pool))
+
+    def compare(
+        self,
+        first: str,
+        second: str,
+        variant: str = "",
+        *,
+        seats: int = 0,
+        scoring: str = "",
+        target: int = 0,
+    ) -> records.Comparison:
+        """How far one bot or version is ahead of another. What is left out matches every pool."""
+        pool = _pool(variant, seats, scoring, target)
+        reply = self._call("CompareBots", first=first, second=second, **pool)
+        return to_record(records.Comparison, reply.comparison)
 
     def get_game(self, game: str) -> GameLog:
         stored = self._call("GetGame", id=game).game
@@ -299,6 +316,11 @@ class Client:
             else:
                 self._has_answered = True
                 return reply
+
+
+def _pool(variant: str, seats: int, scoring: str, target: int) -> dict[str, object]:
+    key = get_variant(variant).key if variant.lower().endswith(".toml") else variant
+    return {"variant": key, "seats": seats, "scoring": scoring, "target": target}
 
 
 def _new_id() -> str:

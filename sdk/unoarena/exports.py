@@ -8,7 +8,7 @@ from typing import Any
 from unoarena._client import Client
 from unoarena._core.archive import unpack
 from unoarena._core.game_log import GameLog
-from unoarena._core.states import MatchState
+from unoarena._core.states import MatchState, progress
 from unoarena.errors import ConflictError, NotFoundError, PermissionDeniedError
 from unoarena.records import Account, Credentials, Standing
 
@@ -35,13 +35,18 @@ def standings(
         accounts = {account.name: account for account in client.list_users()}
     except PermissionDeniedError:
         accounts = {}
-    entries = [*shown.standings, *(shown.variant_standings if by_variant else ())]
+    # A series has its latest run's standings.
+    played = client.get_tournament(shown.latest_run) if shown.latest_run else shown
+    entries = [*played.standings]
+    if by_variant and len(played.variants) > 1:
+        entries += played.variant_standings
+    status = {"tournament_status": progress(played.state, played.games, played.planned_games)}
     pairs: Sequence[tuple[str, Standing | None]] = [(_author(e), e) for e in entries]
     if by_author:
         pairs = _best_of_each(entries, list(accounts.values()))
     people = [accounts.get(author) for author, _ in pairs]
     rows = [
-        ({"author": author, **_person(account)}, _results(entry))
+        ({"author": author, **_person(account)}, _results(entry) | status)
         for (author, entry), account in zip(pairs, people, strict=True)
     ]
     return _with_roster(rows, people)
@@ -85,6 +90,7 @@ def _results(entry: Standing | None) -> dict[str, Any]:
     results["place"] = results["place"] or None
     results["hash"] = entry and entry.fingerprint
     results["received_at"] = entry and entry.received_at.isoformat(timespec="seconds")
+    results["short_games"] = entry and entry.short_games
     return results
 
 

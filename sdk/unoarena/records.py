@@ -61,6 +61,33 @@ class Rating:
     low: float
     high: float
     games: int
+    anchor_margin: float | None = None
+    """Its lead over `random` is `elo - 1000`, give or take this. None if no games connect them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PoolComparison:
+    variant: str
+    seats: int
+    scoring: str
+    target: int
+    difference: float
+    low: float
+    high: float
+    first_wins: int
+    second_wins: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    first: str
+    second: str
+    difference: float
+    low: float
+    high: float
+    better: str
+    """One of the two; empty if the games cannot tell."""
+    pools: tuple[PoolComparison, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +120,7 @@ class Version:
     recent_strikes: tuple[Strike, ...]
     trial_games: int
     trial_planned_games: int
+    trial_waiting_for: str = ""
 
     @property
     def name(self) -> str:
@@ -104,7 +132,7 @@ class Version:
 class Receipt:
     version: Version
     received_at: datetime
-    """When this upload arrived, which is what a deadline goes by."""
+    """What a deadline goes by: when this upload arrived, or first did if it is tried again."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,6 +165,7 @@ class Standing:
     hosted: bool
     stage_group: str
     swiss_points: float
+    short_games: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -194,6 +223,7 @@ class Match:
     planned_games: int
     counted: bool
     absent: tuple[str, ...]
+    continued_in: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)

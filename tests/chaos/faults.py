@@ -60,7 +60,7 @@ def swallow(stage, rng, victims):
 
 
 def cut_off_the_arbiters(stage, rng, victims):
-    with black_hole([each for proxy in stage.proxies for each in proxy.connections()]):
+    with black_hole(stage.proxies):
         time.sleep(rng.uniform(2, 5))
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.project import doc
 from unoarena import Game, _client
-from unoarena._core import archive, game_log, text, variant_files
+from unoarena._core import archive, game_log, interrupts, text, variant_files
 from unoarena._core.durations import to_seconds
 from unoarena.errors import InvalidInputError
 from unoarena.rules import _actions, _definition, _game, _rounds, _table, _variant, _vocabulary
@@ -70,7 +70,9 @@ IN_THE_CODE = {
     "output kept for `bot logs`": [output.MAX_OUTPUT],
     "connections to the arbiter": [SANDBOX.connections],
     "an account's bots": [users.DEFAULT_MAX_BOTS],
-    "an account's uploads in 24 hours": [users.DEFAULT_MAX_UPLOADS],
+    "an account's uploads in 24 hours, with the new trials that it asks for": [
+        users.DEFAULT_MAX_UPLOADS
+    ],
     "the highest quota": [accounts.MAX_QUOTA],
     "versions of one bot": [registry.MAX_VERSIONS],
     "the name of an account, bot or tournament": [names.MAX_NAME_LENGTH],
@@ -119,6 +121,7 @@ IN_THE_CODE = {
     "its retries while the arena is unavailable": [_client._RETRY_SECONDS],
     "downloads of `games.jsonl` at once": [downloads.MOST_EXPORTS],
     "time for games in flight to finish, after SIGTERM": [stopping.DRAIN_SECONDS],
+    "time for the roles of `serve` to start": [TIMES.role_start],
     "time for one role to stop": [stopping.STOP_SECONDS],
     "time for a whole `serve` to stop": [2 * supervisor.STOP_SECONDS],
     "a worker's lease on a match": [leases.LEASE.total_seconds()],
@@ -150,6 +153,7 @@ def test_the_figures_that_other_pages_give_are_the_real_ones():
     for page, words in [
         ("guides/entering-a-bot", f"{trials.GAMES_AN_EDITION} games against `random`"),
         ("guides/entering-a-bot", f"more than {trials.STRIKES_FORGIVEN} strikes"),
+        ("design/faults", f"is killed after {interrupts.STOP_SECONDS:.0f} s"),
         ("design/faults", f"needs {2 * supervisor.STOP_SECONDS:.0f} s at most"),
     ]:
         assert words in " ".join(doc(page).split())

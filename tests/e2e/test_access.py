@@ -17,7 +17,7 @@ DENIED = grpc.StatusCode.PERMISSION_DENIED
 
 # What any author may call, whoever's the tournament or the game. Every other call must refuse.
 OPEN_TO_AUTHORS = {
-    *("GetCaller", "ListBots", "ListRatings", "GetGame", "ListGames"),
+    *("GetCaller", "ListBots", "ListRatings", "CompareBots", "GetGame", "ListGames"),
     *("GetTournament", "ListTournaments", "ListMatches"),
 }
 
@@ -37,6 +37,8 @@ def test_an_author_can_do_nothing_of_an_organisers_and_nothing_to_anothers_bots(
         "name": other.author.account.name,
         "bot": other.bot,
         "version": f"{other.bot}@1",
+        "first": other.bot,
+        "second": "greedy",
         "tournament": played,
         "matches": [match.id],
         "id": f"{match.id}-1",

@@ -30,9 +30,7 @@ def clock(tmp_path):
 def upload(arena):
     if "Uploads cannot run" in arena.log.read_text():
         pytest.skip("no sandbox works here (Debian: bubblewrap)")
-    author = arena.author()
-    arena.run("submit", arena.write_bot(THOUGHTFUL), "--name", "mine", token=author.token)
-    return f"{author.account.name}/mine"
+    return arena.upload(THOUGHTFUL)
 
 
 def beats(arena):
@@ -50,18 +48,22 @@ def assert_nobody_was_blamed(arena, done, games):
     assert "Traceback" not in arena.log.read_text()
 
 
-@pytest.mark.parametrize("seconds", [15 * MINUTE, DAY, -15 * MINUTE])
-def test_a_step_during_a_tournament_of_uploads_blames_nobody(clock, tmp_path, seconds):
+def wait_for_beats(arena, offset):
+    near = timedelta(seconds=offset)
+    wait_for(lambda: all(abs(each - near) < timedelta(minutes=5) for each in beats(arena)), "beats")
+
+
+def test_a_step_during_a_tournament_of_uploads_blames_nobody(clock, tmp_path):
     with closing(Arena(tmp_path, urls=clock.environment)) as arena:
         bots = [upload(arena), upload(arena)]
-        name = arena.create([*bots, "random"], games=150)
-        wait_for(lambda: arena.admin.get_tournament(name).games, "the first games")
-        clock.step(seconds)
-        assert not arena.admin.get_tournament(name).over
-        step = timedelta(seconds=seconds)
-        wait_for(lambda: all(abs(each - step) < abs(step) / 2 for each in beats(arena)), "beats")
-        assert_nobody_was_blamed(arena, arena.finish(name), 450)
-        # The sandboxes' tokens are still good, and the uploads are not from the future.
+        for seconds in (-15 * MINUTE, 30 * MINUTE, DAY):
+            name = arena.create([*bots, "random"], games=100)
+            wait_for(lambda name=name: arena.admin.get_tournament(name).games, "the first games")
+            clock.step(seconds)
+            assert not arena.admin.get_tournament(name).over
+            wait_for_beats(arena, clock.offset)
+            assert_nobody_was_blamed(arena, arena.finish(name), 300)
+        # A next tournament shows that tokens are still good, and no upload is from the future.
         assert_nobody_was_blamed(arena, arena.play([*bots, "greedy"]), 60)
 
 

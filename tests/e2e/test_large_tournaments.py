@@ -24,18 +24,20 @@ def test_59_700_matches_are_created_while_other_calls_are_answered(start_arena):
     created = arena.admin.create_tournament(file)
     assert (created.state, created.planned_games) == ("scheduled", 59_700 * 200)
 
-    counts = set()
+    counts = [0]
 
-    def all_are_queued():
+    def more_are_queued():
         arena.author()
         assert len(arena.admin.list_bots()) > 200
         with office.database.read() as session:
-            counts.add(session.scalar(select(func.count()).select_from(Match)))
-        return 59_700 in counts
+            count = session.scalar(select(func.count()).select_from(Match))
+        return count > counts[-1] and count
 
-    wait_for(all_are_queued)
+    while counts[-1] < 59_700:
+        counts.append(wait_for(more_are_queued, f"more than {counts[-1]:,} matches"))
+    assert counts[-1] == 59_700
     # Calls that read and write came through between the parts, and not only after the last.
-    assert len(counts - {0, 59_700}) >= 3
+    assert len(counts[1:-1]) >= 3
     assert arena.play(["random", "greedy"]).games == 20
     assert len(arena.admin.get_tournament(created.name).standings) == 200
     office.database.engine.dispose()

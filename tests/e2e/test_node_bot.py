@@ -11,6 +11,7 @@ import pytest
 from tests.support.arena import Arena
 from tests.support.authoring import listening_check
 from tests.support.project import PROJECT
+from tests.support.proxy import HttpProxy
 from tests.support.waiting import wait_for
 from unoarena._core.login import read_invitation
 from unoarena.rules import VARIANTS
@@ -42,9 +43,9 @@ def node_bot(tmp_path_factory):
         pytest.skip(f"npm install failed: {install.stderr[:200]}")
 
     @contextmanager
-    def run(server="", token="", invitation=""):
+    def run(server="", token="", invitation="", **more):
         login = {"SERVER": server, "TOKEN": token, "INVITATION": invitation}
-        variables = os.environ | {f"UNOARENA_{name}": value for name, value in login.items()}
+        variables = os.environ | {f"UNOARENA_{name}": value for name, value in login.items()} | more
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         with subprocess.Popen(["node", "bot.js"], cwd=folder, env=variables, **output) as bot:
             try:
@@ -89,6 +90,14 @@ def test_it_trusts_the_certificate_that_its_invitation_names_and_no_other(node_b
             with node_bot(invitation=invitation) as bot:
                 assert words in bot.communicate()[0]
                 assert bot.returncode == 1
+        far = replace(login, address=login.address.at("arena.invalid:7")).invitation
+        port = int(login.address.target.rpartition(":")[2])
+        with closing(HttpProxy(port, "ada:secret")) as proxy:
+            with node_bot(invitation=far, grpc_proxy=f"http://{proxy.address}") as bot:
+                assert f"The proxy {proxy.address} failed (status 407)" in bot.communicate()[0]
+            with node_bot(invitation=far, grpc_proxy=f"http://ada:secret@{proxy.address}"):
+                wait_for(lambda: arena.is_online(name), "the bot to come through the proxy")
+        wait_for(lambda: not arena.is_online(name), "the bot to be missed")
         with node_bot(invitation=f"unoarena login {author.invitation}"):
             wait_for(lambda: arena.is_online(name), "the bot to be online")
             done = arena.play([name, "random"])

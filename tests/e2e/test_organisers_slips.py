@@ -51,6 +51,7 @@ def test_the_deadline_and_grants_show_before_the_start(arena):
     name = arena.create(HOUSE, entry_deadline="2099-02-06 12:00", **LATER)
     said = arena.run("tournament", "grant", name, "greedy@1").stdout
     assert "The entry deadline is 2099-02-06 12:00:00 CET. Granted: greedy@1." in said
+    assert "Granted" not in arena.run("tournament", "show", name, token=arena.author().token).stdout
 
 
 @pytest.mark.parametrize("what", ["standings", "games"])
@@ -63,10 +64,11 @@ def test_exporting_before_the_start_keeps_the_earlier_file(arena, what, tmp_path
 
 
 def test_places_out_of_the_order_of_win_rates_are_explained(arena):
-    gone = [arena.absent_bot() for _ in range(2)]
-    # The absent pair make up one group, whose winner stands above the other's runner-up.
-    entrants = [gone[0].bot, *HOUSE[:2], gone[1].bot]
-    name = arena.play(entrants, groups=2, seeding="listed", show_up_time=0, games=60).name
+    gone = arena.absent_bot()
+    # The top seed reaches the final unopposed, and the other table's loser has the better rate.
+    weak = arena.connect(arena.write_bot("def play(self, view): return None"))
+    entrants = [weak.bot, *HOUSE[:2], gone.bot]
+    name = arena.play(entrants, format="knockout", seeding="listed", show_up_time=0, games=40).name
     assert "Places follow the format" in arena.run("tournament", "show", name).stdout
 
 

@@ -6,12 +6,15 @@ import time
 
 import grpc
 import pytest
+from sqlalchemy import select
 
 from tests.support.arena import unique
 from tests.support.waiting import wait_for
 from tests.support.watching import Brake, wait_for_games
 from unoarena.v1 import play_pb2 as pb
 from unoarena.v1 import play_pb2_grpc
+from unoarena_server.store.database import Database
+from unoarena_server.store.models import Player
 
 
 class Raw:
@@ -103,8 +106,9 @@ def test_nonsense_ends_the_stream_with_the_reason(arena, messages, code, words):
         ({"hello": {"bot": "a b\0", "fingerprint": "1"}}, "INVALID_ARGUMENT", "cannot contain"),
         ({"hello": {"bot": "x" * 100_000, "fingerprint": "1"}}, "INVALID_ARGUMENT", "limit is 64"),
         ({"hello": {"bot": "admin/raw", "fingerprint": "1"}}, "PERMISSION_DENIED", "cannot enter"),
+        ({"hello": {"understands": {"colors": ["red"]}}}, "FAILED_PRECONDITION", "yellow, green"),
     ],
-    ids=["no-hello", "no-fingerprint", "bad-name", "long-name", "anothers-name"],
+    ids=["no-hello", "no-fingerprint", "bad-name", "long-name", "anothers-name", "few-colours"],
 )
 @pytest.mark.both_databases
 def test_a_bad_hello_is_refused(arena, first, code, words):
@@ -131,6 +135,11 @@ def test_a_bot_that_stops_reading_or_quits_harms_only_its_own_games(arena):
         assert rows[absent].walkovers == rows[good.bot].walkover_wins == done.walkovers > 0
         assert rows[good.bot].strikes == 0
         assert arena.admin.verify(name) == done.games
+    database, (match,) = Database(arena.database_url), arena.admin.list_matches(left)
+    with database.read() as session:
+        stored = sorted(session.scalars(select(Player.away).filter_by(match_id=match.id)))
+    database.engine.dispose()
+    assert stored == pytest.approx([0, arena.times.grace], abs=1)
     ratings = [r.games for r in arena.admin.leaderboard("wilderness") if r.bot == quitter.bot]
     assert ratings == [arena.admin.get_tournament(left).games]
     deaf.close()
@@ -148,6 +157,8 @@ def test_a_strike_is_stored_with_its_traceback_and_told_to_the_bot(arena):
     assert "in choose_color" in strike.detail
     events = arena.admin.get_game(strike.game).events
     assert str(events[strike.move]) in (f"{strike.seat}: color blue", f"{strike.seat}: leave")
+    shown = arena.run("bot", "show", bot.bot).stdout
+    assert f"game {strike.game}, seat {strike.seat}, move {strike.move + 1}:" in shown
     told = "KeyError: 'no colour'. 'color blue' was played instead."
     wait_for(lambda: told in bot.log.read_text(), "the bot to be told")
 

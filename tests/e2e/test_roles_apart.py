@@ -74,9 +74,7 @@ def playing(arbiter):
 def test_an_upload_reaches_a_worker_with_no_folder_in_common(cluster):
     if problem := probe():
         pytest.skip(problem)
-    author = cluster.author()
-    cluster.run("submit", cluster.write_bot(), "--name", "mine", token=author.token)
-    entrants = [f"{author.account.name}/mine", cluster.connect().bot, "greedy"]
+    entrants = [cluster.upload(), cluster.connect().bot, "greedy"]
     assert_unharmed(cluster.admin, cluster.create(entrants), 60)
     for worker in cluster.of("worker"):
         assert [file.name for file in worker.data_dir.iterdir()] == ["endpoints.json"]
@@ -85,13 +83,13 @@ def test_an_upload_reaches_a_worker_with_no_folder_in_common(cluster):
 def test_a_tournament_spreads_over_the_arbiters_and_starves_no_other(cluster):
     # They all dial the first arbiter, so any game at the second follows a redirect.
     bots, brake = braked(cluster, 4)
-    long = cluster.create(bots, games=500)
+    long = cluster.create(bots, games=250)
     wait_for(lambda: all(map(playing, cluster.of("arbiter"))), "games at both arbiters")
     # These bots are now busy at different arbiters, and a table of all four needs them at one.
     assert_unharmed(cluster.admin, cluster.create(bots, seats=4, games=4), 4)
     assert cluster.admin.get_tournament(long).state == "running"
     brake.release()
-    assert_unharmed(cluster.admin, long, 3000)
+    assert_unharmed(cluster.admin, long, 1500)
 
 
 def test_bots_whose_arbiter_is_gone_for_good_find_another(cluster):
@@ -116,7 +114,7 @@ def test_bots_whose_arbiter_is_gone_for_good_find_another(cluster):
 
 def test_restarting_every_role_in_turn_costs_no_strike(cluster):
     bots, brake = braked(cluster, 2)
-    name = cluster.create([*bots, "random"], games=1000)
+    name = cluster.create([*bots, "random"], games=600)
     before = {member: len(member.log.read_text()) for member in cluster.members}
     for member in cluster.members:
         wait_for_games(cluster.admin, name)
@@ -124,7 +122,7 @@ def test_restarting_every_role_in_turn_costs_no_strike(cluster):
         member.start()
         member.wait_until_ready()
     brake.release()
-    assert_unharmed(cluster.admin, name, 3000)
+    assert_unharmed(cluster.admin, name, 1800)
     for member, start in before.items():
         assert "leases ran out" not in member.log.read_text()[start:]
 

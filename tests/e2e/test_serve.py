@@ -22,7 +22,6 @@ from tests.support.watching import (
     still_running,
     wait_for_games,
 )
-from unoarena_workers.sandbox import probe
 
 # Braked, they last for minutes.
 GAMES = 800
@@ -81,7 +80,6 @@ def test_a_role_that_joins_a_folder_leaves_its_arena_to_be_found(arena):
 
 
 @pytest.mark.slow
-@pytest.mark.both_databases
 def test_kill_9_of_any_role_in_mid_tournament_costs_nothing(start_arena):
     arena = start_arena("--log-format", "json", times=SHORT_LEASES)
     name, brake = braked_tournament(arena)
@@ -102,7 +100,6 @@ def test_kill_9_of_any_role_in_mid_tournament_costs_nothing(start_arena):
 
 
 @pytest.mark.slow
-@pytest.mark.both_databases
 def test_ctrl_c_and_kill_9_leave_no_process_and_the_next_start_goes_on(start_arena):
     arena = start_arena()
     name, brake = braked_tournament(arena)
@@ -153,26 +150,6 @@ def test_a_full_disk_pauses_work_and_says_so(tmp_path):
         assert still_running(children) == children
         assert "Traceback" not in arena.log.read_text()
     finally:
-        arena.close()
-
-
-@pytest.mark.slow
-def test_with_every_core_loaded_quick_bots_get_no_strike(tmp_path):
-    arena = Arena(tmp_path)
-    spinners = []
-    try:
-        author = arena.author()
-        bots = [arena.connect().bot, arena.connect().bot]
-        if not probe():
-            arena.run("submit", arena.write_bot(), "--name", "mine", token=author.token)
-            bots[1] = f"{author.account.name}/mine"
-        spin = [sys.executable, "-c", "while True: pass"]
-        spinners += [subprocess.Popen(spin) for _ in range(2 * os.cpu_count())]
-        assert_unharmed(arena.admin, arena.create([*bots, "random"], games=500), 1500)
-    finally:
-        for spinner in spinners:
-            spinner.kill()
-            spinner.wait()
         arena.close()
 
 

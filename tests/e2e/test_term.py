@@ -125,9 +125,8 @@ def check_marks(arena, games):
     placed = [row for row in marks.values() if row["place"]]
     assert [row["place"] for row in placed] == list("123456")
     for row in placed:
-        given, taken = int(row["walkovers"]), int(row["walkover_wins"])
-        assert int(row["games"]) - given - taken == played[row["bot"]]
-        assert int(row["wins"]) - taken == won[row["bot"]]
+        assert int(row["games"]) - int(row["walkovers"]) == played[row["bot"]]
+        assert int(row["wins"]) == won[row["bot"]]
 
 
 def check_ratings(arena, games):

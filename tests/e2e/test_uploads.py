@@ -1,9 +1,14 @@
 """Uploads, from `submit` to a sandbox and back."""
 
+import contextlib
+import shutil
 import socket
+import venv
+from pathlib import Path
 
 import psutil
 import pytest
+import typing_extensions
 
 from tests.support.waiting import wait_for
 from unoarena import errors
@@ -39,7 +44,11 @@ def test_a_new_project_is_submitted_rated_and_entered(arena, author):
         assert [row["games"] for row in rows if row["bot"] == name] == [100]
     done = arena.play([name, "greedy"], games=50, hosted_only=True)
     assert (done.games, done.walkovers) == (50, 0)
-    assert "Recent losses" in arena.run("bot", "show", "mine", token=author.token).stdout
+    shown = arena.run("bot", "show", "mine", token=author.token).stdout
+    assert "Recent losses" in shown
+    assert "against random (95% interval" in shown
+    compared = arena.run("compare", "mine", "random", token=author.token).stdout
+    assert f"the lead of {name}@1 is" in compared
 
 
 @pytest.mark.both_databases
@@ -64,6 +73,7 @@ def test_a_version_that_fails_is_told_why_and_never_plays(arena, author):
         (arena.write_bot(before="class Other(Bot): pass"), "several bots: Mine, Other"),
         (arena.write_bot("def play(self, view): return 1 / 0"), "ZeroDivisionError"),
         (arena.write_bot("def play(self, view): os._exit(7)"), "code 7"),
+        (arena.write_bot(before="print('bye', flush=True); os._exit(3)"), "code 3. Its last"),
         (arena.write_bot(before="hoard = bytearray(2 << 30)"), "MemoryError"),
     ]:
         assert cause in submit(arena, author, file, ok=False).stderr
@@ -76,6 +86,50 @@ def test_a_version_that_fails_is_told_why_and_never_plays(arena, author):
     assert (
         "failed its trial" in arena.run("bot", "use", "mine@2", token=author.token, ok=False).stderr
     )
+
+
+@pytest.mark.both_databases
+def test_a_failed_version_is_tried_again_and_keeps_its_time_received(arena, author):
+    file = arena.write_bot(before="print('tried'); 1 / 0")
+    client, name = arena.client(author.token), f"{author.account.name}/mine@1"
+    submit(arena, author, file, ok=False)
+    (first,) = client.list_versions("mine")
+    receipt = client.submit(file, "mine")
+    assert (receipt.version.state, receipt.received_at) == ("trial", first.received_at)
+    client.wait_for_trial(name)
+    assert arena.run("bot", "retry", name, ok=False).stderr.count("tried\n") == 1
+    assert arena.run("bot", "logs", name).stdout.count("tried\n") == 3
+    assert [each.received_at for each in client.list_versions("mine")] == [first.received_at]
+
+
+def test_a_sandbox_that_the_host_kills_fails_no_trial(arena, author):
+    client = arena.client(author.token)
+    name = client.submit(arena.write_bot(before="print('up'); time.sleep(2)"), "mine").version.name
+    wait_for(lambda: "up" in arena.run("bot", "logs", name).stdout, "the bot to start")
+    for process in arena.child("worker").children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            if "unoarena._play.hosted" in process.cmdline():
+                process.kill()
+    assert client.wait_for_trial(name).state == "ready"
+    assert "does not blame the bot" in arena.run("bot", "logs", name).stdout
+
+
+@pytest.mark.slow
+def test_a_trial_waits_while_the_operators_environment_is_broken(start_arena, author, tmp_path):
+    venv.create(tmp_path / "env", symlinks=True)
+    (packages,) = (tmp_path / "env").glob("lib/*/site-packages")
+    ours = Path(typing_extensions.__file__).parent
+    for name in ("grpc", "google", "platformdirs"):
+        shutil.copytree(ours / name, packages / name)
+    shutil.copy(typing_extensions.__file__, packages)
+    arena = start_arena("--sandbox-python", tmp_path / "env/bin/python")
+    (packages / "grpc").rename(packages / "away")
+    client = arena.client(arena.author().token)
+    name = client.submit(arena.write_bot(), "mine").version.name
+    wait_for(lambda: client.list_versions(name)[0].trial_waiting_for, "the author to be told")
+    assert "it lacks grpcio" in arena.log.read_text()
+    (packages / "away").rename(packages / "grpc")
+    assert client.wait_for_trial(name).state == "ready"
 
 
 @pytest.mark.both_databases
@@ -132,7 +186,8 @@ def test_a_bot_that_hangs_loses_its_own_games_and_is_not_left_running(arena, aut
     assert [(row.games, row.strikes) for row in other.standings] == [(500, 0)] * 2
     rows = {row.bot: row for row in arena.finish(stuck).standings}
     assert rows[name].walkovers > 0
-    assert rows["random"].strikes == rows["greedy"].strikes == 0
+    for row in (rows["random"], rows["greedy"]):
+        assert (row.strikes, row.games, row.short_games) == (0, 900, rows[name].walkovers)
     worker = arena.child("worker")
     wait_for(lambda: not [c for c in worker.children() if c.status() != psutil.STATUS_ZOMBIE])
 

@@ -43,6 +43,14 @@ def test_its_database_gives_the_same_answers(release, reopened):
         assert holds(reopened.json(*ANSWERS[name]), old), name
 
 
+def test_its_ratings_have_a_lead_over_random_that_is_never_too_sure(reopened):
+    ratings = [each for each in reopened.admin.leaderboard("wilderness") if each.bot != "random"]
+    assert ratings
+    for rating in ratings:
+        lead = reopened.admin.compare(rating.bot, "random", "wilderness", seats=rating.seats)
+        assert lead.high - lead.difference <= rating.anchor_margin + 1e-6
+
+
 def test_its_logs_verify_and_export_as_they_did(release, reopened):
     old = [json.loads(line) for line in (release / "games.jsonl").read_text().splitlines()]
     exported = reopened.run("export", "games", "--tournament", "cup").stdout

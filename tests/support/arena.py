@@ -24,7 +24,10 @@ STRICT_WITH_BOTS = replace(BRISK, grace=6, start_up=10)
 SHORT_LEASES = replace(BRISK, lease=4)
 
 # These only talk to the arena, so they can run in the tests' own process.
-_ONLY_TALK = ("audit", "bot", "export", "leaderboard", "submit", "tournament", "user", "verify")
+_ONLY_TALK = (
+    *("audit", "bot", "compare", "export", "leaderboard"),
+    *("submit", "tournament", "user", "verify"),
+)
 
 _numbers = itertools.count(1)
 
@@ -151,6 +154,12 @@ class Arena:
             f"{head}class Mine(Bot):\n{textwrap.indent(textwrap.dedent(body), '    ')}\n"
         )
         return file
+
+    def upload(self, body="pass"):
+        """Submit a `write_bot` file as a new author, and return the bot's name."""
+        author = self.author()
+        self.run("submit", self.write_bot(body), "--name", "mine", token=author.token)
+        return f"{author.account.name}/mine"
 
     def connect(self, bot="random", *options, author=None, name="bot", prefix=()):
         """Connect a bot in a process of its own, and wait for it. Its name is `process.bot`."""

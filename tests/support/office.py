@@ -117,16 +117,19 @@ class Office:
             ids = session.scalars(queued.order_by(Match.id).limit(most)).all()
             return leases.take(session, ids)
 
-    def commit(self, held, winners=by_name, absent=None):
+    def commit(self, held, winners=by_name, absent=None, leaves_after=0):
         """Report whole matches; return those that were refused."""
         reports = []
         for lease in held:
             names = [player.name for player in lease.players]
-            if absent in names:
+            if absent in names and not leaves_after:
                 reports.append((lease, commits.walkover(lease, names.index(absent))))
                 continue
             count, ones = lease.planned - lease.played, [1] * len(names)
+            missing = [names.index(absent)] if absent in names else []
+            count = leaves_after if missing else count
             report = referee_pb2.Report(
+                missing=missing,
                 first=lease.played + 1,
                 ending=referee_pb2.ENDING_FINISHED,
                 winners=(winners(names) * count)[:count],
@@ -136,7 +139,7 @@ class Office:
                 slowest=ones,
             )
             reports.append((lease, report))
-        with self.database.write(shared=True) as session:
+        with self.database.write(shared=not commits.needs_a_turn(reports)) as session:
             return commits.commit(session, reports)
 
     def play_leg(self, name, **how):
@@ -154,14 +157,13 @@ class Office:
     def run(self, entrants, **fields):
         return self.finish(self.create(entrants, **fields))
 
-    def show(self, name):
+    def show(self, name, reader=TEACHER):
         key = self.id(name)
         if self.row(name).started_at:
             standings.refresh(self.database, key)
         with self.database.read() as session:
-            return lookup.to_record(
-                session, lookup.find(session, name), standings.read(session, key)
-            )
+            row = lookup.find(session, name)
+            return lookup.to_record(session, reader, row, standings.read(session, row))
 
     def row(self, name):
         with self.database.read() as session:

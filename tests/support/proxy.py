@@ -1,6 +1,8 @@
-"""A TCP proxy on loopback, whose connections a test can cut or black-hole."""
+"""Proxies on loopback: one whose connections a test can cut or black-hole, and an HTTP one."""
 
+import base64
 import contextlib
+import http.client
 import socket
 import threading
 
@@ -8,10 +10,11 @@ import psutil
 
 
 class _Connection:
-    def __init__(self, client, client_port, server):
+    def __init__(self, proxy, client, client_port, server):
         self.client_port = client_port
         self.flowing = threading.Event()
         self.flowing.set()
+        self._proxy = proxy
         self._ends = (client, server)
 
     def carry(self):
@@ -31,10 +34,15 @@ class _Connection:
 
     def _pump(self, source, sink):
         with contextlib.suppress(OSError):
-            while (data := source.recv(1 << 16)) and self.flowing.wait():
+            while data := source.recv(1 << 16):
+                self._wait_for_flow()
                 sink.sendall(data)
-        self.flowing.wait()
+        self._wait_for_flow()
         self.cut()
+
+    def _wait_for_flow(self):
+        self._proxy.flowing.wait()
+        self.flowing.wait()
 
 
 class Proxy:
@@ -43,13 +51,13 @@ class Proxy:
         self._port = port
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
+        self.flowing = threading.Event()
+        self.flowing.set()
         self._connections = set()
         threading.Thread(target=self._accept, daemon=True).start()
 
-    def connections(self, pid=None):
-        """Those that a process has open, or else all."""
-        if pid is None:
-            return list(self._connections)
+    def connections(self, pid):
+        """Those that a process has open."""
         ports = {each.laddr.port for each in psutil.Process(pid).net_connections("tcp")}
         return [each for each in list(self._connections) if each.client_port in ports]
 
@@ -70,7 +78,7 @@ class Proxy:
     def _serve(self, client, peer):
         with client, contextlib.suppress(OSError), socket.socket() as server:
             server.connect(("127.0.0.1", self._port))
-            connection = _Connection(client, peer[1], server)
+            connection = _Connection(self, client, peer[1], server)
             self._connections.add(connection)
             try:
                 connection.carry()
@@ -78,13 +86,41 @@ class Proxy:
                 self._connections.remove(connection)
 
 
+class HttpProxy(Proxy):
+    """It answers CONNECT. Whatever host is asked for, the tunnel leads to the port on loopback."""
+
+    def __init__(self, port, credentials=""):
+        self.asked = []
+        """The target of each CONNECT, and the credentials that came with it."""
+        self.refusal = b""
+        self._credentials = credentials
+        super().__init__(port)
+
+    def _serve(self, client, peer):
+        with client, contextlib.suppress(OSError), client.makefile("rb", 0) as request:
+            target = request.readline().decode().partition(" ")[2].partition(" ")[0]
+            header = http.client.parse_headers(request).get("Proxy-Authorization", "")
+            credentials = base64.b64decode(header.removeprefix("Basic ")).decode()
+            self.asked.append((target, credentials))
+            if self._credentials not in ("", credentials):
+                client.sendall(b"HTTP/1.1 407 Proxy Authentication Required\r\n\r\n")
+            elif self.refusal:
+                client.sendall(self.refusal)
+            else:
+                client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
+                super()._serve(client, peer)
+
+
 @contextlib.contextmanager
-def black_hole(connections):
-    """Meanwhile nothing arrives and nobody is told. Afterwards it all does, as TCP would resend."""
-    for connection in connections:
-        connection.flowing.clear()
+def black_hole(paths):
+    """Meanwhile nothing arrives and nobody is told. Afterwards it all does, as TCP would resend.
+
+    Each path is a connection, or a whole proxy with the connections that are yet to be made.
+    """
+    for path in paths:
+        path.flowing.clear()
     try:
         yield
     finally:
-        for connection in connections:
-            connection.flowing.set()
+        for path in paths:
+            path.flowing.set()

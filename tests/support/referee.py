@@ -20,7 +20,7 @@ STEP = 0.02
 class Peer:
     """One stream. With `delay` None it reads and never answers."""
 
-    def __init__(self, hall, version, player, max_games, sandbox):
+    def __init__(self, hall, version, player, max_games, sandbox, process):
         self.hall, self.version, self.player = hall, version, player
         self.delay = 0.0
         """Seconds for each decision."""
@@ -34,6 +34,7 @@ class Peer:
         self._owed = []
         self._free_at = 0.0
         hello = play_pb2.Hello(max_games=max_games, open_games=player.open_games())
+        hello.process = process
         self.stream = hall.referee.open(version, sandbox, hello, lambda: None, hall.now)
 
     def seen(self, field):
@@ -77,7 +78,7 @@ class Peer:
 class Outcome:
     def __init__(self):
         self.logs, self.strikes, self.missing, self.ending = [], [], [], 0
-        self.decisions, self.seconds = Counter(), Counter()
+        self.decisions, self.seconds, self.away = Counter(), Counter(), []
 
 
 class Hall:
@@ -91,18 +92,19 @@ class Hall:
         """By id, the usage of sandboxes that have no stream yet."""
         self.outcomes = {}
 
-    def join(self, version, bot=Random, *, player=None, max_games=64, sandbox=0):
-        self.peers.append(Peer(self, version, player or BotDriver(bot), max_games, sandbox))
+    def join(self, version, bot=Random, *, player=None, max_games=64, sandbox=0, process=0):
+        player = player or BotDriver(bot)
+        self.peers.append(Peer(self, version, player, max_games, sandbox, process))
         return self.peers[-1]
 
-    def start(self, versions, games, *, house=(), sandbox=(), match=None, spent=None, **fields):
+    def start(self, versions, games, *, house=(), sandbox=(), match=None, first=None, **fields):
+        """`first` has more fields of the first player."""
         match = match or len(self.outcomes) + 1
         players = [
             pb.Player(version=v, name=f"bot{v}", house=v in house, sandbox=int(v in sandbox))
             for v in versions
         ]
-        if spent:
-            players[0].decisions, players[0].seconds = spent
+        players[0].MergeFrom(pb.Player(**first or {}))
         usual = {"variant": "wilderness", "scoring": "round", "target": 500, "lease": 1}
         clocks = {"move_time": 1, "mean_time": 0.1, "gather_time": 5}
         order = pb.Order(match=match, planned=games, players=players, **usual | clocks | fields)
@@ -123,6 +125,7 @@ class Hall:
                 outcome.strikes += report.strikes
                 outcome.decisions.update(dict(enumerate(report.decisions)))
                 outcome.seconds.update(dict(enumerate(report.seconds)))
+                outcome.away = list(report.away) or outcome.away
                 outcome.missing, outcome.ending = list(report.missing), report.ending
             if live.ending:
                 del self.link.matches[match]

@@ -14,11 +14,11 @@ class SteppedClock:
     def __init__(self, folder):
         library, source = folder / "stepped_clock.so", Path(__file__).with_suffix(".c")
         subprocess.run([program("gcc"), "-shared", "-fPIC", "-o", library, source], check=True)
-        self._file, self._offset = folder / "clock-offset", 0
+        self._file, self.offset = folder / "clock-offset", 0
         self._file.write_bytes(struct.pack("q", 0))
         self.environment = {"LD_PRELOAD": str(library), "STEPPED_CLOCK": str(self._file)}
 
     def step(self, seconds):
-        self._offset += seconds
+        self.offset += seconds
         with self._file.open("r+b") as file:
-            file.write(struct.pack("q", self._offset))
+            file.write(struct.pack("q", self.offset))

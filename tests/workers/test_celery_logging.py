@@ -5,7 +5,7 @@ import sys
 import pytest
 
 SCRIPT = """
-import logging, redis
+import billiard.exceptions, logging, redis
 from unoarena_workers.app import app
 
 app.log.setup_logging_subsystem()
@@ -17,7 +17,12 @@ except Exception as error:
 
 
 @pytest.mark.parametrize(
-    ("error", "traced"), [("redis.ConnectionError", False), ("KeyError", True)]
+    ("error", "traced"),
+    [
+        ("redis.ConnectionError", False),
+        ("billiard.exceptions.RestartFreqExceeded", False),
+        ("KeyError", True),
+    ],
 )
 def test_a_lost_broker_gets_one_line_and_a_bug_its_traceback(tmp_path, error, traced):
     clean = {name: value for name, value in os.environ.items() if "UNOARENA_" not in name}

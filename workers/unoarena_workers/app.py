@@ -5,9 +5,12 @@ import os
 import signal
 import sys
 import warnings
+from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
 import redis
+from billiard.exceptions import RestartFreqExceeded
 from celery import bootsteps, signals
 from celery.exceptions import SecurityWarning
 from celery.worker import state
@@ -19,6 +22,7 @@ from unoarena_server.runtime import logs, open_files
 from unoarena_server.runtime.launch import Launch
 from unoarena_server.runtime.settings import Queue, Settings, is_embedded_broker, parse_queues
 from unoarena_workers.broker import Broker, make_app, way_out
+from unoarena_workers.sandbox import check_python
 from unoarena_workers.slots import Slots
 from unoarena_workers.tasks.base import ArenaTask
 from unoarena_workers.worker import Worker
@@ -26,7 +30,11 @@ from unoarena_workers.worker import Worker
 # The warning is about unpickling as root, and these messages are JSON.
 warnings.filterwarnings("ignore", category=SecurityWarning)
 
-_LOST = (ConnectionError, OperationalError, redis.ConnectionError, redis.TimeoutError)
+_LOST = (
+    *(ConnectionError, OperationalError, redis.ConnectionError, redis.TimeoutError),
+    # The embedded broker on a full disk is lost again as soon as it is reached.
+    RestartFreqExceeded,
+)
 _TASK_MODULES = [f"unoarena_workers.tasks.{name}" for name in ("upkeep", "play", "ratings")]
 _NOTICE_SECONDS = 0.1
 
@@ -74,9 +82,11 @@ def _in_one_line(record: logging.LogRecord) -> bool:
     return True
 
 
-def _prepare(slots: int) -> None:
+def _prepare(slots: int, queues: Collection[Queue]) -> None:
     if not hasattr(ArenaTask, "worker"):
         open_files.raise_limit()
+        if _settings.sandbox_python and Queue.HOSTED in queues:
+            check_python(Path(_settings.sandbox_python))
         prepare(_settings)
         ArenaTask.worker = Worker(_settings, Broker(app), Slots(slots, state.reserved_requests))
 
@@ -84,8 +94,7 @@ def _prepare(slots: int) -> None:
 @signals.worker_init.connect
 def _check_and_prepare(sender: Any, **_: Any) -> None:
     try:
-        parse_queues(",".join(app.amqp.queues.consume_from))
-        _prepare(sender.concurrency)
+        _prepare(sender.concurrency, parse_queues(",".join(app.amqp.queues.consume_from)))
     except UnoArenaError as error:
         sys.exit(f"Error: {error}")
 
@@ -128,7 +137,7 @@ def run(launch: Launch) -> None:
 
     settings = launch.settings
     # Before Celery does, so that a failure reaches the caller as what it is.
-    _prepare(settings.concurrency)
+    _prepare(settings.concurrency, parse_queues(settings.queues))
     signals.worker_ready.connect(lambda **_: launch.on_ready(), weak=False)
     worker: Any = app.Worker(
         hostname=f"worker-{os.getpid()}@%h",

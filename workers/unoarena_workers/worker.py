@@ -35,7 +35,7 @@ class Worker:
         self.heartbeat = Heartbeat(self.database, settings, "worker")
         self.metrics = WorkerMetrics(self.heartbeat.registry)
         self.hosting = Hosting(self.database, settings, self.metrics)
-        self.arbiters = Arbiters(OwnToken(self.database))
+        self.arbiters = Arbiters(OwnToken(self.database), settings)
         self.overtime = Overtime(self.hosting, self.stopping, self.heartbeat.report_outage)
         self.fitting = threading.BoundedSemaphore(max(1, slots.count // _SLOTS_A_FIT))
         """A large fit needs much memory and cannot make way, so few slots may hold one."""
@@ -54,6 +54,10 @@ class Worker:
                 log.warning("Uploads cannot run on this worker. %s", problem)
                 leave(Queue.HOSTED)
 
+        def note_trouble(problem: str) -> None:
+            self.heartbeat.sandbox_problem = problem
+
+        self.hosting.on_trouble = note_trouble
         self.overtime.start()
         # Where a sandbox cannot work that shows at once, and the first upload is then refused too.
         self.hosting.find_out(cannot_host, wait=_PROBE_SECONDS)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from unoarena._core.interrupts import ending_in_time
 from unoarena._core.terminal.output import json_option, note, print_json, say
 from unoarena_server.commands import require_server_extra
 
@@ -38,11 +39,12 @@ def bench(names: tuple[str, ...], repeats: int, seconds: float, as_json: bool) -
     require_server_extra()
     from unoarena._core.engine import build
     from unoarena_benchmarks.suite import Suite, UnmeasurableError
+    from unoarena_server.launcher.local_arena import STOP_SECONDS
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     note(f"Two-seat Wilderness rounds between random bots; {build()}; medians of {repeats}.")
     figures, skipped = [], {}
-    with contextlib.ExitStack() as cleanup:
+    with ending_in_time(STOP_SECONDS), contextlib.ExitStack() as cleanup:
         suite = Suite(repeats, seconds, cleanup)
         for number, name in enumerate(names or _NAMES, 1):
             note(f"[{number}/{len(names or _NAMES)}] {name}")

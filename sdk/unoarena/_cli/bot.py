@@ -1,63 +1,38 @@
-"""Entering a bot in an arena, and looking after it: `connect`, `submit` and `bot`."""
+"""Uploading a bot to an arena, and looking after it: `submit` and `bot`."""
 
-import contextlib
-import logging
-import signal
 from typing import TYPE_CHECKING
 
 import click
 
 from unoarena._cli import local_bots
 from unoarena._cli.connection import with_client
+from unoarena._core.hosted_output import NEW_TRIAL
 from unoarena._core.states import VersionState
 from unoarena._core.terminal.output import json_option, note, print_json, print_table, progress, say
-from unoarena._core.terminal.results import local_time, pool_name
+from unoarena._core.terminal.ratings import describe
+from unoarena._core.terminal.results import local_time
 from unoarena.errors import UnoArenaError
 
 if TYPE_CHECKING:
     from unoarena import Client
     from unoarena.records import Version
 
-_name = click.option("--name", default="", help="The bot's name. [default: its file's or folder's]")
+_no_wait = click.option("--no-wait", is_flag=True, help="Do not wait for the trial's verdict.")
 _MOST_LINES_SHOWN = 30
 _VERSIONS_SHOWN = 3
 
 
-class _Notes(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        note(record.getMessage())
-
-
 @click.command()
 @click.argument("bot")
-@_name
-@click.option("--version", default="", help="A fingerprint. [default: a hash of the source]")
-@click.option("--max-games", type=click.IntRange(1, 4096), help="Games at once. [default: 4096]")
-@with_client
-def connect(client: "Client", bot: str, name: str, version: str, max_games: int | None) -> None:
-    """Play BOT from this machine until Ctrl-C.
-
-    BOT is file.py, a folder, module:Class or a house bot's name.
-    """
-    log = logging.getLogger("unoarena")
-    log.addHandler(_Notes())
-    log.setLevel(logging.INFO)
-    log.propagate = False
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with contextlib.suppress(KeyboardInterrupt):
-        client.connect(bot, name, version=version, max_games=max_games)
-
-
-@click.command()
-@click.argument("bot")
-@_name
-@click.option("--no-wait", is_flag=True, help="Do not wait for the trial's verdict.")
+@local_bots.name_option
+@_no_wait
 @json_option
 @with_client
 def submit(client: "Client", bot: str, name: str, no_wait: bool, as_json: bool) -> None:
     """Upload BOT for the arena to run.
 
     BOT is file.py or a folder. A class, as module:Class or a house bot's name, is sent as its file.
+    Sending a failed version's files again gives it a new trial, and keeps its time received.
     """
     from unoarena._authoring.upload_source import upload_source
 
@@ -68,21 +43,33 @@ def submit(client: "Client", bot: str, name: str, no_wait: bool, as_json: bool) 
         f"Received {version.name} at {local_time(receipt.received_at)}\n"
         f"SHA-256 {version.fingerprint}"
     )
+    check = local_bots.command_line(["unoarena", "check", bot])
+    _follow_trial(client, version, f"To find the fault, run: {check}", no_wait, as_json)
+
+
+def _follow_trial(
+    client: "Client", version: "Version", advice: str, no_wait: bool, as_json: bool
+) -> None:
     if version.state == VersionState.TRIAL and not no_wait:
         with progress("Trial against random", version.trial_planned_games) as update:
-            version = client.wait_for_trial(version.name, lambda now: update(now.trial_games))
+
+            def show(now: "Version") -> None:
+                wait = now.trial_waiting_for
+                update(now.trial_games, None, wait and f"waiting for {wait}")
+
+            version = client.wait_for_trial(version.name, show)
     if as_json:
         print_json(version)
     if version.state == VersionState.FAILED:
-        output = "".join(piece.text for piece in client.bot_logs(version.name)).splitlines()
+        printed = "".join(piece.text for piece in client.bot_logs(version.name))
+        output = printed.rpartition(NEW_TRIAL)[2].splitlines()
         output = [line for line in output if line.removeprefix("[arena] ") != version.verdict]
         trace = [line for s in version.recent_strikes[-1:] for line in s.detail.splitlines()]
         if shown := (trace if len(trace) > 1 else output)[-_MOST_LINES_SHOWN:]:
             note("\n".join(f"  | {line}" for line in shown))
-        check = local_bots.command_line(["unoarena", "check", bot])
         raise UnoArenaError(
             f"{version.name} failed its trial. {version.verdict}\nAny earlier version stays in "
-            f"play. To find the fault, run: {check}"
+            f"play. {advice}"
         )
     if version.state == VersionState.READY and not as_json:
         say(f"{version.name} passed{' and is current' * version.current}. {version.verdict}")
@@ -91,8 +78,7 @@ def submit(client: "Client", bot: str, name: str, no_wait: bool, as_json: bool) 
 
 def _print_ratings(version: "Version") -> None:
     for rating in version.ratings:
-        interval = f"{rating.low:.0f}–{rating.high:.0f}, {rating.games:,} games"
-        say(f"  Elo {rating.elo:.0f} ({interval}) in {pool_name(rating)}")
+        say("\n".join(f"  {line}" for line in describe(rating)))
 
 
 @click.group()
@@ -148,6 +134,8 @@ def _print_version(version: "Version") -> None:
     say(f"  Received {local_time(version.received_at)}, {version.fingerprint[:12]}")
     if version.verdict:
         say(f"  Trial: {version.verdict}")
+    if version.trial_waiting_for:
+        say(f"  Trial: waiting for {version.trial_waiting_for}")
     if version.needed_by:
         say(f"  Entered in {', '.join(version.needed_by)}")
     _print_ratings(version)
@@ -155,7 +143,7 @@ def _print_version(version: "Version") -> None:
         strikes = "1 strike" if version.strikes == 1 else f"{version.strikes:,} strikes"
         say(f"  {strikes}, {version.mean_seconds * 1000:,.2f} ms a decision")
     for index, strike in enumerate(version.recent_strikes):
-        where = f"game {strike.game}, seat {strike.seat}, move {strike.move}"
+        where = f"game {strike.game}, seat {strike.seat}, move {strike.move + 1}"
         say(f"  Strike in {where}: {strike.reason}")
         lines = strike.detail.strip().splitlines()
         # Only the latest traceback is shown whole.
@@ -185,4 +173,21 @@ def use(client: "Client", version: str) -> None:
     say(f"{client.use_version(version).name} is current.")
 
 
-COMMANDS = [connect, submit, bot]
+@bot.command()
+@click.argument("version")
+@_no_wait
+@json_option
+@with_client
+def retry(client: "Client", version: str, no_wait: bool, as_json: bool) -> None:
+    """Give a failed upload a new trial. It keeps its time received.
+
+    VERSION is such as ada/sly@2. Without a number, it is the bot's newest upload.
+    """
+    found = client.retry_trial(version)
+    (note if as_json else say)(
+        f"{found.name}, received at {local_time(found.received_at)}, is on trial."
+    )
+    _follow_trial(client, found, f"See: unoarena bot logs {found.name}", no_wait, as_json)
+
+
+COMMANDS = [submit, bot]

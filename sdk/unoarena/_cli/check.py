@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from unoarena._cli import local_bots
+from unoarena._core.interrupts import ending_in_time
 from unoarena._core.terminal import output
 from unoarena.errors import InvalidInputError
 from unoarena.rules import VARIANTS, Variant, get_variant
@@ -63,7 +64,7 @@ def check(
     if spec is None:
         name, findings = _check_remote(port, rules, move_time, mean_time)
     else:
-        with local_bots.bot_output_to_stderr():
+        with local_bots.ending_at_ctrl_c(debug), local_bots.bot_output_to_stderr():
             loaded = load_bot(spec)
             set_up(loaded.bot)
             name, examiner = loaded.name, Examiner(LocalCandidate(loaded.bot), move_time, mean_time)
@@ -88,7 +89,7 @@ def _check_remote(
     from unoarena._authoring.check.examiner import Examiner
     from unoarena._authoring.check.listener import listening
 
-    with listening(port) as candidate:
+    with ending_in_time(), listening(port) as candidate:
         output.note(f"Listening on {candidate.address} for your bot. Any token will do.")
         candidate.wait_for_bot()
         findings = _with_progress(Examiner(candidate, move_time, mean_time), rules)

@@ -115,7 +115,7 @@ def duel(
     rules.check_seats(len(specs))
     jobs = 1 if human or only or debug else jobs or min(60, usable_cores())
 
-    with local_bots.bot_output_to_stderr():
+    with local_bots.ending_at_ctrl_c(debug), local_bots.bot_output_to_stderr():
         bots, names = _load(specs)
         plan = Plan(names, rules, seed, games, scoring, target, move_time, not human, bool(save))
         plan.deal(1)

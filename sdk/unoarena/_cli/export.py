@@ -136,7 +136,7 @@ def games(client: "Client", tournament: str, output: Path | None, include_void: 
     default="bot",
     help="By author gives each one's best entry. [default: bot]",
 )
-@click.option("--by-variant", is_flag=True, help="Add a row for each variant.")
+@click.option("--by-variant", is_flag=True, help="Add a row for each variant, if it has several.")
 @_table_options
 @with_client
 def standings(client: "Client", tournament: str, by: str, by_variant: bool, **how: Any) -> None:
@@ -147,6 +147,9 @@ def standings(client: "Client", tournament: str, by: str, by_variant: bool, **ho
     rows = exports.standings(client, shown.name, by_author=by == "author", by_variant=by_variant)
     if not rows:
         note(f"{shown.name} has no such standings.")
+    elif shown.state == TournamentState.CANCELLED:
+        played_part = f"{shown.games:,} of {shown.planned_games:,} games"
+        note(f"{shown.name} was cancelled after {played_part}, so it gives no places.")
     elif shown.state != TournamentState.FINISHED:
         note(f"{shown.name} is {shown.state}, so these standings are of only part of its games.")
     _write(list(rows[0]) if rows else ["author", "place", "bot"], rows, **how)

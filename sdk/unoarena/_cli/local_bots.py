@@ -3,11 +3,12 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
 
 import click
 
 from unoarena._core.durations import to_seconds
+from unoarena._core.interrupts import ending_in_time
 from unoarena._core.terminal.output import note
 
 
@@ -19,6 +20,9 @@ def duration(text: str) -> float:
     return seconds
 
 
+name_option = click.option(
+    "--name", default="", help="The bot's name. [default: its file's or folder's]"
+)
 pdb_option = click.option(
     "--pdb", "debug", is_flag=True, help="Open the debugger at a bot's error."
 )
@@ -33,6 +37,11 @@ def post_mortem(error: BaseException) -> None:
     debugger.interaction(None, error.__traceback__)
     if debugger.quitting:
         raise KeyboardInterrupt
+
+
+def ending_at_ctrl_c(debug: bool) -> AbstractContextManager[None]:
+    """Whatever the bot does about it. In the debugger, Ctrl-C only clears the line."""
+    return nullcontext() if debug else ending_in_time()
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""`unoarena leaderboard` and `unoarena verify`."""
+"""`unoarena leaderboard`, `unoarena compare` and `unoarena verify`."""
 
 from typing import TYPE_CHECKING
 
@@ -6,8 +6,9 @@ import click
 
 from unoarena._cli.connection import with_client
 from unoarena._core.states import MatchState
-from unoarena._core.terminal.output import json_option, note, print_json, progress, say
-from unoarena._core.terminal.results import print_ratings
+from unoarena._core.terminal.output import F, json_option, note, print_json, progress, say
+from unoarena._core.terminal.ratings import print_comparison, print_ratings
+from unoarena.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from unoarena import Client
@@ -20,11 +21,20 @@ def played(client: "Client", name: str) -> "Tournament":
     return client.get_tournament(shown.latest_run) if shown.latest_run else shown
 
 
+def _pool_options(command: F) -> F:
+    options = [
+        click.option("--variant", default="", help="[default: every variant]"),
+        click.option("--seats", type=click.IntRange(2, 10), help="[default: every table size]"),
+        click.option("--scoring", default="", help="round, points or low-score. [default: each]"),
+        click.option("--target", type=click.IntRange(1, 2000), help="[default: each]"),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 @click.command()
-@click.option("--variant", default="", help="[default: every variant]")
-@click.option("--seats", type=click.IntRange(2, 10), help="[default: every table size]")
-@click.option("--scoring", default="", help="round, points or low-score. [default: each]")
-@click.option("--target", type=click.IntRange(1, 2000), help="[default: each]")
+@_pool_options
 @click.option("--all", "all_versions", is_flag=True, help="Every version, not only current ones.")
 @json_option
 @with_client
@@ -47,6 +57,36 @@ def leaderboard(
         print_ratings(ratings)
     else:
         note("No rated games yet. A tournament or an upload's trial makes some.")
+
+
+@click.command()
+@click.argument("first", metavar="A")
+@click.argument("second", metavar="B")
+@_pool_options
+@json_option
+@with_client
+def compare(
+    client: "Client",
+    first: str,
+    second: str,
+    variant: str,
+    seats: int | None,
+    scoring: str,
+    target: int | None,
+    as_json: bool,
+) -> None:
+    """Say whether A is better than B, by the arena's rated games.
+
+    Each is a bot, such as ada/sly, or one version, such as ada/sly@3.
+    """
+    if any(name.lower().endswith(".py") for name in (first, second)):
+        raise InvalidInputError(
+            "This compares bots in the arena. To play files against each other, use: unoarena duel"
+        )
+    found = client.compare(
+        first, second, variant, seats=seats or 0, scoring=scoring, target=target or 0
+    )
+    (print_json if as_json else print_comparison)(found)
 
 
 @click.command()
@@ -75,4 +115,4 @@ def verify(client: "Client", tournament: str, as_json: bool) -> None:
         say(f"{shown.name} has no games to check.")
 
 
-COMMANDS = [leaderboard, verify]
+COMMANDS = [leaderboard, compare, verify]

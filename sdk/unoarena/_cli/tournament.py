@@ -204,10 +204,11 @@ def matches(client: "Client", name: str, bot: str, as_json: bool) -> None:
 
 
 def _score(match: "Match") -> str:
-    return ", ".join(
+    score = ", ".join(
         f"{bot} {wins:,}{' (absent)' if bot in match.absent else ''}"
         for bot, wins in zip(match.bots, match.wins, strict=True)
     )
+    return f"{score}; goes on as match {match.continued_in}" if match.continued_in else score
 
 
 @tournament.command("repeat-match")

@@ -16,7 +16,7 @@ import os
 import re
 import socket
 import ssl
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 from urllib.parse import parse_qsl
@@ -24,13 +24,19 @@ from urllib.parse import parse_qsl
 import grpc
 
 from unoarena import errors
+from unoarena._core import proxy
 from unoarena._core.text import read_bytes
+
+# gRPC's own resolver misses names that the system knows from mDNS, a VPN or other NSS modules.
+# It reads this once, when the process makes its first channel or server.
+os.environ["GRPC_DNS_RESOLVER"] = os.environ.get("GRPC_DNS_RESOLVER") or "native"
 
 DEFAULT_PORT = 50051
 PINNED_NAME = "unoarena"
 """A name on every certificate that an arena makes, so that it serves under any host name."""
 
 _MOST_AUTHORITY_BYTES = 16 << 20
+_FETCH_SECONDS = 5.0
 
 _STATUS_OF: dict[type[errors.UnoArenaError], grpc.StatusCode] = {
     errors.InvalidInputError: grpc.StatusCode.INVALID_ARGUMENT,
@@ -88,6 +94,8 @@ class Address:
     fingerprint: str = ""
     name: str = PINNED_NAME
     """The name that a pinned certificate bears."""
+    direct: bool = field(default=False, compare=False)
+    """Whether the way to it is within the arena, and so through no proxy."""
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -125,6 +133,17 @@ class Address:
         """Another arbiter of the same arena."""
         return replace(self, target=target)
 
+    @property
+    def _remote_host(self) -> str:
+        """The host, if a proxy may stand before it."""
+        if self.direct or self.target.startswith("unix:"):
+            return ""
+        host = split_host_port(self.target)[0]
+        return "" if is_loopback(host) else host
+
+    def _proxy(self) -> proxy.Proxy | None:
+        return proxy.proxy_for(self._remote_host) if self._remote_host else None
+
     def channel(self) -> grpc.Channel:
         options: list[tuple[str, int | str]] = [
             ("grpc.max_receive_message_length", 256 << 20),
@@ -137,7 +156,7 @@ class Address:
             ("grpc.http2.ping_timeout_ms", 8000),
             ("grpc.http2.max_pings_without_data", 0),
         ]
-        if self.target.startswith("unix:") or is_loopback(split_host_port(self.target)[0]):
+        if self._proxy() is None:
             options.append(("grpc.enable_http_proxy", 0))
         if not self.tls:
             return grpc.insecure_channel(self.target, options)
@@ -155,22 +174,30 @@ class Address:
         try:
             with self._socket() as plain, context.wrap_socket(plain) as secure:
                 certificate = secure.getpeercert(binary_form=True) or b""
+        except ssl.SSLError:
+            raise self._unreachable("Handshake") from None
+        except (socket.gaierror, UnicodeError):
+            raise self._unreachable("resolving") from None
         except OSError as error:
-            raise self._unreachable(
-                "Handshake" if isinstance(error, ssl.SSLError) else ""
-            ) from None
+            raise self._unreachable(str(error)) from None
         if hashlib.sha256(certificate).hexdigest() != self.fingerprint:
-            raise errors.AuthenticationError(
+            message = (
                 f"The certificate of {self.target} is not the one in your invitation, so your "
                 "token was not sent. Ask the organiser for a new invitation."
             )
+            if through := self._proxy():
+                message += f" It came through {through}, and that may have replaced it. "
+                message += proxy.way_around(self._remote_host)
+            raise errors.AuthenticationError(message)
         return ssl.DER_cert_to_PEM_cert(certificate).encode()
 
     def _socket(self) -> socket.socket:
+        if through := self._proxy():
+            return through.tunnel(*split_host_port(self.target), _FETCH_SECONDS)
         if not self.target.startswith("unix:"):
-            return socket.create_connection(split_host_port(self.target), timeout=5)
+            return socket.create_connection(split_host_port(self.target), _FETCH_SECONDS)
         local = socket.socket(socket.AF_UNIX)
-        local.settimeout(5)
+        local.settimeout(_FETCH_SECONDS)
         local.connect(self.target.removeprefix("unix:"))
         return local
 
@@ -188,8 +215,22 @@ class Address:
         return self._unreachable(details)
 
     def _unreachable(self, details: str) -> errors.UnavailableError:
+        way, hint, host = "", self._hint(details), self._remote_host
+        if through := self._proxy():
+            way = f" through {through}"
+            hint = f"{through.complaint(details) or hint} {proxy.way_around(host)}"
+        elif host and not re.search("certificate|andshake", details, re.IGNORECASE):
+            hint = f"{hint} {proxy.note_on_unused(host)}".strip()
+        return errors.UnavailableError(f"Cannot reach the arena at {self.target}{way}. {hint}")
+
+    def _hint(self, details: str) -> str:
         hint = "Check the address, and that `unoarena serve` is running there."
-        if re.search("not in peer certificate|Hostname Verification", details):
+        if re.search("resolving|DNS resolution", details):
+            hint = "No host of that name was found. Check the name, and this machine's network."
+            # The words of gRPC's own resolver.
+            if "field:hostname lookup" in details:
+                hint += " If other programs find it, start this one with GRPC_DNS_RESOLVER=native."
+        elif re.search("not in peer certificate|Hostname Verification", details):
             hint = "Its certificate is for another name: use the address in your invitation."
         elif "certificate has expired" in details:
             hint = "Its certificate has expired, or this machine's clock is wrong."
@@ -202,4 +243,4 @@ class Address:
             hint = f"If it runs without TLS, write its address as grpc://{self.target}."
         elif not self.tls and "failed to connect" in details and "refused" not in details:
             hint += " If it uses TLS, log in with an invitation from the organiser."
-        return errors.UnavailableError(f"Cannot reach the arena at {self.target}. {hint}")
+        return hint

@@ -15,9 +15,6 @@ from unoarena._core.imports import neighbours
 from unoarena._core.text import printable
 from unoarena.errors import InvalidInputError, LimitError
 
-CANNOT_LOAD = 3
-"""The exit code of a sandbox that cannot load its archive. Its last line of output says why."""
-
 DEFAULT_LIMIT = 20 << 20
 MAX_FILES = 2000
 MAX_NAME_BYTES = 255

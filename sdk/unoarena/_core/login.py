@@ -6,13 +6,13 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import platformdirs
 
 from unoarena._core.address import Address
-from unoarena.errors import AuthenticationError, InvalidInputError, UnavailableError
+from unoarena.errors import AuthenticationError, InvalidInputError, UnavailableError, UnoArenaError
 
 INVITATION_PREFIX = "uno1_"
 
@@ -84,8 +84,8 @@ def local_login(data_dir: Path) -> Login | None:
     try:
         endpoints = json.loads((data_dir / "endpoints.json").read_text())
         token = (data_dir / "admin.token").read_text().strip()
-        return Login(Address.parse(endpoints["server"]), token)
-    except (OSError, ValueError, KeyError):
+        return Login(replace(Address.parse(endpoints["server"]), direct=True), token)
+    except (OSError, ValueError, KeyError, TypeError, UnoArenaError):
         return None
 
 
@@ -97,6 +97,14 @@ def _known_logins() -> Iterator[Login]:
 
 
 def find_login(server: str | None, token: str | None) -> Login:
+    login, local = _choose_login(server, token), local_login(default_data_dir())
+    # However it was named, the arena on this machine is behind no proxy.
+    if local and local.address.target == login.address.target:
+        return replace(login, address=replace(login.address, direct=True))
+    return login
+
+
+def _choose_login(server: str | None, token: str | None) -> Login:
     server = server or os.environ.get("UNOARENA_SERVER")
     token = (token or os.environ.get("UNOARENA_TOKEN") or "").strip()
     address = Address.parse(server) if server else None

@@ -18,10 +18,12 @@ def to_record(kind: type[R], message: Message) -> R:
 
 def _value(message: Any, field: Any) -> object:
     value = getattr(message, field.name)
+    if field.has_presence and not message.HasField(field.name):
+        return None
     if field.message_type is None:
         return tuple(value) if field.is_repeated else value
     if field.message_type.name == "Timestamp":
-        return value.ToDatetime(UTC) if message.HasField(field.name) else None
+        return value.ToDatetime(UTC)
     return tuple(to_record(getattr(records, field.message_type.name), item) for item in value)
 
 

@@ -28,3 +28,10 @@ class VersionState(StrEnum):
 
 UNFINISHED = (TournamentState.SCHEDULED, TournamentState.RUNNING, TournamentState.PAUSED)
 OPEN_MATCHES = (MatchState.QUEUED, MatchState.RUNNING)
+
+
+def progress(state: str, games: int, planned: int) -> str:
+    """How much of a tournament some standings rest on."""
+    if state == TournamentState.FINISHED:
+        return state
+    return f"{state} after {games} of {planned} games"

@@ -1,13 +1,18 @@
 """Between the engine and the messages of the play stream."""
 
-from unoarena.errors import InvalidInputError
-from unoarena.rules import ActionKind, Color, Variant, _codes, get_variant
-from unoarena.rules._cards import COLORS, make_card
+from contextlib import suppress
+
+from unoarena.errors import ConflictError, UnoArenaError
+from unoarena.rules import ActionKind, Variant, _codes, get_variant
+from unoarena.rules._cards import COLORS, any_color, make_card
 from unoarena.rules._events import KINDS
 from unoarena.rules._shuffle import seed_hash
 from unoarena.rules._table import Table
 from unoarena.rules._variant import CardRule, Design
 from unoarena.v1 import play_pb2 as pb
+
+# What a client of release 0.1.0 copes with, whatever colours the engine gains.
+_UNSTATED = pb.Understanding(colors=["red", "yellow", "green", "blue"])
 
 
 def catalogue_of(variant: Variant) -> pb.Catalogue:
@@ -33,15 +38,36 @@ def catalogue_of(variant: Variant) -> pb.Catalogue:
 
 
 def variant_of(catalogue: pb.Catalogue) -> Variant:
-    """The variant; if it is newer than this SDK, its cards alone, which is enough to play."""
-    try:
-        return get_variant(catalogue.definition, files=False)
-    except InvalidInputError:
-        rules = tuple(
-            CardRule(make_card(i, Color(c.color) if c.color else None, c.symbol, c.points), c.count)
-            for i, c in enumerate(catalogue.cards)
-        )
-        return Variant(catalogue.name, Design(rules), catalogue.definition)
+    """The variant; if it is newer than this SDK, its names alone, which are enough to play."""
+    with suppress(UnoArenaError):
+        known = get_variant(catalogue.definition, files=False)
+        ours = catalogue_of(known)
+        same_cards = [card.name for card in ours.cards] == [card.name for card in catalogue.cards]
+        if same_cards and ours.colors == catalogue.colors and ours.actions == catalogue.actions:
+            return known
+    rules = tuple(
+        CardRule(make_card(i, any_color(c.color), c.symbol, c.points), c.count)
+        for i, c in enumerate(catalogue.cards)
+    )
+    variant = Variant(catalogue.name, Design(rules), catalogue.definition)
+    variant.known = False
+    variant._rules.catalogue.learn(list(catalogue.colors), dict(catalogue.actions))
+    return variant
+
+
+def check_understanding(hello: pb.Hello) -> None:
+    """Refuse a bot that would be sent a word which it says that it has no code for."""
+    stated = hello.understands if hello.HasField("understands") else _UNSTATED
+    for what, understood, used in (
+        ("colours", stated.colors, COLORS),
+        ("action kinds", stated.action_kinds, [k for k in ActionKind if k is not ActionKind.OTHER]),
+        ("event kinds", stated.event_kinds, KINDS.values()),
+    ):
+        if understood and (lacking := [word for word in used if word not in understood]):
+            raise ConflictError(
+                f"This arena's games have {what} that the bot's hello does not say it "
+                f"understands: {', '.join(lacking)}. Update the bot, or the SDK that it uses."
+            )
 
 
 def game_start(

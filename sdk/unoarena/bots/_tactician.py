@@ -28,17 +28,19 @@ class Tactician(Bot):
         self._news.append(event)
 
     def play(self, view: View) -> Card | None:
-        if view.penalty or len(view.hand) == 1:
+        if view.penalty or len(view.hand) == 1 or not view.variant.known:
             return view.playable[0]
         return self._choose(view, Turn(view, self._recall(view)).moves()).card
 
     def choose_color(self, view: View) -> Color:
+        if not view.variant.known:
+            return super().choose_color(view)
         moves = Turn(view, self._recall(view)).with_colors(view.top, list(view.hand))
         moves.sort(key=attrgetter("score"), reverse=True)
         return self._choose(view, moves).color or super().choose_color(view)
 
     def challenge(self, view: View) -> bool:
-        if not self.challenges or view.playable:
+        if not self.challenges or view.playable or not view.variant.known:
             return False
         # Winning spares us the cards and the turn, and hands the cards to one of the opponents.
         gain = view.penalty + 1 + view.penalty / len(view.opponents)

@@ -17,7 +17,7 @@ def _needs_the_extra() -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f"unoarena.rl needs {error.name}. Install the extra: pip install 'unoarena[rl]'",
+            f"unoarena.rl needs {error.name}. In a clone of the project, run: pip install '.[rl]'",
             name=error.name,
         ) from None
 

@@ -6,6 +6,8 @@ from enum import StrEnum
 from typing import Final
 from weakref import WeakValueDictionary
 
+from unoarena.rules._newer import member
+
 
 class Color(StrEnum):
     """One of the four colours. It equals its name: `Color.RED == "red"`."""
@@ -18,6 +20,11 @@ class Color(StrEnum):
 
 COLORS: Final[tuple[Color, ...]] = tuple(Color)
 NO_COLOR: Final = 4
+
+
+def any_color(name: str) -> Color | None:
+    """The colour that an arena names, even one that this SDK does not know."""
+    return member(Color, name) if name else None
 
 
 @dataclass(frozen=True, slots=True, weakref_slot=True, eq=False, repr=False)

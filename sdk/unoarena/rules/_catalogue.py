@@ -3,17 +3,18 @@
 A set of cards is an integer with bit `id` set for each card in it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Final
 
 from unoarena.rules import _actions
-from unoarena.rules._actions import Action, make_action
-from unoarena.rules._cards import COLORS, NO_COLOR, Card
+from unoarena.rules._actions import Action, ActionKind, make_action
+from unoarena.rules._cards import COLORS, NO_COLOR, Card, Color, any_color
 from unoarena.rules._events import Event, decode
 
 # Few enough that a busy process has filled its caches, and stops growing, within minutes.
 _MOST_CACHED: Final = 8000
 _MOST_IN_A_CACHED_SET: Final = 3
+_IDS: Final = 256
 
 
 class Choices:
@@ -56,8 +57,10 @@ class Catalogue:
         self.actions += [make_action(_actions.FIRST_PLAY + card.id, card) for card in cards]
         self.points: list[int] = [card.points for card in cards]
         self.colors: list[int] = [
-            NO_COLOR if card.color is None else COLORS.index(card.color) for card in cards
+            COLORS.index(card.color) if card.color in COLORS else NO_COLOR for card in cards
         ]
+        self.palette: list[Color | None] = [*COLORS]
+        """The colours by id."""
         # The entry at NO_COLOR is the wilds.
         self.of_color: list[int] = [0] * (NO_COLOR + 1)
         by_symbol: dict[str, int] = {}
@@ -77,6 +80,21 @@ class Catalogue:
         self.play_or_pass: list[Choices] = [
             self.plays(1 << card.id, bytes([_actions.PASS])) for card in cards
         ]
+
+    def learn(self, colors: Sequence[str], actions: Mapping[int, str]) -> None:
+        """Take in a newer arena's names, so that no id which it may send is out of range."""
+        self.palette = [any_color(name) for name in colors]
+        self.palette += [None] * (_IDS - len(self.palette))
+        self.actions += [make_action(i, None) for i in range(len(self.actions), _IDS)]
+        for number, name in actions.items():
+            if number < _IDS and self.actions[number].card is None:
+                word, _, rest = name.partition(" ")
+                if word == ActionKind.COLOR and name != self.actions[number].name:
+                    self.actions[number] = Action(
+                        number, ActionKind.COLOR, name, None, any_color(rest)
+                    )
+                elif self.actions[number].kind is ActionKind.OTHER:
+                    self.actions[number] = Action(number, ActionKind.OTHER, name)
 
     def choices(self, ids: bytes) -> Choices:
         found = self._by_ids.get(ids)
@@ -113,5 +131,5 @@ class Catalogue:
     def _decode(self, code: int) -> Event:
         if len(self._events) >= _MOST_CACHED:
             self._events.clear()
-        event = self._events[code] = decode(code, self.cards)
+        event = self._events[code] = decode(code, self.cards, self.palette)
         return event

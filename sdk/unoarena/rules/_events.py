@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from unoarena.rules import _codes
-from unoarena.rules._cards import COLORS, Card, Color
+from unoarena.rules._cards import Card, Color
 
 
 class EventKind(StrEnum):
@@ -97,7 +97,7 @@ class Event:
         return f"<Event {self}>"
 
 
-def decode(code: int, cards: Sequence[Card]) -> Event:
+def decode(code: int, cards: Sequence[Card], colors: Sequence[Color | None]) -> Event:
     """Raises IndexError for a card or colour that does not exist."""
     kind = KINDS.get(_codes.kind_of(code), EventKind.OTHER)
     seat = None if _codes.seat_of(code) == _codes.NO_SEAT else _codes.seat_of(code)
@@ -106,7 +106,7 @@ def decode(code: int, cards: Sequence[Card]) -> Event:
         case "card":
             return Event(kind, seat, card=None if value == _codes.HIDDEN else cards[value])
         case "color":
-            return Event(kind, seat, color=COLORS[value])
+            return Event(kind, seat, color=colors[value])
         case "target":
             return Event(kind, seat, target=value)
         case "amount":

@@ -91,6 +91,11 @@ class Game:
         or all of their cards. With `record=True` the events go on from the view's own.
         """
         variant = view.variant
+        if not variant.known and any(card.color not in (*COLORS, None) for card in variant.cards):
+            raise InvalidInputError(
+                f"This SDK cannot simulate {variant.name}, which has colours that it does not "
+                "know. Update the SDK, or search only where view.variant.known is true."
+            )
         imposed: dict[int, list[int]] = {}
         if hands:
             for seat, cards in hands.items():

@@ -89,6 +89,8 @@ class Variant:
         """The name; for a variant from a file, with a digest of its definition."""
         if definition:
             self.key += "@" + hashlib.sha256(definition.encode()).hexdigest()[:12]
+        self.known = True
+        """False for an arena's variant that is newer than this SDK, which then has no effects."""
         self.hand_size = design.hand_size
         self.house_rules = design.house_rules
         self.wilds_bluff = design.wilds_bluff

@@ -5,10 +5,11 @@ from typing import Final, Protocol
 
 from unoarena.rules import _codes
 from unoarena.rules._actions import Action
-from unoarena.rules._cards import COLORS, NO_COLOR, Card, Color
+from unoarena.rules._cards import NO_COLOR, Card, Color
 from unoarena.rules._catalogue import NO_CHOICES, Choices
 from unoarena.rules._errors import UnoArenaError
 from unoarena.rules._events import Event
+from unoarena.rules._newer import member
 from unoarena.rules._rounds import Scoring
 from unoarena.rules._table import Table
 from unoarena.rules._variant import Variant
@@ -141,7 +142,7 @@ class View:
 
     @property
     def scoring(self) -> Scoring:
-        return Scoring(self._perspective.scoring)
+        return member(Scoring, self._perspective.scoring)
 
     @property
     def target(self) -> int:
@@ -172,7 +173,7 @@ class View:
     def color(self) -> Color | None:
         """The active colour; None while a wild waits for one."""
         color = self._position.color
-        return None if color == NO_COLOR else COLORS[color]
+        return None if color == NO_COLOR else self._perspective.catalogue.palette[color]
 
     @property
     def direction(self) -> int:

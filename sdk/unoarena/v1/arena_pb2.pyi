@@ -573,11 +573,15 @@ class SubmitBotResponse(_message.Message):
     RECEIVED_AT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def version(self) -> _records_pb2.Version:
-        """A new version on trial, or the one that has the same files."""
+        """A new version on trial, or the one that has the same files. If that one had failed, it is
+        on trial again.
+        """
 
     @_builtins.property
     def received_at(self) -> _timestamp_pb2.Timestamp:
-        """When this upload arrived, which is what a deadline goes by."""
+        """What a deadline goes by: when this upload arrived or, for a version that is tried again,
+        when it first did.
+        """
 
     def __init__(
         self,
@@ -592,6 +596,52 @@ class SubmitBotResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SubmitBotResponse: _TypeAlias = SubmitBotResponse  # noqa: Y015
+
+@_typing.final
+class RetryTrialRequest(_message.Message):
+    """The arguments of `RetryTrial`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    version: _builtins.str
+    """`owner/name@3`; without a number, the bot's newest upload."""
+    def __init__(
+        self,
+        *,
+        version: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RetryTrialRequest: _TypeAlias = RetryTrialRequest  # noqa: Y015
+
+@_typing.final
+class RetryTrialResponse(_message.Message):
+    """The result of `RetryTrial`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def version(self) -> _records_pb2.Version:
+        """As it now stands."""
+
+    def __init__(
+        self,
+        *,
+        version: _records_pb2.Version | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["version", b"version"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RetryTrialResponse: _TypeAlias = RetryTrialResponse  # noqa: Y015
 
 @_typing.final
 class UseVersionRequest(_message.Message):
@@ -1544,6 +1594,72 @@ class ListRatingsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListRatingsResponse: _TypeAlias = ListRatingsResponse  # noqa: Y015
+
+@_typing.final
+class CompareBotsRequest(_message.Message):
+    """The arguments of `CompareBots`. A field of the pool that is unset matches every pool."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIRST_FIELD_NUMBER: _builtins.int
+    SECOND_FIELD_NUMBER: _builtins.int
+    VARIANT_FIELD_NUMBER: _builtins.int
+    SEATS_FIELD_NUMBER: _builtins.int
+    SCORING_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    first: _builtins.str
+    """A bot, or with `@3` one version; the owner may be left out for the caller's own."""
+    second: _builtins.str
+    """The same."""
+    variant: _builtins.str
+    """A variant's name or key."""
+    seats: _builtins.int
+    """The pool's seats."""
+    scoring: _builtins.str
+    """The pool's scoring."""
+    target: _builtins.int
+    """The pool's target."""
+    def __init__(
+        self,
+        *,
+        first: _builtins.str = ...,
+        second: _builtins.str = ...,
+        variant: _builtins.str = ...,
+        seats: _builtins.int = ...,
+        scoring: _builtins.str = ...,
+        target: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first", b"first", "scoring", b"scoring", "seats", b"seats", "second", b"second", "target", b"target", "variant", b"variant"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompareBotsRequest: _TypeAlias = CompareBotsRequest  # noqa: Y015
+
+@_typing.final
+class CompareBotsResponse(_message.Message):
+    """The result of `CompareBots`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMPARISON_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def comparison(self) -> _records_pb2.Comparison:
+        """The answer."""
+
+    def __init__(
+        self,
+        *,
+        comparison: _records_pb2.Comparison | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompareBotsResponse: _TypeAlias = CompareBotsResponse  # noqa: Y015
 
 @_typing.final
 class GetGameRequest(_message.Message):

@@ -86,6 +86,11 @@ class ArenaServiceStub(object):
                 request_serializer=unoarena_dot_v1_dot_arena__pb2.SubmitBotRequest.SerializeToString,
                 response_deserializer=unoarena_dot_v1_dot_arena__pb2.SubmitBotResponse.FromString,
                 _registered_method=True)
+        self.RetryTrial = channel.unary_unary(
+                '/unoarena.v1.ArenaService/RetryTrial',
+                request_serializer=unoarena_dot_v1_dot_arena__pb2.RetryTrialRequest.SerializeToString,
+                response_deserializer=unoarena_dot_v1_dot_arena__pb2.RetryTrialResponse.FromString,
+                _registered_method=True)
         self.UseVersion = channel.unary_unary(
                 '/unoarena.v1.ArenaService/UseVersion',
                 request_serializer=unoarena_dot_v1_dot_arena__pb2.UseVersionRequest.SerializeToString,
@@ -171,6 +176,11 @@ class ArenaServiceStub(object):
                 request_serializer=unoarena_dot_v1_dot_arena__pb2.ListRatingsRequest.SerializeToString,
                 response_deserializer=unoarena_dot_v1_dot_arena__pb2.ListRatingsResponse.FromString,
                 _registered_method=True)
+        self.CompareBots = channel.unary_unary(
+                '/unoarena.v1.ArenaService/CompareBots',
+                request_serializer=unoarena_dot_v1_dot_arena__pb2.CompareBotsRequest.SerializeToString,
+                response_deserializer=unoarena_dot_v1_dot_arena__pb2.CompareBotsResponse.FromString,
+                _registered_method=True)
         self.GetGame = channel.unary_unary(
                 '/unoarena.v1.ArenaService/GetGame',
                 request_serializer=unoarena_dot_v1_dot_arena__pb2.GetGameRequest.SerializeToString,
@@ -253,6 +263,13 @@ class ArenaServiceServicer(object):
 
     def SubmitBot(self, request, context):
         """Anyone: upload a bot of their own, for the arena to try and then run. Safe to retry.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RetryTrial(self, request, context):
+        """A bot's author, and organisers: give a failed upload a new trial. Safe to retry.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -377,6 +394,13 @@ class ArenaServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CompareBots(self, request, context):
+        """Anyone: how far one version is ahead of another, in each pool where games connect them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetGame(self, request, context):
         """Anyone: one finished game.
         """
@@ -443,6 +467,11 @@ def add_ArenaServiceServicer_to_server(servicer, server):
                     servicer.SubmitBot,
                     request_deserializer=unoarena_dot_v1_dot_arena__pb2.SubmitBotRequest.FromString,
                     response_serializer=unoarena_dot_v1_dot_arena__pb2.SubmitBotResponse.SerializeToString,
+            ),
+            'RetryTrial': grpc.unary_unary_rpc_method_handler(
+                    servicer.RetryTrial,
+                    request_deserializer=unoarena_dot_v1_dot_arena__pb2.RetryTrialRequest.FromString,
+                    response_serializer=unoarena_dot_v1_dot_arena__pb2.RetryTrialResponse.SerializeToString,
             ),
             'UseVersion': grpc.unary_unary_rpc_method_handler(
                     servicer.UseVersion,
@@ -528,6 +557,11 @@ def add_ArenaServiceServicer_to_server(servicer, server):
                     servicer.ListRatings,
                     request_deserializer=unoarena_dot_v1_dot_arena__pb2.ListRatingsRequest.FromString,
                     response_serializer=unoarena_dot_v1_dot_arena__pb2.ListRatingsResponse.SerializeToString,
+            ),
+            'CompareBots': grpc.unary_unary_rpc_method_handler(
+                    servicer.CompareBots,
+                    request_deserializer=unoarena_dot_v1_dot_arena__pb2.CompareBotsRequest.FromString,
+                    response_serializer=unoarena_dot_v1_dot_arena__pb2.CompareBotsResponse.SerializeToString,
             ),
             'GetGame': grpc.unary_unary_rpc_method_handler(
                     servicer.GetGame,
@@ -812,6 +846,33 @@ class ArenaService(object):
             '/unoarena.v1.ArenaService/SubmitBot',
             unoarena_dot_v1_dot_arena__pb2.SubmitBotRequest.SerializeToString,
             unoarena_dot_v1_dot_arena__pb2.SubmitBotResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RetryTrial(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/unoarena.v1.ArenaService/RetryTrial',
+            unoarena_dot_v1_dot_arena__pb2.RetryTrialRequest.SerializeToString,
+            unoarena_dot_v1_dot_arena__pb2.RetryTrialResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -1271,6 +1332,33 @@ class ArenaService(object):
             '/unoarena.v1.ArenaService/ListRatings',
             unoarena_dot_v1_dot_arena__pb2.ListRatingsRequest.SerializeToString,
             unoarena_dot_v1_dot_arena__pb2.ListRatingsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CompareBots(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/unoarena.v1.ArenaService/CompareBots',
+            unoarena_dot_v1_dot_arena__pb2.CompareBotsRequest.SerializeToString,
+            unoarena_dot_v1_dot_arena__pb2.CompareBotsResponse.FromString,
             options,
             channel_credentials,
             insecure,

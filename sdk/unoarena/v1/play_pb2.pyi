@@ -71,6 +71,8 @@ class Hello(_message.Message):
     MAX_GAMES_FIELD_NUMBER: _builtins.int
     RECONNECTING_FIELD_NUMBER: _builtins.int
     OPEN_GAMES_FIELD_NUMBER: _builtins.int
+    PROCESS_FIELD_NUMBER: _builtins.int
+    UNDERSTANDS_FIELD_NUMBER: _builtins.int
     bot: _builtins.str
     """The bot's name, without its owner. A new name makes a new bot."""
     fingerprint: _builtins.str
@@ -79,9 +81,19 @@ class Hello(_message.Message):
     """The most games to play at once on this stream: 256 if unset, 4,096 at most."""
     reconnecting: _builtins.bool
     """Set when taking up again after a broken stream, so that the version is not made current anew."""
+    process: _builtins.int
+    """A random number other than 0, the same on each stream that one process opens in turn. The
+    arbiter then closes that process's earlier stream at once, even if it still looks alive.
+    """
     @_builtins.property
     def open_games(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Games from earlier streams whose end the bot has not seen. Each will go on, or get its end."""
+
+    @_builtins.property
+    def understands(self) -> Global___Understanding:
+        """What the bot can cope with. If unset: the colours red, yellow, green and blue, and any action
+        and event. The stream is refused if the arena's games could need more.
+        """
 
     def __init__(
         self,
@@ -91,14 +103,54 @@ class Hello(_message.Message):
         max_games: _builtins.int = ...,
         reconnecting: _builtins.bool = ...,
         open_games: _abc.Iterable[_builtins.int] | None = ...,
+        process: _builtins.int = ...,
+        understands: Global___Understanding | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["understands", b"understands"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "fingerprint", b"fingerprint", "max_games", b"max_games", "open_games", b"open_games", "reconnecting", b"reconnecting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "fingerprint", b"fingerprint", "max_games", b"max_games", "open_games", b"open_games", "process", b"process", "reconnecting", b"reconnecting", "understands", b"understands"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Hello: _TypeAlias = Hello  # noqa: Y015
+
+@_typing.final
+class Understanding(_message.Message):
+    """The words of a `Catalogue` that a bot has code for. An empty list stands for any word, known
+    today or not.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLORS_FIELD_NUMBER: _builtins.int
+    ACTION_KINDS_FIELD_NUMBER: _builtins.int
+    EVENT_KINDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def colors(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Colours, such as `red`."""
+
+    @_builtins.property
+    def action_kinds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The first words of actions' names, such as `draw`, `color` and `play`."""
+
+    @_builtins.property
+    def event_kinds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Kinds of event, such as `reverse`."""
+
+    def __init__(
+        self,
+        *,
+        colors: _abc.Iterable[_builtins.str] | None = ...,
+        action_kinds: _abc.Iterable[_builtins.str] | None = ...,
+        event_kinds: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_kinds", b"action_kinds", "colors", b"colors", "event_kinds", b"event_kinds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Understanding: _TypeAlias = Understanding  # noqa: Y015
 
 @_typing.final
 class Failure(_message.Message):
@@ -297,7 +349,7 @@ class Catalogue(_message.Message):
 
     @_builtins.property
     def colors(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The names of the colours by id."""
+        """The names of the colours by id. Any that a later release adds will start at 5, with 4 empty."""
 
     def __init__(
         self,

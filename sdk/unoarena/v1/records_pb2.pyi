@@ -150,6 +150,7 @@ class Version(_message.Message):
     RECENT_STRIKES_FIELD_NUMBER: _builtins.int
     TRIAL_GAMES_FIELD_NUMBER: _builtins.int
     TRIAL_PLANNED_GAMES_FIELD_NUMBER: _builtins.int
+    TRIAL_WAITING_FOR_FIELD_NUMBER: _builtins.int
     bot: _builtins.str
     """The bot's name."""
     version: _builtins.int
@@ -174,6 +175,8 @@ class Version(_message.Message):
     """Games of its trial played so far."""
     trial_planned_games: _builtins.int
     """Games in its whole trial."""
+    trial_waiting_for: _builtins.str
+    """What holds its trial up, in words; empty if nothing does."""
     @_builtins.property
     def received_at(self) -> _timestamp_pb2.Timestamp:
         """When the arena first received it."""
@@ -214,10 +217,11 @@ class Version(_message.Message):
         recent_strikes: _abc.Iterable[Global___Strike] | None = ...,
         trial_games: _builtins.int = ...,
         trial_planned_games: _builtins.int = ...,
+        trial_waiting_for: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["received_at", b"received_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "current", b"current", "fingerprint", b"fingerprint", "hosted", b"hosted", "mean_seconds", b"mean_seconds", "needed_by", b"needed_by", "online", b"online", "ratings", b"ratings", "received_at", b"received_at", "recent_losses", b"recent_losses", "recent_strikes", b"recent_strikes", "state", b"state", "strikes", b"strikes", "trial_games", b"trial_games", "trial_planned_games", b"trial_planned_games", "verdict", b"verdict", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "current", b"current", "fingerprint", b"fingerprint", "hosted", b"hosted", "mean_seconds", b"mean_seconds", "needed_by", b"needed_by", "online", b"online", "ratings", b"ratings", "received_at", b"received_at", "recent_losses", b"recent_losses", "recent_strikes", b"recent_strikes", "state", b"state", "strikes", b"strikes", "trial_games", b"trial_games", "trial_planned_games", b"trial_planned_games", "trial_waiting_for", b"trial_waiting_for", "verdict", b"verdict", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -241,7 +245,7 @@ class Strike(_message.Message):
     seat: _builtins.int
     """The bot's seat."""
     move: _builtins.int
-    """How many events the game had by then."""
+    """How many events the game had by then. A replay shows the strike as the move after."""
     reason: _builtins.str
     """`late`, `illegal` or `error`."""
     seconds: _builtins.float
@@ -317,6 +321,7 @@ class Rating(_message.Message):
     LOW_FIELD_NUMBER: _builtins.int
     HIGH_FIELD_NUMBER: _builtins.int
     GAMES_FIELD_NUMBER: _builtins.int
+    ANCHOR_MARGIN_FIELD_NUMBER: _builtins.int
     bot: _builtins.str
     """The bot's name."""
     version: _builtins.int
@@ -332,11 +337,17 @@ class Rating(_message.Message):
     elo: _builtins.float
     """The estimate."""
     low: _builtins.float
-    """The low end of its 95% interval."""
+    """The low end of its 95% interval against the mean of its field. Hold it against other
+    versions' intervals, and not against 1000.
+    """
     high: _builtins.float
-    """The high end of its 95% interval."""
+    """The high end of that interval."""
     games: _builtins.int
     """The rated games that it rests on."""
+    anchor_margin: _builtins.float
+    """Half the width of the 95% interval of its lead over `random`, which is `elo` less 1000.
+    Unset if no games connect the two, and 1000 is then only the mean of its field.
+    """
     def __init__(
         self,
         *,
@@ -350,14 +361,119 @@ class Rating(_message.Message):
         low: _builtins.float = ...,
         high: _builtins.float = ...,
         games: _builtins.int = ...,
+        anchor_margin: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_anchor_margin", b"_anchor_margin", "anchor_margin", b"anchor_margin"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_anchor_margin", b"_anchor_margin", "anchor_margin", b"anchor_margin", "bot", b"bot", "elo", b"elo", "games", b"games", "high", b"high", "low", b"low", "scoring", b"scoring", "seats", b"seats", "target", b"target", "variant", b"variant", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__anchor_margin: _TypeAlias = _typing.Literal["anchor_margin"]  # noqa: Y015
+    _WhichOneofArgType__anchor_margin: _TypeAlias = _typing.Literal["_anchor_margin", b"_anchor_margin"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__anchor_margin) -> _WhichOneofReturnType__anchor_margin | None: ...
+
+Global___Rating: _TypeAlias = Rating  # noqa: Y015
+
+@_typing.final
+class Comparison(_message.Message):
+    """Whether one version is better than another."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIRST_FIELD_NUMBER: _builtins.int
+    SECOND_FIELD_NUMBER: _builtins.int
+    DIFFERENCE_FIELD_NUMBER: _builtins.int
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    BETTER_FIELD_NUMBER: _builtins.int
+    POOLS_FIELD_NUMBER: _builtins.int
+    first: _builtins.str
+    """Such as `ada/sly@3`."""
+    second: _builtins.str
+    """The other version."""
+    difference: _builtins.float
+    """The first one's Elo less the second's, averaged over `pools`."""
+    low: _builtins.float
+    """The low end of its 95% interval."""
+    high: _builtins.float
+    """The high end of its 95% interval."""
+    better: _builtins.str
+    """`first` or `second` as above, if the interval leaves out zero; else empty."""
+    @_builtins.property
+    def pools(self) -> _containers.RepeatedCompositeFieldContainer[Global___PoolComparison]:
+        """Each pool in which games connect them."""
+
+    def __init__(
+        self,
+        *,
+        first: _builtins.str = ...,
+        second: _builtins.str = ...,
+        difference: _builtins.float = ...,
+        low: _builtins.float = ...,
+        high: _builtins.float = ...,
+        better: _builtins.str = ...,
+        pools: _abc.Iterable[Global___PoolComparison] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "elo", b"elo", "games", b"games", "high", b"high", "low", b"low", "scoring", b"scoring", "seats", b"seats", "target", b"target", "variant", b"variant", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["better", b"better", "difference", b"difference", "first", b"first", "high", b"high", "low", b"low", "pools", b"pools", "second", b"second"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Rating: _TypeAlias = Rating  # noqa: Y015
+Global___Comparison: _TypeAlias = Comparison  # noqa: Y015
+
+@_typing.final
+class PoolComparison(_message.Message):
+    """Two versions' difference in one pool."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VARIANT_FIELD_NUMBER: _builtins.int
+    SEATS_FIELD_NUMBER: _builtins.int
+    SCORING_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    DIFFERENCE_FIELD_NUMBER: _builtins.int
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    FIRST_WINS_FIELD_NUMBER: _builtins.int
+    SECOND_WINS_FIELD_NUMBER: _builtins.int
+    variant: _builtins.str
+    """The pool's variant."""
+    seats: _builtins.int
+    """The pool's seats."""
+    scoring: _builtins.str
+    """The pool's scoring."""
+    target: _builtins.int
+    """The pool's target; 0 for single rounds."""
+    difference: _builtins.float
+    """The first one's Elo less the second's, from all the pool's games."""
+    low: _builtins.float
+    """The low end of its 95% interval."""
+    high: _builtins.float
+    """The high end of its 95% interval."""
+    first_wins: _builtins.int
+    """Rated games that the first won at tables where both sat."""
+    second_wins: _builtins.int
+    """Those that the second won."""
+    def __init__(
+        self,
+        *,
+        variant: _builtins.str = ...,
+        seats: _builtins.int = ...,
+        scoring: _builtins.str = ...,
+        target: _builtins.int = ...,
+        difference: _builtins.float = ...,
+        low: _builtins.float = ...,
+        high: _builtins.float = ...,
+        first_wins: _builtins.int = ...,
+        second_wins: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["difference", b"difference", "first_wins", b"first_wins", "high", b"high", "low", b"low", "scoring", b"scoring", "seats", b"seats", "second_wins", b"second_wins", "target", b"target", "variant", b"variant"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PoolComparison: _TypeAlias = PoolComparison  # noqa: Y015
 
 @_typing.final
 class Standing(_message.Message):
@@ -386,8 +502,9 @@ class Standing(_message.Message):
     HOSTED_FIELD_NUMBER: _builtins.int
     STAGE_GROUP_FIELD_NUMBER: _builtins.int
     SWISS_POINTS_FIELD_NUMBER: _builtins.int
+    SHORT_GAMES_FIELD_NUMBER: _builtins.int
     place: _builtins.int
-    """From 1; 0 for a yardstick or a disqualified bot."""
+    """From 1; 0 for a yardstick, a disqualified bot, and everybody in a cancelled tournament."""
     bot: _builtins.str
     """The bot's name."""
     version: _builtins.int
@@ -395,19 +512,19 @@ class Standing(_message.Message):
     variant: _builtins.str
     """Empty in the overall standings."""
     games: _builtins.int
-    """Games that count, walkovers included."""
+    """Games that count: those that it played, and its own `walkovers`."""
     wins: _builtins.int
-    """Games won, walkovers included."""
+    """Games that it played and won."""
     strikes: _builtins.int
     """Strikes in those games."""
     forfeits: _builtins.int
     """Games forfeited by three strikes."""
     walkovers: _builtins.int
-    """Games given away by being absent."""
+    """Games lost by being absent."""
     walkover_wins: _builtins.int
-    """Games won because an opponent was absent."""
+    """Games that nobody else came to. They win a table, but are not among `games` or `wins`."""
     win_rate: _builtins.float
-    """Wins over games."""
+    """Wins over games, with `short_games` put on the full table's scale."""
     low: _builtins.float
     """The low end of its 95% interval."""
     high: _builtins.float
@@ -426,6 +543,8 @@ class Standing(_message.Message):
     """Its group, such as `A`, in the latest stage that has had groups."""
     swiss_points: _builtins.float
     """Its points in the latest Swiss stage, in the overall standings; else 0."""
+    short_games: _builtins.int
+    """Games that it played against fewer opponents than a full table has."""
     @_builtins.property
     def received_at(self) -> _timestamp_pb2.Timestamp:
         """When the arena received the version."""
@@ -454,10 +573,11 @@ class Standing(_message.Message):
         hosted: _builtins.bool = ...,
         stage_group: _builtins.str = ...,
         swiss_points: _builtins.float = ...,
+        short_games: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["received_at", b"received_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "disqualified", b"disqualified", "fingerprint", b"fingerprint", "forfeits", b"forfeits", "games", b"games", "high", b"high", "hosted", b"hosted", "low", b"low", "place", b"place", "received_at", b"received_at", "stage_group", b"stage_group", "strikes", b"strikes", "swiss_points", b"swiss_points", "too_close", b"too_close", "variant", b"variant", "version", b"version", "walkover_wins", b"walkover_wins", "walkovers", b"walkovers", "win_rate", b"win_rate", "wins", b"wins", "yardstick", b"yardstick"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "disqualified", b"disqualified", "fingerprint", b"fingerprint", "forfeits", b"forfeits", "games", b"games", "high", b"high", "hosted", b"hosted", "low", b"low", "place", b"place", "received_at", b"received_at", "short_games", b"short_games", "stage_group", b"stage_group", "strikes", b"strikes", "swiss_points", b"swiss_points", "too_close", b"too_close", "variant", b"variant", "version", b"version", "walkover_wins", b"walkover_wins", "walkovers", b"walkovers", "win_rate", b"win_rate", "wins", b"wins", "yardstick", b"yardstick"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -498,7 +618,7 @@ class Tournament(_message.Message):
     decisions: _builtins.int
     """Decisions in those games."""
     walkovers: _builtins.int
-    """Games that were not played because a bot was absent."""
+    """Games that were not played, because fewer than two bots came."""
     planned_games: _builtins.int
     """Games and walkovers at the end, as far as is known."""
     seats: _builtins.int
@@ -645,6 +765,7 @@ class Match(_message.Message):
     PLANNED_GAMES_FIELD_NUMBER: _builtins.int
     COUNTED_FIELD_NUMBER: _builtins.int
     ABSENT_FIELD_NUMBER: _builtins.int
+    CONTINUED_IN_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Its games' ids start with this."""
     state: _builtins.str
@@ -658,11 +779,13 @@ class Match(_message.Message):
     games: _builtins.int
     """Games played."""
     walkovers: _builtins.int
-    """Games that were walkovers."""
+    """Games that its `absent` bots missed."""
     planned_games: _builtins.int
     """Games in the whole match."""
     counted: _builtins.bool
     """False once it is void, or one of its bots is disqualified."""
+    continued_in: _builtins.int
+    """The match that the others play without an absent or disqualified bot; 0 for none."""
     @_builtins.property
     def bots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The versions, such as `ada/sly@3`."""
@@ -690,10 +813,11 @@ class Match(_message.Message):
         planned_games: _builtins.int = ...,
         counted: _builtins.bool = ...,
         absent: _abc.Iterable[_builtins.str] | None = ...,
+        continued_in: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "bots", b"bots", "counted", b"counted", "games", b"games", "id", b"id", "leg", b"leg", "planned_games", b"planned_games", "stage", b"stage", "state", b"state", "variant", b"variant", "walkovers", b"walkovers", "wins", b"wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "bots", b"bots", "continued_in", b"continued_in", "counted", b"counted", "games", b"games", "id", b"id", "leg", b"leg", "planned_games", b"planned_games", "stage", b"stage", "state", b"state", "variant", b"variant", "walkovers", b"walkovers", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

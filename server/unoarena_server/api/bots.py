@@ -1,10 +1,13 @@
 """Calls on bots and their versions."""
 
+from dataclasses import replace
+
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from unoarena import records
 from unoarena._core import archive
+from unoarena._core.states import VersionState
 from unoarena.errors import ConflictError, NotFoundError, PermissionDeniedError
 from unoarena.v1 import arena_pb2 as pb
 from unoarena_server.accounts import audit
@@ -30,6 +33,20 @@ def _find(session: Session, caller: Caller, text: str, others: str) -> tuple[Bot
     return bot, number
 
 
+def _describe(
+    session: Session, bot: Bot, version: Version, online: descriptions.Online | None = None
+) -> records.Version:
+    described = descriptions.describe(session, bot, version, online or descriptions.Online(session))
+    return replace(described, trial_waiting_for=trials.waiting_for(session, bot, version))
+
+
+def _upload(session: Session, bot: Bot, number: int | None) -> Version | None:
+    """The version with this number, or else the bot's newest upload."""
+    newest = select(func.max(Version.number)).filter_by(bot_id=bot.id, hosted=True)
+    number = number or session.scalar(newest)
+    return None if number is None else registry.find_version(session, bot, number)
+
+
 @handles("ListBots", "author")
 def list_bots(call: Call, request: pb.ListBotsRequest) -> Reply:
     size, (start,) = page_size(request), page_start(request)
@@ -47,7 +64,7 @@ def list_versions(call: Call, request: pb.ListVersionsRequest) -> Reply:
             query = query.filter_by(id=registry.find_version(session, bot, number).id)
         online = descriptions.Online(session)
         rows = session.scalars(query.offset(start).limit(size)).all()
-        described = [descriptions.describe(session, bot, row, online) for row in rows]
+        described = [_describe(session, bot, row, online) for row in rows]
         return page("versions", described, size, start + size)
 
 
@@ -64,12 +81,30 @@ def submit_bot(call: Call, request: pb.SubmitBotRequest) -> Reply:
         now = database_now(session)
         bot = registry.own_bot(session, call.caller, name)
         version = registry.lookup_version(session, bot, digest, hosted=True)
+        received_at = now
         if version is None:
             version = uploads.store(session, call.caller, bot, request.archive, digest, now)
             trials.create(session, bot, version)
+        elif trials.retry(session, call.caller, bot, version):
+            received_at = version.received_at
         registry.choose(session, bot, version, now)
-        described = descriptions.describe(session, bot, version, descriptions.Online(session))
-        return {"version": described, "received_at": now}
+        return {"version": _describe(session, bot, version), "received_at": received_at}
+
+
+@handles("RetryTrial", "author")
+def retry_trial(call: Call, request: pb.RetryTrialRequest) -> Reply:
+    with call.database.write() as session:
+        bot, number = _find(session, call.caller, request.version, "organiser")
+        version = _upload(session, bot, number)
+        if version is None or not version.hosted:
+            raise ConflictError(f"{request.version} is not an upload, and so has no trial.")
+        if version.state == VersionState.READY:
+            raise ConflictError(
+                f"{bot.name}@{version.number} has passed its trial. Name a version that failed. "
+                f"See: unoarena bot show {bot.name} --all"
+            )
+        trials.retry(session, call.caller, bot, version)
+        return {"version": _describe(session, bot, version)}
 
 
 @handles("UseVersion", "author")
@@ -80,9 +115,7 @@ def use_version(call: Call, request: pb.UseVersionRequest) -> Reply:
         registry.check_ready(bot, version)
         registry.choose(session, bot, version)
         audit.record(session, call.caller, "use", bot.name, f"version {version.number}")
-        return {
-            "version": descriptions.describe(session, bot, version, descriptions.Online(session))
-        }
+        return {"version": _describe(session, bot, version)}
 
 
 @handles("ListOutput", "author")
@@ -90,14 +123,12 @@ def list_output(call: Call, request: pb.ListOutputRequest) -> Reply:
     size, (after,) = page_size(request), page_start(request)
     with call.database.read() as session:
         bot, number = _find(session, call.caller, request.bot, "organiser")
-        newest = select(func.max(Version.number)).filter_by(bot_id=bot.id, hosted=True)
-        number = number or session.scalar(newest)
-        if number is None:
+        version = _upload(session, bot, number)
+        if version is None:
             raise NotFoundError(f"{bot.name} has no upload. A connected bot prints where it runs.")
-        version = registry.find_version(session, bot, number)
         query = select(Output).where(Output.version_id == version.id, Output.id > after)
         rows = list(session.scalars(query.order_by(Output.id).limit(size)))
-    output = [records.Output(version=number, time=row.time, text=row.text) for row in rows]
+    output = [records.Output(version=version.number, time=row.time, text=row.text) for row in rows]
     return page("output", output, size, rows[-1].id if rows else 0)
 
 

@@ -1,6 +1,7 @@
 """Calls that read ratings and games."""
 
 from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
 
 from unoarena import Scoring, records
 from unoarena._core.states import MatchState
@@ -8,7 +9,8 @@ from unoarena._core.text import unknown
 from unoarena.errors import InvalidInputError
 from unoarena.v1 import arena_pb2 as pb
 from unoarena_server.api.calls import Call, Reply, handles, page, page_size, page_start
-from unoarena_server.ratings import leaderboard
+from unoarena_server.bots import registry
+from unoarena_server.ratings import comparison, leaderboard
 from unoarena_server.store import games
 from unoarena_server.store.models import Match, Pool
 from unoarena_server.store.variants import find_variant
@@ -17,10 +19,10 @@ from unoarena_server.tournaments.lifecycle import lookup
 _PAGE_BYTES = 2 << 20
 
 
-@handles("ListRatings", "author")
-def list_ratings(call: Call, request: pb.ListRatingsRequest) -> Reply:
-    size, (start,) = page_size(request), page_start(request)
-    conditions: list[ColumnElement[bool]] = [] if request.all_versions else [leaderboard.IS_CURRENT]
+def _in_pools(
+    session: Session, request: pb.ListRatingsRequest | pb.CompareBotsRequest
+) -> list[ColumnElement[bool]]:
+    conditions = []
     if scoring := request.scoring.lower():
         if scoring not in list(Scoring):
             raise InvalidInputError(unknown("scoring", scoring, Scoring))
@@ -29,11 +31,30 @@ def list_ratings(call: Call, request: pb.ListRatingsRequest) -> Reply:
         conditions.append(Pool.seats == request.seats)
     if request.target and scoring != "round":
         conditions.append(Pool.target == request.target)
+    if request.variant:
+        conditions.append(Pool.variant == find_variant(session, request.variant).key)
+    return conditions
+
+
+@handles("ListRatings", "author")
+def list_ratings(call: Call, request: pb.ListRatingsRequest) -> Reply:
+    size, (start,) = page_size(request), page_start(request)
+    current = [] if request.all_versions else [leaderboard.IS_CURRENT]
     with call.database.read() as session:
-        if request.variant:
-            conditions.append(Pool.variant == find_variant(session, request.variant).key)
+        conditions = *current, *_in_pools(session, request)
         rows = leaderboard.ratings(session, *conditions, offset=start, limit=size)
     return page("ratings", rows, size, start + size)
+
+
+@handles("CompareBots", "author")
+def compare_bots(call: Call, request: pb.CompareBotsRequest) -> Reply:
+    with call.database.read() as session:
+        first, second = (
+            registry.find_version(session, registry.find(session, name, call.caller.name), number)
+            for name, number in map(registry.split_version, (request.first, request.second))
+        )
+        found = comparison.compare(session, first, second, *_in_pools(session, request))
+    return {"comparison": found}
 
 
 @handles("GetGame", "author")

@@ -34,7 +34,7 @@ def create_tournament(call: Call, request: pb.CreateTournamentRequest) -> Reply:
     plan = _plan(call, request.file, request.variant_definitions)
     with call.database.write() as session:
         created = creation.create(session, call.caller, plan, call.request_key(request.request_id))
-        return {"tournament": lookup.to_record(session, created)}
+        return {"tournament": lookup.to_record(session, call.caller, created)}
 
 
 @handles("EstimateTournament", "organiser")
@@ -49,15 +49,15 @@ def update_tournament(call: Call, request: pb.UpdateTournamentRequest) -> Reply:
     plan = _plan(call, request.file, request.variant_definitions)
     with call.database.write() as session:
         updated = creation.update(session, call.caller, plan)
-        return {"tournament": lookup.to_record(session, updated)}
+        return {"tournament": lookup.to_record(session, call.caller, updated)}
 
 
 def _show(call: Call, name: str) -> Reply:
     with call.database.read() as session:
         tournament = lookup.find(session, name)
         shown = lookup.find_played(session, name) if tournament.runs else tournament
-        rows = standings.read(session, shown.id)
-        return {"tournament": lookup.to_record(session, tournament, rows)}
+        rows = standings.read(session, shown)
+        return {"tournament": lookup.to_record(session, call.caller, tournament, rows)}
 
 
 @handles("GetTournament", "author")
@@ -77,7 +77,7 @@ def list_tournaments(call: Call, request: pb.ListTournamentsRequest) -> Reply:
         query = query.where(Tournament.id < before)
     with call.database.read() as session:
         rows = session.scalars(query.limit(size)).all()
-        listed = [lookup.to_record(session, row) for row in rows]
+        listed = [lookup.to_record(session, call.caller, row) for row in rows]
         return page("tournaments", listed, size, rows[-1].id if rows else 0)
 
 

@@ -116,10 +116,8 @@ class Games:
                 return
             seat = presence.orphans.pop()
             if seat.stand_in is None and seat.game.handle in self.by_handle:
-                stream.add(seat)
+                stream.take_over(seat, claimed=False)
                 self.touched.add(stream)
-                if seat.game.table.seat == seat.index:
-                    stream.held.append(seat)
 
     def stand_in(self, match: LiveMatch, player: Player) -> None:
         """Have `random` finish the games of a bot that has gone."""

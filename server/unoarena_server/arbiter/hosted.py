@@ -36,7 +36,7 @@ def account(presence: Presence, samples: Samples, span: Span, now: float) -> Non
     busy = fsum([seconds for _, seconds in presence.estimated] + [s for _, s in on_clock])
     rate = span.used(busy) / busy if busy > 0 else samples.rate
     for seat, seconds in presence.estimated:
-        _adjust(seat, seconds * (rate - samples.rate))
+        seat.adjust(seconds * (rate - samples.rate))
     presence.estimated = []
 
     for stream, seconds in on_clock:
@@ -50,7 +50,7 @@ def account(presence: Presence, samples: Samples, span: Span, now: float) -> Non
         watch.add(span, seconds, own)
         stream.on_clock_since = now - watch.own
         if stream.pending[decision].asked == decision:
-            _adjust(stream.pending[decision], seconds * rate - own)
+            stream.pending[decision].adjust(seconds * rate - own)
 
     passed = now - samples.taken_at
     for stream in presence.streams:
@@ -63,8 +63,3 @@ def account(presence: Presence, samples: Samples, span: Span, now: float) -> Non
 
 def _unsampled(stream: Stream, now: float) -> float:
     return max(0.0, now - stream.on_clock_since - confirmed(stream, next(iter(stream.pending))))
-
-
-def _adjust(seat: Seat, seconds: float) -> None:
-    seat.player.bank -= seconds
-    seat.seconds += seconds

@@ -8,6 +8,7 @@ from typing import Any
 import grpc
 from google.protobuf.message import DecodeError
 
+from unoarena._core import wire
 from unoarena.errors import (
     AuthenticationError,
     InvalidInputError,
@@ -88,6 +89,7 @@ class PlayService:
             first = None
         if first is None or not first.HasField("hello"):
             raise InvalidInputError("A stream's first message must hold a hello.")
+        wire.check_understanding(first.hello)
         who = await self._gate.run(identity.identify, self._gate.database, caller, first.hello)
         if self.stopping:
             raise UnavailableError("This arbiter is stopping.")

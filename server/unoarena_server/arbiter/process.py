@@ -23,6 +23,7 @@ from unoarena_server.arbiter.play_service import PlayService
 from unoarena_server.arbiter.referee import Referee
 from unoarena_server.arbiter.referee_service import RefereeService
 from unoarena_server.runtime import open_files, processes, tls
+from unoarena_server.runtime.grpc_stop import stop_server
 from unoarena_server.runtime.heartbeat import Heartbeat
 from unoarena_server.runtime.launch import Launch
 from unoarena_server.runtime.metrics import ArbiterMetrics
@@ -77,7 +78,7 @@ class _Arbiter:
             await stop.wait()
             end_in_time()
             await self._wind_down()
-            await server.stop(1)
+            await stop_server(server, 1, running=loops)
             for task in loops:
                 task.cancel()
         self._heartbeat.stop()

@@ -1,4 +1,4 @@
-"""Who plays on which stream, and whose fault it is when they do not. No I/O; time is passed in."""
+"""Which matches are played, and who plays on which stream. No I/O; time is passed in."""
 
 from collections.abc import Callable
 from typing import Final
@@ -7,8 +7,9 @@ from unoarena.errors import InvalidInputError, LimitError, UnavailableError, Uno
 from unoarena.v1 import play_pb2
 from unoarena_server.arbiter import hosted
 from unoarena_server.arbiter.games import Games
-from unoarena_server.arbiter.own_time import Samples, Span
+from unoarena_server.arbiter.own_time import Span
 from unoarena_server.arbiter.state import Link, LiveMatch, Presence, Seat, Stream
+from unoarena_server.arbiter.timekeeper import Timekeeper
 from unoarena_server.internal.v1 import referee_pb2 as pb
 from unoarena_server.runtime.times import TIMES
 
@@ -17,8 +18,6 @@ DEFAULT_GAMES_A_STREAM: Final = 256
 MAX_GAMES_A_STREAM: Final = 4096
 MAX_STREAMS_A_VERSION: Final = 16
 
-# The SDK may hold a finished answer this long.
-_SLACK: Final = 0.01
 _MATCHES_CHECKED_EVERY: Final = 0.1
 _MOST_UNREAD: Final = 20_000
 # What an arbiter spends on shortening the wait for distant bots, shared among the busy streams.
@@ -36,6 +35,7 @@ class Referee:
         """By the id of the sandbox's token."""
         self._on_timed = on_timed
         self._grace = grace
+        self._timekeeper = Timekeeper(self.games, on_timed, grace)
         self._checked_at = 0.0
         self._starved: dict[int, LiveMatch] = {}
 
@@ -50,27 +50,29 @@ class Referee:
         now: float,
     ) -> Stream:
         presence = self._presence(version, sandbox, now)
-        open_games = list(hello.open_games[: 4 * MAX_GAMES_A_STREAM])
-        for handle in open_games:
-            seat = self._seat(presence, handle)
-            # The bot knows that its old stream is dead before we do.
-            if seat is not None and seat.stream is not None and seat.streams_had == 1:
-                self.close(seat.stream, UnavailableError("The bot came back on a new stream."), now)
+        open_games = list(dict.fromkeys(hello.open_games[: 4 * MAX_GAMES_A_STREAM]))
+        # The bot knows that its old stream is dead before we do.
+        for old in self._earlier_streams(presence, hello.process, open_games):
+            self._detach(old, UnavailableError("The bot came back on a new stream."), now)
         for old in [stream for stream in presence.streams if stream.silent]:
-            self.close(old, UnavailableError("The stream was silent, and was replaced."), now)
+            self._detach(old, UnavailableError("The stream was silent, and was replaced."), now)
         if len(presence.streams) >= MAX_STREAMS_A_VERSION:
             raise LimitError(
                 f"This version already has {MAX_STREAMS_A_VERSION} streams, the limit. Stop one."
             )
         max_games = min(hello.max_games or DEFAULT_GAMES_A_STREAM, MAX_GAMES_A_STREAM)
         stream = Stream(presence, max_games, wake, now)
+        stream.process = hello.process
         for handle in open_games:
             ended, seat = presence.lost_ends.pop(handle, None), self._seat(presence, handle)
             if ended is not None:
                 ended.heard = 0
                 stream.ends.append(ended)
-            elif seat is None or seat.stream is not None or seat.stand_in is not None:
+            elif seat is None or seat.stream or seat.stand_in or len(stream.seats) >= max_games:
                 stream.voids.append(handle)
+            else:
+                stream.take_over(seat, claimed=True)
+        presence.orphans = [seat for seat in presence.orphans if seat.stream is None]
         presence.streams.append(stream)
         self.streams.add(stream)
         self.games.touched.add(stream)
@@ -79,7 +81,23 @@ class Referee:
         self.settle()
         return stream
 
+    def _earlier_streams(self, presence: Presence, process: int, games: list[int]) -> list[Stream]:
+        """Those that a new stream's own process has left behind. Another's must be left alone."""
+        if process:
+            return [stream for stream in presence.streams if stream.process == process]
+        # A bot that does not say who it is can be known only by a game that it alone has had.
+        seats = (self._seat(presence, handle) for handle in games)
+        own = (seat.stream for seat in seats if seat is not None and seat.claimed)
+        return [stream for stream in own if stream is not None and not stream.process]
+
     def close(self, stream: Stream, error: UnoArenaError | None, now: float) -> None:
+        if not stream.closed:
+            self._detach(stream, error, now)
+            self.games.rehome(stream.presence)
+            self.settle()
+
+    def _detach(self, stream: Stream, error: UnoArenaError | None, now: float) -> None:
+        """Close a stream, and leave its seats waiting for another."""
         if stream.closed:
             return
         stream.closed, stream.error = True, error
@@ -95,7 +113,7 @@ class Referee:
                     seconds = now - stream.on_clock_since
                     if presence.samples is not None:
                         seconds = hosted.estimate(stream, presence.samples, seat, seconds)
-                    self._charge(seat, seconds)
+                    seat.charge(seconds)
                 break
         for seat in stream.ends + [seat for _, _, sent in stream.unconfirmed for seat in sent]:
             presence.lost_ends[seat.game.handle] = seat
@@ -107,8 +125,6 @@ class Referee:
                 self.end(seat.game.match, pb.ENDING_HANDED_BACK)
             else:
                 presence.orphans.append(seat)
-        self.games.rehome(presence)
-        self.settle()
 
     def receive(self, stream: Stream, request: play_pb2.PlayRequest, now: float) -> None:
         if stream.closed:
@@ -140,7 +156,7 @@ class Referee:
             if owed:
                 if stream.presence.samples is not None:
                     seconds = hosted.estimate(stream, stream.presence.samples, first, seconds)
-                self._charge(first, seconds)
+                first.charge(seconds)
 
         answered, latest, asked_at = 0, 0, now
         for number, choice in zip(numbers, list(choices), strict=True):
@@ -241,86 +257,21 @@ class Referee:
             if stream.presence.samples is None:
                 self._check_clock(stream, now)
             else:
-                self._ask_if_slow(stream, stream.presence.samples, now)
+                self._timekeeper.ask_if_slow(stream, stream.presence.samples, now)
         passed = now - self._checked_at
         if passed >= _MATCHES_CHECKED_EVERY:
             self._checked_at = now
             for match in list(self.matches.values()):
-                self._check_attendance(match, passed, now)
+                ending = self._timekeeper.check_attendance(match, passed, now)
+                if ending is not None:
+                    self.end(match, ending)
             self._tidy(now)
         self.settle()
 
-    def _ask_if_slow(self, stream: Stream, samples: Samples, now: float) -> None:
-        if stream.closed or stream.silent:
-            return
-        number = next(iter(stream.pending))
-        seat = stream.pending[number]
-        known = hosted.confirmed(stream, number)
-        unsampled = now - stream.on_clock_since - known
-        if samples.wanted_for(unsampled, seat.allowed + _SLACK - known, seat.allowed):
-            # The decision may be left over from a match that has ended, and its link too.
-            for match in stream.presence.matches[:1]:
-                hosted.ask(stream.presence, samples, match.link, now)
-
     def _check_clock(self, stream: Stream, now: float) -> None:
-        if stream.closed or stream.silent:
-            return
-        number = next(iter(stream.pending))
-        seat = stream.pending[number]
-        match, player = seat.game.match, seat.player
-        seconds = now - stream.on_clock_since
-        if player.house:
-            # A house bot is part of the arena: it gets no strike, and its games are dealt again.
-            if now - stream.unheard_since > self._grace:
-                self.close(stream, UnavailableError("The house bot stopped answering."), now)
-        elif not match.ending and match.link.in_outage(now):
-            stream.excuse(match.link.quiet_from, now)
-        elif now - stream.unheard_since >= 2 * match.move_time and (
-            # One sample can carry an upload past both limits, and the strike comes first.
-            stream.was_late or stream.presence.samples is None
-        ):
-            stream.silent = stream.presence.owes_answer = True
-            if stream.presence.live():
-                self.close(
-                    stream, UnavailableError("The stream was silent, and was replaced."), now
-                )
-        elif seconds > seat.allowed + _SLACK:
-            del stream.pending[number]
-            stream.on_clock_since, stream.was_late = now, True
-            self.games.touched.add(stream)
-            if seat.asked == number:
-                self._charge(seat, seconds)
-                self._on_timed(seconds, 1)
-                detail = f"No answer came within {seat.allowed * 1000:.0f} ms."
-                if seat.allowed < match.move_time:
-                    detail += " Its time bank for the match had run low."
-                if stream.stopwatch is not None:
-                    detail += f" {stream.stopwatch.describe()}"
-                self.games.strike(seat, "late", seconds, detail)
-            if not stream.pending and not stream.seats:
-                stream.unheard_since = -1.0
-
-    def _check_attendance(self, match: LiveMatch, passed: float, now: float) -> None:
-        self.games.shrunk.add(match)
-        for player in match.players:
-            samples = player.presence.samples
-            if samples is not None and samples.wanted(now):
-                hosted.ask(player.presence, samples, match.link, now)
-        if not match.gathered:
-            paces = [p.presence.pace() for p in match.players if not p.presence.live()]
-            match.gather_until += passed * (1 - min(paces, default=1.0))
-            if now > match.gather_until:
-                self.end(match, pb.ENDING_NOT_GATHERED)
-            return
-        for player in match.players:
-            if match.ending or player.gone or not player.presence.away():
-                continue
-            if player.house:
-                self.end(match, pb.ENDING_HANDED_BACK)
-            elif not match.link.in_outage(now):
-                player.away += passed * player.presence.pace()
-                if player.away >= self._grace:
-                    self.games.stand_in(match, player)
+        error = self._timekeeper.check_clock(stream, now)
+        if error is not None:
+            self.close(stream, error, now)
 
     def _tidy(self, now: float) -> None:
         for stream in list(self.streams):
@@ -379,8 +330,3 @@ class Referee:
         live = self.games.by_handle.get(handle)
         seats = [] if live is None else live.seats
         return next((seat for seat in seats if seat.player.presence is presence), None)
-
-    def _charge(self, seat: Seat, seconds: float) -> None:
-        seat.player.bank -= seconds
-        seat.seconds += seconds
-        seat.slowest = max(seat.slowest, seconds)

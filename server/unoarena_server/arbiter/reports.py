@@ -15,9 +15,11 @@ def take_report(match: LiveMatch) -> pb.Report | None:
     else:
         missing = [player.position for player in match.players if not player.presence.live()]
     just_gathered = match.gathered and not match.told_gathered
-    if not (match.ending or missing or just_gathered or match.reported + 1 in match.results):
+    away = [player.away for player in match.players]
+    news = match.ending or missing or just_gathered or sum(away) > match.told_away
+    if not (news or match.reported + 1 in match.results):
         return None
-    match.told_gathered = match.gathered
+    match.told_gathered, match.told_away = match.gathered, sum(away)
     report = pb.Report(match=match.id, lease=match.lease, first=match.reported + 1)
     report.gathered = match.gathered
     count = len(match.players)
@@ -37,5 +39,7 @@ def take_report(match: LiveMatch) -> pb.Report | None:
     report.seconds.extend(seconds)
     report.slowest.extend(slowest)
     report.missing.extend(missing)
+    if any(away):
+        report.away.extend(away)
     report.ending = pb.Ending.ValueType(match.ending)
     return report

@@ -94,8 +94,8 @@ class Player:
         self.house: bool = info.house
         self.presence = presence
         self.bank = bank
-        self.away = 0.0
-        """Seconds of its grace that it has used."""
+        self.away: float = info.away
+        """Seconds of its grace that it has used, under all the match's leases."""
         self.gone = False
 
 
@@ -107,7 +107,8 @@ class Seat:
         self.index = index
         self.player = player
         self.stream: Stream | None = None
-        self.streams_had = 0
+        self.claimed = True
+        """Whether its stream was dealt it or asked for it, and so did not get it from another."""
         self.stand_in: Bot | None = None
         self.heard = 0
         """How many events its stream has been sent."""
@@ -119,6 +120,16 @@ class Seat:
         self.decisions = 0
         self.seconds = 0.0
         self.slowest = 0.0
+
+    def charge(self, seconds: float) -> None:
+        """For one decision."""
+        self.adjust(seconds)
+        self.slowest = max(self.slowest, seconds)
+
+    def adjust(self, seconds: float) -> None:
+        """Take seconds from the bank, or give them back."""
+        self.player.bank -= seconds
+        self.seconds += seconds
 
 
 class LiveGame:
@@ -169,6 +180,7 @@ class LiveMatch:
         self.draining = False
         self.ending: int = pb.ENDING_UNSPECIFIED
         self.told_gathered = False
+        self.told_away = sum(player.away for player in self.players)
         self.reported: int = order.played
         self.results: dict[int, _Result] = {}
 
@@ -203,6 +215,8 @@ class Stream:
         self.max_games = max_games
         self.wake = wake
         """Tells the writer to call `take_batch`."""
+        self.process = 0
+        """What its hello gave, if anything."""
         self.seats: set[Seat] = set()
         self.window = min(_FIRST_WINDOW, max_games)
         """How many games the bot can keep up with."""
@@ -243,8 +257,17 @@ class Stream:
         self.seats.add(seat)
         self.starts.append(seat)
         seat.stream = self
-        seat.streams_had += 1
         seat.heard = 0
+
+    def take_over(self, seat: Seat, *, claimed: bool) -> None:
+        """Add a seat that has lost its stream."""
+        self.add(seat)
+        seat.claimed = claimed
+        # A batch's ends are read after its starts, so this one would end the game just begun.
+        if seat.game.handle in self.voids:
+            self.voids.remove(seat.game.handle)
+        if seat.game.table.seat == seat.index:
+            self.held.append(seat)
 
     def remove(self, seat: Seat) -> None:
         """A decision that the seat owes stays in the queue, since the bot will still work on it."""

@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from unoarena._core.interrupts import ending_in_time
 from unoarena._core.terminal.output import note, say
-from unoarena._core.terminal.results import print_ratings, print_tournament
+from unoarena._core.terminal.ratings import print_ratings
+from unoarena._core.terminal.results import print_tournament
 from unoarena._core.terminal.watch import follow
 from unoarena_server.commands import require_server_extra
 
@@ -48,11 +50,11 @@ games = {games}
 def demo(games: int, data_dir: Path | None, grpc: str, http: str) -> None:
     """Start an arena, and play a rated tournament on it."""
     require_server_extra()
-    from unoarena_server.launcher.local_arena import LocalArena
+    from unoarena_server.launcher.local_arena import STOP_SECONDS, LocalArena
 
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    with contextlib.ExitStack() as cleanup:
+    with ending_in_time(STOP_SECONDS), contextlib.ExitStack() as cleanup:
         folder = data_dir or Path(
             cleanup.enter_context(tempfile.TemporaryDirectory(prefix="unoarena-"))
         )

@@ -14,9 +14,14 @@ from unoarena import Client
 from unoarena._core.login import local_login
 from unoarena.errors import UnavailableError, UnoArenaError
 from unoarena.records import Credentials
-from unoarena_server.launcher.supervisor import STOP_SECONDS
+from unoarena_server.launcher import supervisor
+from unoarena_server.runtime.times import TIMES
 
-_PATIENCE_SECONDS = 120.0
+_EACH_STOP_SECONDS = 2 * supervisor.STOP_SECONDS + 5
+STOP_SECONDS = 2 * _EACH_STOP_SECONDS
+"""Time enough for the bots to stop, and then the arena."""
+# Longer than `serve` waits for its roles, so that its reason is the one that is heard.
+_PATIENCE_SECONDS = TIMES.role_start + 2 * supervisor.STOP_SECONDS + 30
 
 # Runs the command, and stops it when its input closes, as it does however the parent ends.
 _TETHERED = """
@@ -107,7 +112,7 @@ class LocalArena:
             process.terminate()
         for process in everything:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(2 * STOP_SECONDS + 5)
+                process.wait(_EACH_STOP_SECONDS)
             process.kill()
             process.communicate()
 

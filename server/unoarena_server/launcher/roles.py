@@ -1,15 +1,18 @@
 """Running one role in this process. `serve` starts each child as `python -m` this module."""
 
 import contextlib
+import functools
+import gc
 import logging
 import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib import metadata
 from pathlib import Path
 
+from unoarena._core.interrupts import outside_the_handler
 from unoarena.errors import UnoArenaError
 from unoarena_server.runtime import logs, open_files
 from unoarena_server.runtime.launch import Launch
@@ -22,6 +25,8 @@ PREPARE = "prepare"
 READY_FD = "_UNOARENA_READY_FD"
 READY, FAILED = "+", "-"
 """What a child's message on that pipe begins with."""
+COMPLAINT = "?"
+"""What begins a line before that message, with the first trouble that the child logged."""
 
 
 def run(
@@ -35,7 +40,7 @@ def run(
 
     def on_signal(*_: object) -> None:
         end_in_time()
-        stop.set()
+        outside_the_handler(stop.set)
         # The others set handlers of their own once they have anything to hand back.
         if role not in ("scheduler", "house-bots"):
             sys.exit(0)
@@ -47,11 +52,24 @@ def run(
     _load(role)(Launch(settings, arguments, on_ready, stop))
 
 
+@functools.cache
 def _load(role: str) -> Callable[[Launch], None]:
     """By entry point, since the server does not import the workers."""
     offered = metadata.distribution("unoarena").entry_points.select(group="unoarena.roles")
-    main: Callable[[Launch], None] = offered[role].load()
+    with _importing():
+        main: Callable[[Launch], None] = offered[role].load()
     return main
+
+
+@contextlib.contextmanager
+def _importing() -> Iterator[None]:
+    """What is imported stays for good, so the collector need not scan it, now or at the exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _listen_to_parent(go: threading.Event) -> None:
@@ -69,14 +87,17 @@ def _main() -> None:
     os.set_inheritable(pipe, False)
 
     def tell_parent(outcome: str, text: str = "") -> None:
+        logs.on_first_complaint(None)
         with contextlib.suppress(BrokenPipeError):
             os.write(pipe, f"{outcome}{text}".encode())
 
     role, arguments, settings = sys.argv[1], sys.argv[2:], Settings.from_environment()
     logs.configure("serve" if role == PREPARE else role, settings.log_format)
+    logs.on_first_complaint(lambda text: tell_parent(COMPLAINT, f"{text}\n"))
     try:
         if role == PREPARE:
-            from unoarena_server.launcher.prepare import admit_admin, prepare
+            with _importing():
+                from unoarena_server.launcher.prepare import admit_admin, prepare
 
             prepare(settings)
             tell_parent(READY, str(admit_admin(settings, Path(arguments[0]))))

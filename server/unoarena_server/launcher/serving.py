@@ -15,11 +15,13 @@ from pathlib import Path
 
 from unoarena._core.address import Address, is_loopback, join_host_port, split_host_port
 from unoarena._core.cores import usable_cores
+from unoarena._core.interrupts import outside_the_handler
 from unoarena._core.login import write_private
 from unoarena.bots import HOUSE_BOTS
 from unoarena.errors import ConflictError, InvalidInputError
 from unoarena_server.launcher import roles
 from unoarena_server.launcher.supervisor import Child, Supervisor
+from unoarena_server.runtime.hosts import advertised_target
 from unoarena_server.runtime.settings import (
     Settings,
     is_embedded_broker,
@@ -102,7 +104,8 @@ def _children(settings: Settings, ports: _Ports) -> list[Child]:
     fronted = settings.public_host or settings.advertise
     reachable = is_loopback(settings.grpc_address[0]) and not fronted
     arbiters = min(max(1, usable_cores() // _CORES_AN_ARBITER), _MOST_ARBITERS) if reachable else 1
-    plan = [Child("arbiter", settings)]
+    settings = replace(settings, own_arbiter=advertised_target(settings))
+    plan = [Child("arbiter", replace(settings, advertise=settings.own_arbiter))]
     for _ in range(arbiters - 1):
         plan.append(
             Child("arbiter", replace(settings, grpc=ports.any_beside(settings.grpc, "--grpc")))
@@ -178,7 +181,7 @@ def serve_all(settings: Settings, data_dir: Path, on_ready: Callable[[Endpoints]
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:
-            signal.signal(number, lambda *_: stop.set())
+            signal.signal(number, lambda *_: outside_the_handler(stop.set))
     with _sole_use_of(data_dir), contextlib.ExitStack() as cleanup:
         ports = _Ports()
         cleanup.callback(ports.release)
@@ -193,7 +196,7 @@ def serve_all(settings: Settings, data_dir: Path, on_ready: Callable[[Endpoints]
         cleanup.callback(supervisor.stop)
         try:
             supervisor.load()
-            server = preparing.wait_until_ready(stop, None)
+            server = preparing.wait_until_ready(stop)
         finally:
             preparing.reap(0)
         ports.hand_over()

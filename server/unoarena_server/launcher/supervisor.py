@@ -13,16 +13,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from unoarena.errors import UnavailableError
-from unoarena_server.launcher.roles import FAILED, HELD_BACK, READY, READY_FD
+from unoarena_server.launcher.roles import COMPLAINT, FAILED, HELD_BACK, READY, READY_FD
 from unoarena_server.runtime import stopping
 from unoarena_server.runtime.settings import Settings
+from unoarena_server.runtime.times import TIMES
 
 log = logging.getLogger(__name__)
 
 STOP_SECONDS = stopping.STOP_SECONDS + 2
 """What a child gets between SIGTERM and SIGKILL."""
 
-_START_SECONDS = 120.0
 _STEADY_SECONDS = 10.0
 _LONGEST_PAUSE = 5.0
 
@@ -34,6 +34,7 @@ class Child:
     arguments: Sequence[str] = ()
     _process: subprocess.Popen[bytes] | None = field(default=None, init=False)
     _pipe: int = field(default=-1, init=False)
+    _complaint: str = field(default="", init=False)
     _started_at: float = field(default=0.0, init=False)
     _pause: float = field(default=0.0, init=False)
 
@@ -72,23 +73,40 @@ class Child:
             os.write(self._process.stdin.fileno(), b"\n")
         self._started_at = time.monotonic()
 
-    def wait_until_ready(
-        self, stop: threading.Event, seconds: float | None = _START_SECONDS
-    ) -> str:
+    def wait_until_ready(self, stop: threading.Event) -> str:
         """Return what the child had to say."""
-        while not self._has_spoken(0.1):
-            if stop.is_set():
-                return ""
-            if seconds and time.monotonic() - self._started_at > seconds:
-                raise UnavailableError(f"The {self.role} did not start within {seconds:.0f} s.")
-        said = self._hear()
-        if not said.startswith(READY):
-            problem = said.removeprefix(FAILED)
-            raise UnavailableError(problem or f"The {self.role} failed to start; see above.")
-        return said.removeprefix(READY)
+        while (said := self.readiness(0.1)) is None and not stop.is_set():
+            pass
+        return said or ""
 
-    def _hear(self) -> str:
-        return os.read(self._pipe, 8192).decode(errors="replace") if self._has_spoken(0) else ""
+    def readiness(self, seconds: float) -> str | None:
+        """What it said once it was ready, or None if it is not yet. Raises if it has failed."""
+        said = self._hear(seconds)
+        if said is None:
+            return None
+        if said.startswith(READY):
+            return said.removeprefix(READY)
+        if said:
+            raise UnavailableError(said.removeprefix(FAILED))
+        assert self._process
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(STOP_SECONDS)
+        raise self.failure(f"{_ending(self._process.returncode or 0)} as it started")
+
+    def failure(self, what: str) -> UnavailableError:
+        why = f"It said: {self._complaint}" if self._complaint else "It gave no reason of its own."
+        return UnavailableError(f"The {self.role} process {what}. {why}")
+
+    def _hear(self, seconds: float = 0) -> str | None:
+        """Its verdict on its start: None while there is none, and empty if it ended without."""
+        while self._has_spoken(seconds):
+            said = os.read(self._pipe, 8192).decode(errors="replace")
+            if not said.startswith(COMPLAINT):
+                return said
+            self._complaint, _, said = said.removeprefix(COMPLAINT).partition("\n")
+            if said:
+                return said
+        return None
 
     def _has_spoken(self, seconds: float) -> bool:
         # Not `select.select`, which fails on a descriptor past 1023.
@@ -100,11 +118,9 @@ class Child:
         """Start it again if it has died: at once, and with growing pauses if it keeps dying."""
         if self._process and self._process.poll() is not None:
             code, lasted = self._process.returncode, time.monotonic() - self._started_at
-            said = self._hear().removeprefix(READY).removeprefix(FAILED)
-            how = f"ended with code {code}" if code >= 0 else f"was killed by signal {-code}"
-            log.warning(
-                "%s", f"The {self.role} process {how}, and is started again. {said}".strip()
-            )
+            said = (self._hear() or "").removeprefix(READY).removeprefix(FAILED)
+            news = f"The {self.role} process {_ending(code)}, and is started again. {said}"
+            log.warning("%s", news.strip())
             self.reap(0)
             quick = lasted < _STEADY_SECONDS and code > 0
             self._pause = min(_LONGEST_PAUSE, 2 * self._pause + 0.25) if quick else 0.0
@@ -131,6 +147,10 @@ class Child:
             self._process = None
 
 
+def _ending(code: int) -> str:
+    return f"ended with code {code}" if code >= 0 else f"was killed by signal {-code}"
+
+
 class Supervisor:
     def __init__(self, children: Sequence[Child], stop: threading.Event) -> None:
         self._children = children
@@ -144,8 +164,13 @@ class Supervisor:
     def start(self) -> None:
         for child in self._children:
             child.let_go()
-        for child in self._children:
-            child.wait_until_ready(self._stop)
+        deadline, starting = time.monotonic() + TIMES.role_start, self._children
+        # All at once, so that one which waits does not hide the failure of another.
+        while starting := [child for child in starting if child.readiness(0) is None]:
+            if self._stop.wait(0.02):
+                return
+            if time.monotonic() > deadline:
+                raise starting[0].failure(f"did not start within {TIMES.role_start:.0f} s")
 
     def watch(self) -> None:
         """Until the stop is set."""

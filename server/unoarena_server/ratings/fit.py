@@ -13,10 +13,10 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from unoarena._core.elo import ANCHOR_ELO
 from unoarena_server.ratings.dense import DenseMatrix
 from unoarena_server.ratings.intervals import Z95
 
-BASE_ELO = 1000.0
 PRIOR_SPREAD = 400.0  # In Elo: the standard deviation of a version around its field's mean.
 MOST_DENSE = 1100
 """Above this many versions, leaves apart, the matrix is sparse. The largest tournament is under."""
@@ -42,6 +42,8 @@ class Rating:
     low: float
     high: float
     games: int
+    anchor_margin: float | None
+    """Half the 95% interval of its lead over the anchor, if games connect the two."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,38 +150,76 @@ def fit_arrays(
         return {}
     ids, blocks = _gather(sizes, versions, wins)
     count = len(ids)
-    strengths = np.zeros(count)
-    chances = [block.chances(strengths) for block in blocks]
-    curvature = _Curvature(blocks, count)
+    strengths, curvature = _maximise(blocks, count)
     field = curvature.fields()
-
-    for _ in range(_MOST_STEPS):
-        curvature.move_to(chances)
-        step = curvature.solve(_gradient(blocks, chances, strengths))
-        length = np.abs(step).max()
-        if length < _LAST_STEP:
-            strengths += step
-            break
-        step *= min(1.0, _LONGEST_STEP / length)
-        strengths, chances = _climb(blocks, chances, strengths, step)
 
     # Intervals are against the field's mean, so that mean's own variance is taken out.
     variances = curvature.variances() - 1 / (_PRIOR_PRECISION * np.bincount(field)[field])
-    margins = Z95 * _ELO_PER_STRENGTH * np.sqrt(np.maximum(variances, 0))
+    margins = _margin(variances)
+    to_anchor: list[float | None] = [None] * count
     if anchor is not None and anchor in ids:
         pinned = ids.index(anchor)
-        strengths[field == field[pinned]] -= strengths[pinned]
-    elos = BASE_ELO + _ELO_PER_STRENGTH * strengths
+        beside = field == field[pinned]
+        strengths[beside] -= strengths[pinned]
+        contrast = -(beside / beside.sum())
+        contrast[pinned] += 1
+        shared = curvature.solve(contrast)
+        leads = _margin(variances + shared[pinned] - 2 * shared)
+        leads[pinned] = 0
+        to_anchor = [
+            lead if met else None for lead, met in zip(leads.tolist(), beside, strict=True)
+        ]
+    elos = ANCHOR_ELO + _ELO_PER_STRENGTH * strengths
     games = np.zeros(count)
     for block in blocks:
         for seat in block.players:
             games += np.bincount(seat, block.games, count)
     return {
-        version: Rating(elo, elo - margin, elo + margin, int(played))
-        for version, elo, margin, played in zip(
-            ids, elos.tolist(), margins.tolist(), games.tolist(), strict=True
+        version: Rating(elo, elo - margin, elo + margin, int(played), anchor_margin)
+        for version, elo, margin, played, anchor_margin in zip(
+            ids, elos.tolist(), margins.tolist(), games.tolist(), to_anchor, strict=True
         )
     }
+
+
+def lead(
+    sizes: _Indices, versions: NDArray[np.int64], wins: _Floats, first: int, second: int
+) -> tuple[float, float] | None:
+    """One version's Elo less another's, and half its 95% interval; None if no games connect them.
+
+    The arrays are those of `fit_arrays`.
+    """
+    if first not in versions or second not in versions:
+        return None
+    ids, blocks = _gather(sizes, versions, wins)
+    strengths, curvature = _maximise(blocks, len(ids))
+    pair = [ids.index(first), ids.index(second)]
+    if len(set(curvature.fields()[pair])) > 1:
+        return None
+    contrast = np.zeros(len(ids))
+    contrast[pair] = 1, -1
+    variance = np.array(contrast @ curvature.solve(contrast))
+    return _ELO_PER_STRENGTH * float(contrast @ strengths), float(_margin(variance))
+
+
+def _margin(variances: _Floats) -> _Floats:
+    return np.asarray(Z95 * _ELO_PER_STRENGTH * np.sqrt(np.maximum(variances, 0)))
+
+
+def _maximise(blocks: list[_Tables], count: int) -> tuple[_Floats, _Curvature]:
+    """The likeliest strengths, and the curvature there."""
+    strengths = np.zeros(count)
+    chances = [block.chances(strengths) for block in blocks]
+    curvature = _Curvature(blocks, count)
+    for _ in range(_MOST_STEPS):
+        curvature.move_to(chances)
+        step = curvature.solve(_gradient(blocks, chances, strengths))
+        length = np.abs(step).max()
+        if length < _LAST_STEP:
+            return strengths + step, curvature
+        step *= min(1.0, _LONGEST_STEP / length)
+        strengths, chances = _climb(blocks, chances, strengths, step)
+    return strengths, curvature
 
 
 def _gather(

@@ -5,7 +5,7 @@ import math
 Z95 = 1.959963984540054
 
 
-def wilson(wins: int, games: int) -> tuple[float, float]:
+def wilson(wins: float, games: int) -> tuple[float, float]:
     """The 95% Wilson interval of a win rate; all of 0 to 1 before the first game."""
     if games <= 0:
         return 0.0, 1.0
@@ -15,13 +15,11 @@ def wilson(wins: int, games: int) -> tuple[float, float]:
     return 0.0 if wins == 0 else centre - margin, 1.0 if wins == games else centre + margin
 
 
-def cannot_tell_apart(wins_a: int, games_a: int, wins_b: int, games_b: int) -> bool:
-    """Whether luck could explain the gap between two win rates.
+def cannot_tell_apart(first: tuple[float, float], second: tuple[float, float]) -> bool:
+    """Whether luck could explain the gap between two win rates, given their intervals.
 
     When two bots play one another, one's luck is the other's misfortune, so their errors add
     up instead of partly cancelling. Asking for intervals that do not overlap is a 5% test in
     that worst case, and a stricter one in every other.
     """
-    low_a, high_a = wilson(wins_a, games_a)
-    low_b, high_b = wilson(wins_b, games_b)
-    return low_a <= high_b and low_b <= high_a
+    return first[0] <= second[1] and second[0] <= first[1]

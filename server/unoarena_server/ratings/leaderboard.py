@@ -16,7 +16,7 @@ def ratings(
     query = select(
         *(Bot.name.label("bot"), Version.number.label("version")),
         *(Pool.variant, Pool.seats, Pool.scoring, Pool.target),
-        *(Rating.elo, Rating.low, Rating.high, Rating.games),
+        *(Rating.elo, Rating.low, Rating.high, Rating.games, Rating.anchor_margin),
     )
     query = query.select_from(Rating).join(Pool).join(Version).join(Bot).where(*conditions)
     query = query.order_by(Pool.id, Rating.elo.desc(), Version.id).offset(offset).limit(limit)

@@ -9,9 +9,6 @@ from sqlalchemy.orm import Session
 from unoarena_server.store.models import Match, Player, Pool, Tally
 from unoarena_server.store.upserts import Upsert
 
-ANCHOR = "random"
-"""The house bot whose Elo is fixed in every pool."""
-
 _ADD_WINS = Upsert(Tally, lambda new: {"wins": Tally.wins + new.wins})
 _REVISE = update(Pool).where(Pool.id == bindparam("pool")).values(revision=Pool.revision + 1)
 

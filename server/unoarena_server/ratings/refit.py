@@ -5,7 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
-from unoarena_server.ratings.pools import ANCHOR
+from unoarena._core.elo import ANCHOR
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import Bot, Pool, Rating, RatingHistory, Version
 
@@ -48,7 +48,7 @@ def _refit(database: Database, pool_id: int, settled: bool) -> None:
             if rating.games != last and (settled or rating.games >= last * _HISTORY_STEP):
                 history.append(point)
                 last = rating.games
-            current.append({**point, "recorded_games": last})
+            current.append({**point, "recorded_games": last, "anchor_margin": rating.anchor_margin})
         session.execute(delete(Rating).where(Rating.pool_id == pool_id))
         for table, rows in ((Rating, current), (RatingHistory, history)):
             if rows:

@@ -7,7 +7,8 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterable
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 
 import prometheus_client
 from prometheus_client import CollectorRegistry, Gauge, ProcessCollector
@@ -15,8 +16,8 @@ from prometheus_client import CollectorRegistry, Gauge, ProcessCollector
 from unoarena._core.address import join_host_port, split_host_port
 from unoarena.errors import ConflictError, UnavailableError
 from unoarena_server.runtime import processes
+from unoarena_server.runtime.hosts import reachable_host
 from unoarena_server.runtime.settings import Settings
-from unoarena_server.runtime.tls import reachable_host
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import Process
 
@@ -54,7 +55,7 @@ class Heartbeat:
             "role": role,
             "host": socket.gethostname()[:255],
             "pid": os.getpid(),
-            "metrics": join_host_port(reachable_host(host), self._server.server_port),
+            "metrics": join_host_port(reachable_host(host), self._server.server_address[1]),
         }
 
     @property
@@ -124,7 +125,7 @@ class Heartbeat:
 
 def _serve(
     host: str, port: int, registry: CollectorRegistry, problem: Callable[[], str | None]
-) -> ThreadingHTTPServer:
+) -> ThreadingTCPServer:
     class Handler(BaseHTTPRequestHandler):
         timeout = 10
 
@@ -151,7 +152,9 @@ def _serve(
         def log_message(self, format: str, *args: Iterable[object]) -> None:
             """Scrapes are not news."""
 
-    class Server(ThreadingHTTPServer):
+    # Not HTTPServer, whose reverse lookup of its own address can take half a minute.
+    class Server(ThreadingTCPServer):
+        allow_reuse_address = daemon_threads = True
         address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
 
     try:

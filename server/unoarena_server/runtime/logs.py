@@ -4,6 +4,7 @@ import json
 import logging
 import sys
 import threading
+from collections.abc import Callable
 from datetime import UTC, datetime
 from types import TracebackType
 
@@ -32,10 +33,28 @@ class _Formatter(logging.Formatter):
         return printable(f"{text}\n{trace}".rstrip())
 
 
+class _FirstComplaint(logging.Handler):
+    report: Callable[[str], None] | None = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        report, self.report = self.report, None
+        if report:
+            cause = f": {record.exc_info[1]!r}" if record.exc_info else ""
+            report(printable(" ".join(f"{record.getMessage()}{cause}".split()), 1000))
+
+
+_first_complaint = _FirstComplaint(logging.WARNING)
+
+
+def on_first_complaint(report: Callable[[str], None] | None) -> None:
+    """Have the next warning or error also given to `report`, as one line."""
+    _first_complaint.report = report
+
+
 def configure(role: str, log_format: str) -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_Formatter(role, log_format == "json"))
-    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.basicConfig(handlers=[handler, _first_complaint], level=logging.WARNING, force=True)
     for package in ("unoarena_server", "unoarena_workers"):
         logging.getLogger(package).setLevel(logging.INFO)
     # Python would print these bare, and a reader of JSON lines would drop them.

@@ -84,6 +84,8 @@ class Settings:
     """The name, with or without a port, by which people reach the arena."""
     advertise: str = ""
     """Where bots and workers reach this very arbiter, if not at the public host."""
+    own_arbiter: str = ""
+    """What the arbiter of the same `serve` advertises; empty for a role that runs alone."""
     tls_certificate: str = ""
     tls_key: str = ""
     insecure: bool = False

@@ -26,6 +26,8 @@ class Times:
     """How long one task deals the games of its matches. Its end waits for their longest game."""
     hosted_slice: float = 30.0
     """The same with uploads, whose sandboxes another tournament may be waiting for."""
+    role_start: float = 120.0
+    """For each of the roles of `serve` to be ready."""
     retry: float = 2.0
     """From a task's failure to its next try."""
 

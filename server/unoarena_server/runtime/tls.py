@@ -2,8 +2,6 @@
 
 import hashlib
 import ipaddress
-import socket
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
@@ -11,11 +9,10 @@ from pathlib import Path
 from unoarena._core.address import PINNED_NAME, Address, join_host_port, split_host_port
 from unoarena._core.text import read_bytes
 from unoarena.errors import InvalidInputError
+from unoarena_server.runtime import hosts
 from unoarena_server.runtime.settings import Settings
 from unoarena_server.store.database import Database, utc_now
 from unoarena_server.store.models import Secret
-
-_ANY_ADDRESS = ("0.0.0.0", "::")
 
 
 @dataclass(frozen=True)
@@ -59,43 +56,14 @@ def identity(database: Database, settings: Settings) -> Identity | None:
     return _load(key, begin + rest)
 
 
-def reachable_host(bound: str) -> str:
-    """A name for other machines to use, given the host that a socket is bound to."""
-    if bound not in _ANY_ADDRESS:
-        return bound
-    # A laptop's name often leads nowhere, and then only the laptop itself will be calling.
-    return socket.gethostname() if _is_this_machine(socket.gethostname()) else "127.0.0.1"
-
-
-def _is_this_machine(host: str) -> bool:
-    try:
-        found = socket.getaddrinfo(host, 0, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
-        return False
-    for family, kind, _, _, address in found:
-        with suppress(OSError), socket.socket(family, kind) as probe:
-            probe.bind(address)
-            return True
-    return False
-
-
 def local_address(settings: Settings, found: Identity | None) -> Address:
     """How a program on this machine reaches this arbiter."""
-    host, port = settings.grpc_address
-    return _pinned(join_host_port("127.0.0.1" if host in _ANY_ADDRESS else host, port), found)
+    return _pinned(hosts.local_target(settings), found)
 
 
 def advertised(settings: Settings, found: Identity | None) -> Address:
     """How workers and redirected bots reach this arbiter."""
-    host, port = settings.grpc_address
-    if settings.advertise:
-        host, port = split_host_port(settings.advertise, port)
-    elif settings.public_host:
-        public = split_host_port(settings.public_host, port)[0]
-        # The name of a router or a load balancer may not lead back here from inside.
-        if host in _ANY_ADDRESS and _is_this_machine(public):
-            host = public
-    return _pinned(join_host_port(reachable_host(host), port), found)
+    return _pinned(hosts.advertised_target(settings), found)
 
 
 def public_address(settings: Settings, found: Identity | None) -> Address | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from unoarena._core.states import TournamentState
 from unoarena_server.store.lists import among
 from unoarena_server.store.models import Standings, Tournament
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
@@ -17,8 +18,12 @@ class Leaders:
         self._known: dict[int, tuple[int, str]] = {}
 
     def of(self, session: Session, tournaments: Sequence[Tournament]) -> dict[int, str]:
-        """By tournament id. One in which nothing has been played has no leader."""
-        played = {each.id: each for each in tournaments if each.games + each.walkovers}
+        """By tournament id. One that is cancelled, or has no result yet, has no leader."""
+        played = {
+            each.id: each
+            for each in tournaments
+            if each.games + each.walkovers and each.state != TournamentState.CANCELLED
+        }
         query = select(Standings.tournament_id, Standings.revision)
         found = {}
         for key, revision in session.execute(query.where(among(Standings.tournament_id, played))):
@@ -34,4 +39,5 @@ def _leader(session: Session, tournament: Tournament) -> str:
     # Yardsticks take no place, but may stand above the leader.
     top = (Standings.rows[at] for at in range(len(spec_of(tournament).yardsticks) + 1))
     rows = session.execute(select(*top).where(Standings.tournament_id == tournament.id)).one()
-    return next((row["bot"] for row in rows if row and row["place"] == 1 and row["games"]), "")
+    first = (row for row in rows if row and row["place"] == 1)
+    return next((row["bot"] for row in first if row["wins"] or row["walkover_wins"]), "")

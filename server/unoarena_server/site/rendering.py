@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
+from unoarena._core import elo
 from unoarena_server.ratings.intervals import wilson
 from unoarena_server.site import cards, wording
 from unoarena_server.site.links import link
@@ -46,6 +47,8 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.globals |= {
+    "ANCHOR": elo.ANCHOR,
+    "ANCHOR_ELO": elo.ANCHOR_ELO,
     "asset": _asset_link,
     "face": cards.face,
     "link": link,
@@ -60,7 +63,7 @@ _templates.filters |= {
     "moment": wording.moment,
     "number": wording.number,
     "percent": wording.percent,
-    "signed": wording.signed,
+    "signed": elo.signed,
     "strike_reason": wording.strike_reason,
 }
 

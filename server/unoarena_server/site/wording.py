@@ -29,10 +29,6 @@ def percent(share: float) -> str:
     return f"{100 * share:.1f}%"
 
 
-def signed(value: float) -> str:
-    return f"{round(value):+d}".replace("-", "−")
-
-
 def duration(seconds: float) -> str:
     if seconds < 0.1:
         return f"{seconds * 1000:.2f} ms" if seconds < 0.01 else f"{seconds * 1000:.0f} ms"

@@ -201,6 +201,7 @@ class Tournament(Base):
     games: Mapped[Count]
     decisions: Mapped[Count]
     walkovers: Mapped[Count]
+    """Games that nobody played, since fewer than two bots came."""
     revision: Mapped[Count]
     """Rises with every change to its results or its course."""
     wait: Mapped[Wait | None]
@@ -263,6 +264,9 @@ class Match(Base):
     planned: Mapped[int]
     played: Mapped[Count]
     walkovers: Mapped[Count]
+    """The games that its absent players missed."""
+    continued_in: Mapped[int | None]
+    """The match that the others play, without its absent or disqualified players."""
     lease: Mapped[Count]
     leased_until: Mapped[datetime | None]
     arbiter: Mapped[str | None]
@@ -289,6 +293,8 @@ class Player(Base):
     decisions: Mapped[Count]
     seconds: Mapped[Seconds]
     slowest: Mapped[Seconds]
+    away: Mapped[Seconds] = mapped_column(server_default="0")
+    """How much of its grace it has used."""
 
 
 class Game(Base):
@@ -358,6 +364,8 @@ class Rating(_Fit, Base):
     version_id: Mapped[int] = mapped_column(ForeignKey("versions.id"), primary_key=True, index=True)
     recorded_games: Mapped[int]
     """The games at its latest entry in the history."""
+    anchor_margin: Mapped[float | None]
+    """Half the 95% interval of its lead over the anchor; None if no games connect the two."""
 
 
 class RatingHistory(_Fit, Base):

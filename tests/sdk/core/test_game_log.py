@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.support.project import PROJECT
 from unoarena import Game, GameLog, bots
 from unoarena.errors import InvalidInputError, LogError
-from unoarena.rules import get_variant
+from unoarena.rules import _codes, get_variant
 
 DORM = PROJECT / "examples/variants/dorm.toml"
 FUZZ = settings(derandomize=True, max_examples=150, deadline=None, database=None)
@@ -153,3 +153,9 @@ def test_a_two_seat_round_averages_400_bytes_at_most():
             game.apply(bot.decide(game.view(game.seat)))
         total += len(GameLog.from_game(game, ["random@1"] * 2, f"{seed:016x}").to_bytes())
     assert total / 500 <= 400
+
+
+def test_an_event_with_a_colour_that_does_not_exist_is_an_error():
+    damaged = replace(LOG, _codes=[*LOG._codes, _codes.encode(_codes.COLOR, 0, 4)])
+    with pytest.raises(LogError, match="does not exist"):
+        _ = damaged.events

@@ -193,7 +193,7 @@ try:
 except ImportError as error:
     print(error)
 """
-    assert "unoarena[rl]" in python("-c", script)
+    assert "pip install '.[rl]'" in python("-c", script)
 
 
 @pytest.mark.slow

@@ -42,7 +42,7 @@ def test_a_link_that_opens_after_an_outage_gives_bots_as_long_again(heard_again)
 
 
 def test_the_bank_goes_on_from_earlier_leases(hall):
-    hall.start([1, 2], 1, spent=(20, 11.5))
+    hall.start([1, 2], 1, first={"decisions": 20, "seconds": 11.5})
     assert [player.bank for player in hall.referee.matches[1].players] == [0.5, 10]
 
 
@@ -158,6 +158,17 @@ def test_the_grace_is_for_the_whole_match(hall):
         hall.wait(0.6 * GRACE)
         peer = hall.join(1, player=peer.player)
     assert hall.finish(outcome).missing == [0]
+
+
+def test_the_grace_goes_on_from_earlier_leases(hall):
+    peer, _ = hall.join(1), hall.join(2)
+    outcome = hall.start([1, 2], 1000, first={"away": 0.6 * GRACE})
+    hall.exchange(2)
+    peer.drop()
+    hall.wait(0.2 * GRACE)
+    assert outcome.away == pytest.approx([0.8 * GRACE, 0], abs=0.2)
+    assert hall.finish(outcome).missing == [0]
+    assert hall.now < 0.5 * GRACE
 
 
 def test_a_match_whose_bot_never_comes_is_given_back(hall):

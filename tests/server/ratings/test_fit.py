@@ -117,10 +117,10 @@ def test_equal_bots_playing_each_other_are_told_apart_at_most_1_time_in_20():
     told = sum(
         math.comb(400, wins)
         for wins in range(401)
-        if not cannot_tell_apart(wins, 400, 400 - wins, 400)
+        if not cannot_tell_apart(wilson(wins, 400), wilson(400 - wins, 400))
     )
     assert 0.03 < told / 2**400 < 0.055
-    assert cannot_tell_apart(0, 0, 90, 100)
+    assert cannot_tell_apart(wilson(0, 0), wilson(90, 100))
 
 
 @pytest.mark.parametrize("core", [1, 2, 6])
@@ -135,3 +135,24 @@ def test_a_version_with_one_opponent_is_rated_like_any_other(core):
     assert folded.keys() == whole.keys()
     for version, rating in whole.items():
         assert astuple(folded[version]) == pytest.approx(astuple(rating), abs=0.01)
+
+
+def test_56_wins_in_100_do_not_prove_a_lead_over_the_anchor():
+    rating = fit([((1, 2), (44, 56))], 1)[2]
+    assert rating.low > 1000
+    lead = rating.elo - 1000
+    assert (lead - rating.anchor_margin, lead + rating.anchor_margin) == pytest.approx(
+        (-27, 110), abs=1
+    )
+    assert fit([((1, 2), (44, 56)), ((3, 4), (1, 1))], 1)[3].anchor_margin is None
+
+
+@pytest.mark.parametrize(("bots", "seats", "games"), [(2, 2, 200), (6, 3, 20)])
+def test_the_lead_over_the_anchor_covers_the_truth_95_times_in_100(bots, seats, games):
+    rng = np.random.default_rng(4)
+    covered = []
+    for _ in range(1500):
+        elos = rng.normal(0, 60, bots)
+        last = fit(simulate(rng, elos, combinations(range(bots), seats), games), 0)[bots - 1]
+        covered.append(abs(last.elo - 1000 - elos[-1] + elos[0]) <= last.anchor_margin)
+    assert 0.93 <= np.mean(covered) <= 0.97

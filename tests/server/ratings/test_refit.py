@@ -3,6 +3,7 @@
 import pytest
 from sqlalchemy import select
 
+from unoarena._core.elo import ANCHOR
 from unoarena.rules import get_variant
 from unoarena_server.ratings import pools, refit
 from unoarena_server.ratings.fit import fit
@@ -15,7 +16,7 @@ def test_tables_of_any_size_are_read_back_and_an_emptied_pool_has_no_ratings(dat
     with database.write() as session:
         store_variant(session, get_variant("wilderness"))
         pool = pools.pool_id(session, "wilderness", 3, "round", 0)
-        anchor = session.scalar(select(Version.id).join(Bot).where(Bot.name == pools.ANCHOR))
+        anchor = session.scalar(select(Version.id).join(Bot).where(Bot.name == ANCHOR))
         a, b, c = session.scalars(select(Version.id).where(Version.id != anchor).limit(3))
     results = [((c, anchor, a), (5, 0, 2)), ((b, a), (0, 4)), ((a, b, c), (1, 2, 3))]
     for sign, expected in [(1, fit(results, anchor)), (-1, {})]:

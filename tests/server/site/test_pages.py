@@ -6,6 +6,7 @@ from urllib.parse import quote
 import pytest
 from sqlalchemy import func, select
 
+from tests.support.office import Office
 from unoarena_benchmarks.history import fill
 from unoarena_server.ratings import leaderboard
 from unoarena_server.store.models import Bot, Game, Pool, Tournament
@@ -16,7 +17,7 @@ pytestmark = pytest.mark.both_databases
 
 def table_of(site, name, variant=""):
     with site.database.read() as session:
-        rows = standings.read(session, lookup.find(session, name).id)
+        rows = standings.read(session, lookup.find(session, name))
     return [row for row in rows if row.variant == variant]
 
 
@@ -96,6 +97,17 @@ def test_a_leaderboard_has_the_stored_ratings_with_their_intervals(crowded):
     answer = crowded.get("/leaderboards/zelda")
     assert bots_in(answer) == [f"{each.bot}@1" for each in ratings]
     assert f"{ratings[0].elo:.0f} {ratings[0].low:.0f}–{ratings[0].high:.0f}" in answer.text
+
+
+def test_a_leaderboard_speaks_of_random_only_where_it_played(database, open_site):
+    office = Office(database)
+    office.run(["greedy", "tactician"], name="without", variants=["zelda"])
+    office.run(["greedy", "random"], name="with")
+    site = open_site()
+    assert "Lead over random" in site.get("/leaderboards/wilderness").text
+    alone = site.get("/leaderboards/zelda").text
+    assert "Lead over" not in alone
+    assert "only the mean" in alone
 
 
 def test_a_bots_page_counts_its_games_in_every_tournament(crowded):

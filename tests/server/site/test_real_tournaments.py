@@ -33,6 +33,38 @@ def test_downloads_equal_the_commands_exports(arena, site):
     assert [(row["bot"], row["variant"], int(row["wins"])) for row in table] == wanted
 
 
+def test_one_variant_lists_each_bot_once(arena, site):
+    name = arena.play(HOUSE, games=2).name
+    table = csv.DictReader(io.StringIO(site.get(f"/tournaments/{name}/standings.csv").source))
+    for rows in (table, arena.json("export", "standings", "--tournament", name, "--by-variant")):
+        assert sorted(row["bot"] for row in rows) == sorted(HOUSE)
+
+
+def test_a_cancelled_knockout_has_no_winner_and_says_how_much_was_played(arena, site):
+    name = arena.create([*HOUSE, arena.absent_bot().bot], format="knockout", show_up_time="1h")
+    wait_for(lambda: arena.admin.get_tournament(name).games == 20, "one semi-final")
+    arena.admin.cancel_tournament(name)
+    table = csv.DictReader(io.StringIO(site.get(f"/tournaments/{name}/standings.csv").source))
+    for rows in (table, arena.json("export", "standings", "--tournament", name)):
+        said = {(row["place"] or "", row["tournament_status"]) for row in rows}
+        assert said == {("", "cancelled after 20 of 60 games")}
+    for text in (
+        site.get(f"/tournaments/{name}").text,
+        arena.run("tournament", "show", name).stdout,
+    ):
+        assert "no winner" in text
+        assert "20 of 60" in text
+
+
+def test_an_absent_bot_does_not_hand_a_knockout_to_the_top_seed(arena, site):
+    entrants = ["random", "tactician", arena.absent_bot().bot]
+    fields = {"format": "knockout", "seats": 3, "seeding": "listed", "show_up_time": 0}
+    done = arena.play(entrants, games=600, **fields)
+    assert (done.games, done.standings[0].bot) == (600, "tactician")
+    drawn = site.get(f"/tournaments/{done.name}/bracket").source
+    assert "tactician, seed 2, wins this table" in drawn
+
+
 def test_strikes_show_their_reason_and_nothing_private_appears(arena, site):
     author = arena.admin.add_user(unique("author"), group="hidden group")
     roster = arena.folder / "roster.csv"

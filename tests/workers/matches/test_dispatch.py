@@ -122,3 +122,13 @@ def test_a_hold_up_names_the_bot_that_the_remaining_matches_share(desk, office):
     (shared,) = set(first.players) & set(second.players)
     stall(desk)
     assert office.show("cup").waiting_for == f"the long games of {shared.name}"
+
+
+def test_a_hold_up_names_a_bot_that_has_dropped_out_of_its_match(desk, office):
+    for role in ("scheduler", "arbiter", "worker"):
+        desk.announce(role, role)
+    office.add("ada/a")
+    office.start(office.create(["ada/a", "random"]))
+    office.lease("cup")
+    stall(desk)
+    assert office.show("cup").waiting_for == "ada/a@1 to connect"

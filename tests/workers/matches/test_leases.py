@@ -151,3 +151,17 @@ def test_a_match_that_keeps_failing_with_no_game_pauses_its_tournament(database,
     tournament = fail(1)
     assert tournament.state == "paused"
     assert f"match {matches[0]} failed 20 times" in wording.note(tournament)
+
+
+def test_the_bank_and_the_grace_pass_to_the_next_lease(database, matches):
+    (old,) = take(database, matches[0])
+    report = pb.Report(first=1, logs=[b"log"], winners=[0], decisions=[7, 9])
+    report.MergeFrom(pb.Report(seconds=[2.5, 0], slowest=[1, 0]))
+    with database.write() as session:
+        commits.commit(session, [(old, report)])
+        commits.store_grace(session, old, [0, 12.5])
+    expire(database)
+    with database.write() as session:
+        commits.store_grace(session, old, [0, 29])
+    (new,) = take(database, matches[0])
+    assert [(p.decisions, p.seconds, p.away) for p in new.players] == [(7, 2.5, 0), (9, 0, 12.5)]

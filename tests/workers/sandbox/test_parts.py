@@ -9,6 +9,8 @@ from unoarena_workers.sandbox import Limits, Sandbox, cgroup, probe
 from unoarena_workers.sandbox.output import Output
 from unoarena_workers.sandbox.readiness import way_out
 
+UBUNTUS_SETTING = "kernel.apparmor_restrict_unprivileged_userns"
+
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
 
 
@@ -46,6 +48,8 @@ def test_without_bubblewrap_nothing_runs(monkeypatch, tmp_path):
     ("complaint", "in_container", "advice"),
     [
         ("bwrap: setting up uid map: Permission denied", False, "user namespaces"),
+        ("bwrap: setting up uid map: Permission denied", False, UBUNTUS_SETTING),
+        ("bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted", True, UBUNTUS_SETTING),
         ("bwrap: No permissions to create new namespace", True, "seccomp=unconfined"),
         ("bwrap: Unknown option --disable-userns", True, "0.8 or newer"),
         ("ModuleNotFoundError: No module named 'grpc'", True, "pip install"),

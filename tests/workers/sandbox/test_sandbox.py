@@ -110,7 +110,8 @@ def test_the_host_is_out_of_reach(start, monkeypatch, python):
             print(sum(name.isdigit() for name in os.listdir("/proc")))
         """
         seen = finish(start(script, python=python)).split()
-    assert seen == ["allowed", "refused", "refused", "refused", "None", "2"]
+    # Python 3.15 first remarks that an editable install's folders are not there.
+    assert seen[-6:] == ["allowed", "refused", "refused", "refused", "None", "2"]
 
 
 def test_the_default_environment_hides_the_rest_of_the_installation(start):
@@ -128,7 +129,7 @@ def test_the_operators_environment_is_there_whole(start, tmp_path):
     (next((tmp_path / "env").glob("lib/*/site-packages")) / "special.py").write_text("print(42)")
     script = "import special; print(os.path.isdir('/packages/unoarena'))"
     assert finish(start(script, python=python)) == "42\nTrue\n"
-    assert "No module named 'grpc'" in probe(python)
+    assert "it lacks grpcio, platformdirs, protobuf" in probe(python)
     assert "Cannot run" in probe(tmp_path / "no-python")
 
 
@@ -153,7 +154,8 @@ def test_only_tmp_is_writable_and_only_so_far(start):
     script = """
         for folder in "/bot", "/", "/dev", "/run", "/packages", os.path.dirname(os.__file__):
             attempt(lambda: open(folder + "/new", "w"))
-        attempt(lambda: os.memfd_create("more"))
+        import ctypes
+        print("refused" if ctypes.CDLL(None).memfd_create(b"more", 0) < 0 else "allowed")
         for name in "/tmp/a", "/dev/shm/b":
             attempt(lambda: open(name, "wb").write(bytes(3 << 20)))
     """

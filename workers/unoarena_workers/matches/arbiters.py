@@ -10,7 +10,8 @@ from sqlalchemy.orm import Session
 from unoarena._core.address import Address
 from unoarena._core.login import Login
 from unoarena_server.accounts.tokens import OwnToken
-from unoarena_server.runtime import processes
+from unoarena_server.runtime import hosts, processes
+from unoarena_server.runtime.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -20,8 +21,9 @@ _LONGEST_AVOIDED = 15.0
 class Arbiters:
     """Shared by the worker's tasks. A race between two changes only how long one is avoided."""
 
-    def __init__(self, token: OwnToken) -> None:
+    def __init__(self, token: OwnToken, settings: Settings) -> None:
         self._token = token
+        self._settings = settings
         self._addresses: dict[str, Address] = {}
         self._seen_at: dict[str, datetime] = {}
         self._avoided: dict[str, tuple[datetime, float]] = {}
@@ -44,10 +46,15 @@ class Arbiters:
         return sorted(found)
 
     def address(self, arbiter: str) -> Address:
-        return self._addresses[arbiter]
+        """How this worker and its sandboxes reach it."""
+        return hosts.from_inside(self._addresses[arbiter], self._settings)
+
+    def advertised(self, arbiter: str) -> str:
+        """Where a bot is sent."""
+        return self._addresses[arbiter].target
 
     def login(self, arbiter: str) -> Login:
-        return Login(self._addresses[arbiter], self._token.get())
+        return Login(self.address(arbiter), self._token.get())
 
     def avoid(self, arbiter: str, problem: str, *, had_worked: bool = False) -> None:
         """`problem` is logged once for a run of failures, unless it is empty."""

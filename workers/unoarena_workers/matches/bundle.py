@@ -135,6 +135,7 @@ class Bundle:
         for player in lease.players:
             entry = pb.Player(version=player.version, name=player.name, house=player.house)
             entry.decisions, entry.seconds = player.decisions, player.seconds
+            entry.away = player.away
             if player.hosted:
                 key = SandboxKey(player.version, self._arbiters.address(lease.arbiter))
                 try:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Update, bindparam, case, insert, update
+from sqlalchemy import Connection, Update, bindparam, case, insert, select, update
 from sqlalchemy.orm import Session
 
 from unoarena._core.states import MatchState
@@ -14,7 +14,8 @@ from unoarena_server.ratings import pools
 from unoarena_server.runtime.metrics import WorkerMetrics, variant_label
 from unoarena_server.store.clock import database_time
 from unoarena_server.store.models import Game, Match, Player, Strike, Tournament, Version
-from unoarena_workers.matches.leases import Lease
+from unoarena_server.tournaments.lifecycle.queueing import play_on_after_walkovers
+from unoarena_workers.matches.leases import Lease, held
 
 # Built once: making a statement costs more than running it.
 _ADVANCE = (
@@ -71,6 +72,11 @@ def walkover(lease: Lease, absent: int) -> pb.Report:
     )
 
 
+def needs_a_turn(reports: Sequence[tuple[Lease, pb.Report]]) -> bool:
+    """Whether committing these may queue new matches, which a shared writer must not do."""
+    return any(len(lease.players) > 2 and walkovers(lease, report) for lease, report in reports)
+
+
 def commit(session: Session, reports: Sequence[tuple[Lease, pb.Report]]) -> set[int]:
     """Store the reports whose leases still hold, and return the matches whose leases do not."""
     connection = session.connection()
@@ -79,6 +85,7 @@ def commit(session: Session, reports: Sequence[tuple[Lease, pb.Report]]) -> set[
     players: list[dict[str, Any]] = []
     strikes: list[dict[str, Any]] = []
     rated = []
+    missed: dict[int, dict[int, int]] = defaultdict(dict)
     versions: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(int))
     tournaments: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(int))
     for lease, report in sorted(reports, key=lambda pair: (pair[0].match, pair[1].first)):
@@ -89,6 +96,8 @@ def commit(session: Session, reports: Sequence[tuple[Lease, pb.Report]]) -> set[
         if connection.execute(_ADVANCE, {**step, **then}).rowcount != 1:
             lost.add(lease.match)
             continue
+        if left and len(lease.players) > 2:
+            missed[lease.tournament][lease.match] = left
         games += [
             {"match_id": lease.match, "number": number, "winner": winner, "log": log}
             for number, (winner, log) in enumerate(
@@ -130,7 +139,17 @@ def commit(session: Session, reports: Sequence[tuple[Lease, pb.Report]]) -> set[
     pools.add_wins(session, rated)
     _increase(connection, _ADD_TO_VERSION, versions)
     _increase(connection, _ADD_TO_TOURNAMENT, tournaments)
+    for tournament, by_match in missed.items():
+        play_on_after_walkovers(session, tournament, by_match)
     return lost
+
+
+def store_grace(session: Session, lease: Lease, away: Sequence[float]) -> None:
+    """Keep how much of its grace each player has used, if the lease still holds."""
+    if session.scalar(select(Match.id).where(held([lease])).with_for_update()):
+        for position, seconds in enumerate(away):
+            own = update(Player).filter_by(match_id=lease.match, position=position)
+            session.connection().execute(own.values(away=seconds))
 
 
 def count(metrics: WorkerMetrics, lease: Lease, report: pb.Report) -> None:

@@ -41,7 +41,7 @@ class Connections:
     def redirect(self, arbiter: str, destinations: Mapping[int, str]) -> None:
         """Have idle versions sent from this arbiter to others."""
         if self.reach(arbiter):
-            targets = {v: self._arbiters.address(to).target for v, to in destinations.items()}
+            targets = {v: self._arbiters.advertised(to) for v, to in destinations.items()}
             self._links[arbiter].send(redirect=targets)
 
     def broken(self) -> list[str]:

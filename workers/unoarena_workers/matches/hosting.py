@@ -1,17 +1,17 @@
 """The uploaded bots that one worker runs: their sandboxes, tokens and output."""
 
+import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 from unoarena._core.address import Address
-from unoarena._core.archive import CANNOT_LOAD
-from unoarena._core.text import printable
 from unoarena.errors import LimitError, UnavailableError, UnoArenaError
 from unoarena_server.accounts import tokens
 from unoarena_server.bots import output
@@ -20,7 +20,10 @@ from unoarena_server.runtime.settings import Settings
 from unoarena_server.runtime.times import TIMES
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import Upload
+from unoarena_workers.matches.deaths import Blame, Death, Witness
 from unoarena_workers.sandbox import ARBITER_SOCKET, BOT_FOLDER, Limits, Sandbox, SandboxPool, probe
+
+log = logging.getLogger(__name__)
 
 START_SECONDS = TIMES.start_up
 MEMORY_A_SANDBOX = 256 << 20
@@ -36,6 +39,8 @@ _REST_SECONDS = 5.0
 _NEARLY = 0.8
 # A bundle with more uploads than this leaves a quarter of the sandboxes to trials and the like.
 _FEW_UPLOADS = 4
+# How many deaths of unclear cause are put down to the arena before one is put down to the bot.
+_DOUBTS = 2
 
 
 class SandboxKey(NamedTuple):
@@ -48,7 +53,8 @@ class _Hosted:
     sandbox: Sandbox
     token: tuple[int, str]
     """Its id and its text."""
-    last_line: str = ""
+    witness: Witness = field(default_factory=Witness)
+    death: Death | None = None
     reported: bool = False
 
 
@@ -56,6 +62,8 @@ class Hosting:
     """Shared by the worker's tasks, whose matches share a sandbox wherever its key is the same."""
 
     def __init__(self, database: Database, settings: Settings, metrics: WorkerMetrics) -> None:
+        self.on_trouble: Callable[[str], None] = lambda problem: None
+        """Is told why sandboxes have stopped working, and then "" when they work again."""
         self.works = False
         """Whether a sandbox is known to start here."""
         self._database = database
@@ -66,6 +74,9 @@ class Hosting:
         self._hosted: dict[SandboxKey, _Hosted] = {}
         self._busy: Mapping[int, Sandbox] = {}
         self._stored_at = self._extended_at = self._resting_until = 0.0
+        self._doubts: Counter[int] = Counter()
+        """By version."""
+        self._rechecking = threading.Lock()
         self._lock = threading.RLock()
 
     def find_out(self, on_problem: Callable[[str], None], wait: float) -> None:
@@ -137,16 +148,33 @@ class Hosting:
         """Time spent waiting for a busy machine is not counted against a bot's start-up."""
         return self._hosted[key].sandbox.own_seconds() < _NEARLY * START_SECONDS
 
-    def death(self, key: SandboxKey) -> str | None:
-        """A sentence on why the bot's process has ended, or None while it runs."""
+    def death(self, key: SandboxKey) -> Death | None:
+        """Why the bot's process has ended, or None while it runs. The blame is never unclear."""
         hosted = self._hosted[key]
-        reason = hosted.sandbox.exit_reason()
-        if reason is None:
-            return None
-        self.store_output([key])
-        if hosted.sandbox.exit_code == CANNOT_LOAD and hosted.last_line:
-            return hosted.last_line
-        return f"The bot {reason}."
+        if reason := hosted.sandbox.exit_reason():
+            with self._lock:
+                self.store_output([key])
+                hosted.death = hosted.death or self._judge(key, hosted.witness.death(reason))
+        return hosted.death
+
+    def too_slow(self, key: SandboxKey) -> Death:
+        """End a bot that has had its time to start."""
+        self._hosted[key].sandbox.stop(f"did not start within {START_SECONDS:.0f} s")
+        death = self.death(key)
+        assert death
+        return death
+
+    def _judge(self, key: SandboxKey, death: Death) -> Death:
+        if death.blame is Blame.ARENA:
+            self._resting_until = time.monotonic() + _REST_SECONDS
+            threading.Thread(target=self._recheck, name="probe", daemon=True).start()
+        elif death.blame is Blame.UNCLEAR:
+            self._doubts[key.version] += 1
+            if self._doubts[key.version] <= _DOUBTS:
+                return replace(death, blame=Blame.ARENA)
+            del self._doubts[key.version]
+            return replace(death, blame=Blame.BOT)
+        return death
 
     def report(self, key: SandboxKey, sentence: str) -> None:
         """Tell the author what became of their bot, once however many bundles notice."""
@@ -162,10 +190,7 @@ class Hosting:
         for key in keys:
             with self._lock:
                 if (hosted := self._hosted.get(key)) and (text := hosted.sandbox.drain_output()):
-                    last_line = printable(text.strip().rpartition("\n")[2], 500)
-                    hosted.last_line = last_line or hosted.last_line
-                    with self._database.write() as session:
-                        output.add_output(session, key.version, text)
+                    self._store(key, hosted.witness, text)
 
     def tend(self) -> None:
         """Store new output, keep tokens alive, and stop the sandboxes that have long been idle."""
@@ -195,6 +220,26 @@ class Hosting:
                         tokens.revoke(session, hosted.token[0])
                     del self._hosted[key]
 
+    def _store(self, key: SandboxKey, witness: Witness, text: str) -> None:
+        # Until the bot's code runs, what is printed is the operator's business.
+        if (text := witness.read(text)) and witness.started:
+            with self._database.write() as session:
+                output.add_output(session, key.version, text)
+
+    def _recheck(self) -> None:
+        """Take no uploads for as long as a bare sandbox does not start either."""
+        if not self._rechecking.acquire(blocking=False):
+            return
+        while problem := probe(self._python):
+            if self.works:
+                log.warning("Uploads cannot run on this worker until this is mended. %s", problem)
+            self.works = False
+            self.on_trouble(problem)
+            time.sleep(_REST_SECONDS)
+        self.works = True
+        self.on_trouble("")
+        self._rechecking.release()
+
     def _note_busy(self) -> None:
         # A new mapping each time, so that its readers need no lock.
         in_use = [self._hosted[key] for key in self._pool.in_use]
@@ -215,7 +260,8 @@ class Hosting:
                 token = tokens.issue(session, version=key.version)
         sandbox = Sandbox(
             archive,
-            ["-m", "unoarena._play.hosted", str(BOT_FOLDER)],
+            # With -P, no file of the upload's can stand in for a module that starts it.
+            ["-P", "-m", "unoarena._play.hosted", str(BOT_FOLDER)],
             arbiter=key.arbiter.target,
             env={
                 "UNOARENA_SERVER": str(key.arbiter.at(f"unix:{ARBITER_SOCKET}")),

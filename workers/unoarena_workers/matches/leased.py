@@ -27,6 +27,9 @@ class LeasedMatch:
     draining: bool = False
     missing: list[Contender] = field(default_factory=list)
     """Those that had no stream at its arbiter, by the latest report."""
+    away: Sequence[float] = ()
+    """The grace that each player has used, by the latest report."""
+    stored_away: Sequence[float] = ()
 
 
 class LeasedMatches:
@@ -59,14 +62,18 @@ class LeasedMatches:
     def add(self, lease: Lease) -> LeasedMatch:
         self._metrics.queue_wait.observe(lease.waited)
         held = self.by_match[lease.match] = LeasedMatch(lease)
+        if any(away := [player.away for player in lease.players]):
+            held.away = held.stored_away = away
         return held
 
     def commit(self, reports: Sequence[tuple[LeasedMatch, pb.Report]]) -> None:
         """Store results, and abandon the matches whose leases turn out to be lost."""
         if not reports:
             return
-        with self._metrics.commit.time(), self._database.write(shared=True) as session:
-            lost = commits.commit(session, [(held.lease, report) for held, report in reports])
+        by_lease = [(held.lease, report) for held, report in reports]
+        shared = not commits.needs_a_turn(by_lease)
+        with self._metrics.commit.time(), self._database.write(shared=shared) as session:
+            lost = commits.commit(session, by_lease)
         for held, report in reports:
             lease = held.lease
             if lease.match not in lost:
@@ -75,8 +82,19 @@ class LeasedMatches:
                 self.finished += report.ending == pb.ENDING_FINISHED
                 for position in report.missing if report.ending == pb.ENDING_FINISHED else ():
                     about = {**lease.about, "bot": lease.players[position].name}
-                    log.info("The bot is absent, and the other games are walkovers.", extra=about)
+                    log.info("The bot is absent, and loses its other games.", extra=about)
         self.abandon(held for held in self if held.lease.match in lost)
+
+    def store_grace(self) -> None:
+        """Games are stored as they end, but a bot that is away ends none."""
+        changed = [held for held in self if held.away != held.stored_away]
+        if not changed:
+            return
+        with self._database.write(shared=True) as session:
+            for held in sorted(changed, key=lambda each: each.lease.match):
+                commits.store_grace(session, held.lease, held.away)
+        for held in changed:
+            held.stored_away = held.away
 
     def renew(self) -> None:
         """This is also how a worker learns of a pause, a cancellation or another's claim."""

@@ -49,6 +49,8 @@ class Contender:
     decisions: int = field(compare=False)
     seconds: float = field(compare=False)
     """What it took for those decisions, under earlier leases."""
+    away: float = field(compare=False)
+    """The grace that it used under them."""
 
     @property
     def dials_in(self) -> bool:
@@ -115,7 +117,7 @@ def take(session: Session, matches: Collection[int]) -> list[Lease]:
     seated = select(
         Player.match_id, Version.id, Bot.name, Version.number, Bot.owner_id, Version.hosted
     )
-    seated = seated.add_columns(Player.decisions, Player.seconds)
+    seated = seated.add_columns(Player.decisions, Player.seconds, Player.away)
     seated = seated.select_from(Player).join(Version).join(Bot)
     seated = seated.where(among(Player.match_id, taken))
     for match, version, bot, number, owner, *rest in session.execute(

@@ -11,7 +11,8 @@ from unoarena_server.store.models import Tournament
 from unoarena_server.tournaments.lifecycle import trials
 from unoarena_workers.matches import commits
 from unoarena_workers.matches.connections import Connections
-from unoarena_workers.matches.hosting import START_SECONDS, Hosting, SandboxKey
+from unoarena_workers.matches.deaths import Blame, Death
+from unoarena_workers.matches.hosting import Hosting, SandboxKey
 from unoarena_workers.matches.leased import LeasedMatch, LeasedMatches
 from unoarena_workers.matches.leases import Contender
 
@@ -37,6 +38,7 @@ class ReportHandler:
         ended = [(held, report) for held, report in reports if report.ending]
         # Before the result, so that whoever waits for a verdict finds the output there too.
         self._hosting.store_output({key for held, _ in ended for key in held.hosted.values()})
+        self._leased.store_grace()
         self._leased.commit(
             [(held, r) for held, r in reports if r.logs or r.ending == pb.ENDING_FINISHED]
         )
@@ -49,12 +51,12 @@ class ReportHandler:
         for (player, key), held in users.items():
             if held not in self._leased or not (death := self._hosting.death(key)):
                 continue
-            if held.lease.is_trial or not held.gathered:
-                self._fail_to_start(player, key, death)
+            if death.blame is Blame.ARENA or held.lease.is_trial or not held.gathered:
+                self._end_without(player, key, death)
                 continue
             try:
                 # Like any bot, it has its grace in which to come back.
-                self._hosting.restart(key, death)
+                self._hosting.restart(key, death.sentence)
             except UnavailableError as error:
                 log.warning("%s", error, extra={**held.lease.about, "bot": player.name})
                 self._leased.give_back(h for h in self._leased if player in h.lease.players)
@@ -74,6 +76,7 @@ class ReportHandler:
                 continue
             held.missing = [held.lease.players[position] for position in report.missing]
             held.gathered = report.gathered
+            held.away = list(report.away) or held.away
             if report.logs or report.ending:
                 found.append((held, report))
             if report.ending:
@@ -95,8 +98,8 @@ class ReportHandler:
             elif report.ending == pb.ENDING_NOT_GATHERED and (
                 late := [p for p in absent if not self._hosting.may_yet_start(absent[p])]
             ):
-                reason = f"It did not start within {START_SECONDS:.0f} s."
-                self._fail_to_start(late[0], absent[late[0]], reason)
+                key = absent[late[0]]
+                self._end_without(late[0], key, self._hosting.too_slow(key))
             elif report.ending == pb.ENDING_FAILED:
                 self._leased.give_back([held], failed=True)
             else:
@@ -113,8 +116,18 @@ class ReportHandler:
         # One of these matches may be what brought the arbiter down.
         self._leased.give_back(matches, failed=had_worked)
 
-    def _fail_to_start(self, player: Contender, key: SandboxKey, reason: str) -> None:
-        """An uploaded bot that cannot run loses its trial, or the matches that wait for it."""
+    def _end_without(self, player: Contender, key: SandboxKey, death: Death) -> None:
+        """An uploaded bot that cannot run loses its trial, or the matches that wait for it.
+
+        If the arena is to blame, they are queued again instead.
+        """
+        reason = death.sentence
+        if death.blame is Blame.ARENA:
+            log.warning("%s Its matches are queued again.", reason, extra={"bot": player.name})
+            self._hosting.stop(key)
+            self._hosting.report(key, "The arena lost this run, and does not blame the bot.")
+            self._leased.give_back(held for held in self._leased if player in held.lease.players)
+            return
         waiting = [
             held
             for held in self._leased

@@ -4,6 +4,14 @@ from unoarena_workers.sandbox.bubblewrap import ARBITER_SOCKET, BOT_FOLDER
 from unoarena_workers.sandbox.limits import Limits
 from unoarena_workers.sandbox.pool import SandboxPool
 from unoarena_workers.sandbox.process import Sandbox
-from unoarena_workers.sandbox.readiness import probe
+from unoarena_workers.sandbox.readiness import check_python, probe
 
-__all__ = ["ARBITER_SOCKET", "BOT_FOLDER", "Limits", "Sandbox", "SandboxPool", "probe"]
+__all__ = [
+    "ARBITER_SOCKET",
+    "BOT_FOLDER",
+    "Limits",
+    "Sandbox",
+    "SandboxPool",
+    "check_python",
+    "probe",
+]

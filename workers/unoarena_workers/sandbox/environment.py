@@ -114,8 +114,13 @@ def _packages(names: list[str], seen: set[str]) -> Iterator[tuple[str, str]]:
                 # A module that stands alone has its bytecode in a folder shared with others.
                 if top.suffix == ".py" and (code := Path(cache_from_source(str(top)))).exists():
                     yield f"{PACKAGES}/__pycache__/{code.name}", str(code.resolve())
-        required = [line for line in distribution.requires or () if "extra ==" not in line]
-        yield from _packages([re.split(r"[^\w.-]", line)[0] for line in required], seen)
+        yield from _packages(list(requirements(distribution)), seen)
+
+
+def requirements(distribution: metadata.Distribution) -> dict[str, str]:
+    """What it requires, extras aside: each line by its package's name."""
+    lines = (line for line in distribution.requires or () if "extra ==" not in line)
+    return {re.split(r"[^\w.-]", line)[0]: line for line in lines}
 
 
 def _libraries(binaries: list[str]) -> list[str]:

@@ -27,16 +27,19 @@ def launch(plan: "dict[str, Any]") -> None:
     _try_to_write("/proc/self/oom_score_adj", "1000")
     # Where the kernel shares time between sessions, it is the session's niceness that counts.
     _try_to_write("/proc/self/autogroup", str(plan["niceness"]))
+    # Before the change of user, after which the standard library may be out of reach.
+    rules, hidden = _memory_file(), _memory_file()
     if (user := plan["user"]) is not None:
         _bring_within_reach(options, user)
         os.setgroups([])
         os.setgid(user)
         os.setuid(user)
-    options += ["--seccomp", _descriptor(bytes.fromhex(plan["seccomp"]))]
+    os.pwrite(rules, bytes.fromhex(plan["seccomp"]), 0)
+    options += ["--seccomp", str(rules)]
     # The options hold the token, and anyone on the host can read a command line.
-    hidden = _descriptor(b"".join(os.fsencode(option) + b"\0" for option in options))
+    os.pwrite(hidden, b"".join(os.fsencode(option) + b"\0" for option in options), 0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.execve(plan["bwrap"], ["bwrap", "--args", hidden, "--", *plan["command"]], {})
+    os.execve(plan["bwrap"], ["bwrap", "--args", str(hidden), "--", *plan["command"]], {})
 
 
 def _bring_within_reach(options: list[str], group: int) -> None:
@@ -76,11 +79,16 @@ def _mount(source: str, target: str, kind: bytes | None, flags: int) -> None:
     _call("mount", source.encode(), target.encode(), kind, ctypes.c_ulong(flags), None)
 
 
-def _call(function: str, *arguments: object) -> None:
+def _call(function: str, *arguments: object) -> int:
     import ctypes
 
-    if getattr(ctypes.CDLL(None, use_errno=True), function)(*arguments):
+    call = getattr(ctypes.CDLL(None, use_errno=True), function, None)
+    if call is None:
+        raise OSError(f"the C library has no {function}")
+    result: int = call(*arguments)
+    if result < 0:
         raise OSError(f"{function} failed: {os.strerror(ctypes.get_errno())}")
+    return result
 
 
 def _write(path: str, text: str) -> None:
@@ -95,10 +103,11 @@ def _try_to_write(path: str, text: str) -> None:
         return
 
 
-def _descriptor(content: bytes) -> str:
-    descriptor = os.memfd_create("sandbox", 0)
-    os.pwrite(descriptor, content, 0)
-    return str(descriptor)
+def _memory_file() -> int:
+    # A Python that was built for an old C library lacks it, as conda's does.
+    if hasattr(os, "memfd_create"):
+        return os.memfd_create("sandbox", 0)
+    return _call("memfd_create", b"sandbox", 0)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from unoarena._authoring.seat import Fault, ReportedError
 from unoarena._authoring.watchdog import Overtime
 from unoarena._core import wire
 from unoarena._core.text import printable
-from unoarena.errors import UnavailableError
+from unoarena.errors import ConflictError, UnavailableError
 from unoarena.rules import Action, Game, IllegalActionError
 from unoarena.v1 import play_pb2 as pb
 
@@ -105,6 +105,10 @@ class RemoteCandidate:
                 grpc.StatusCode.INVALID_ARGUMENT,
                 "A stream's first message must be a hello with the bot's name.",
             )
+        try:
+            wire.check_understanding(stream.hello)
+        except ConflictError as refusal:
+            context.abort(grpc.StatusCode.FAILED_PRECONDITION, str(refusal))
         if not context.add_callback(stream.close):
             return
         threading.Thread(target=stream.read, daemon=True).start()

@@ -1,6 +1,7 @@
 """Keeps a driver on a stream: sends its answers promptly, reconnects, follows redirects."""
 
 import logging
+import os
 import random
 import threading
 from collections.abc import Callable, Iterator
@@ -9,6 +10,7 @@ from typing import Any
 import grpc
 
 from unoarena._bot import Bot
+from unoarena._core import interrupts
 from unoarena._core.address import Address
 from unoarena._core.login import Login
 from unoarena._core.stream.driver import Answers, BotDriver
@@ -70,6 +72,10 @@ class Session:
         """A `fixed` session serves one address for good: it waits for it and tries no other."""
         self._driver = BotDriver(bot)
         self._hello = pb.Hello(bot=name, fingerprint=fingerprint, max_games=max_games)
+        # Not from `random`, which a bot may have seeded alike in each of its processes.
+        self._hello.process = int.from_bytes(os.urandom(8)) | 1
+        # Empty lists: it gets by with any colour, action and event.
+        self._hello.understands.SetInParent()
         self._login = login
         self._fixed = fixed
         self._stopped = threading.Event()
@@ -77,6 +83,8 @@ class Session:
         self._arbiters: list[str] = []
         self._failures = 0
         self.welcomed = threading.Event()
+        self.problem = ""
+        """Why it has no stream, once that is more than a single failure."""
 
     def retire(self) -> None:
         """Play on while the stream lasts, and open no other."""
@@ -102,6 +110,7 @@ class Session:
                     raise
                 if self._failures == 0 and not self._fixed:
                     log.warning("%s Trying again until it answers.", error)
+                self.problem = str(error) if self._failures else ""
                 self._failures += 1
                 # A broken stream's games wait where they were, so that arbiter comes first.
                 others = [home.target, *self._arbiters]
@@ -114,7 +123,9 @@ class Session:
         self._hello.reconnecting = self.welcomed.is_set()
         self._hello.open_games[:] = self._driver.open_games()
         sender = _Sender(self._hello)
-        with address.channel() as channel:
+        channel = address.channel()
+        # An interrupt within gRPC can leave a lock held, and closing the channel then never ends.
+        with interrupts.deferred(self.stop) as interrupt, channel:
             play = channel.stream_stream(
                 "/unoarena.v1.PlayService/Play",
                 pb.PlayRequest.SerializeToString,
@@ -128,7 +139,14 @@ class Session:
                     if batch.HasField("welcome"):
                         self._welcome(batch.welcome)
                     sender.thinking(True)
-                    self._driver.handle(batch, sender.answers)
+                    try:
+                        interrupt.held = False
+                        if not interrupt.pending:
+                            self._driver.handle(batch, sender.answers)
+                    finally:
+                        interrupt.held = True
+                    if interrupt.pending:
+                        return None
                     sender.thinking(False)
                     if batch.HasField("redirect"):
                         return None if self._fixed else str(batch.redirect.address)
@@ -144,7 +162,7 @@ class Session:
             self._arbiters = list(welcome.arbiters)
             if self._failures or not self.welcomed.is_set():
                 log.info("Connected as %s@%d.", welcome.bot, welcome.version)
-        self._failures = 0
+        self._failures, self.problem = 0, ""
         self.welcomed.set()
 
 

@@ -1,4 +1,4 @@
-"""Tournaments, standings and ratings as text."""
+"""Tournaments and standings as text."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 from unoarena._core.terminal.output import print_table, say
 
 if TYPE_CHECKING:
-    from unoarena.records import Rating, Standing, Tournament
+    from unoarena.records import Standing, Tournament
 
 _IF_ANY = {
     ">group": "stage_group",
     ">points": "swiss_points",
     ">strikes": "strikes",
     ">forfeits": "forfeits",
-    ">walkovers": "walkovers",
+    ">missed": "walkovers",
+    ">unopposed": "walkover_wins",
 }
 
 
@@ -26,12 +27,13 @@ def local_time(time: datetime | None) -> str:
 def place(row: "Standing") -> str:
     if row.disqualified or row.yardstick:
         return "out" if row.disqualified else "-"
-    return f"{'~' if row.too_close else ''}{row.place}"
+    return f"{'~' if row.too_close else ''}{row.place or ''}"
 
 
 def win_rate(row: "Standing") -> tuple[str, str]:
     """With its interval."""
-    return (f"{row.win_rate:.1%}", f"{row.low:.1%}–{row.high:.1%}") if row.games else ("", "")
+    interval = f"{row.low:.1%}–{row.high:.1%}" if row.games > row.walkovers else ""
+    return f"{row.win_rate:.1%}" if row.games else "", interval
 
 
 def print_standings(rows: "Sequence[Standing]", title: str) -> None:
@@ -49,21 +51,12 @@ def print_standings(rows: "Sequence[Standing]", title: str) -> None:
         say("~ These games cannot tell it from the place above.")
     if any(row.yardstick for row in rows):
         say("- A yardstick, which takes no place.")
-
-
-def pool_name(rating: "Rating") -> str:
-    scoring = f"{rating.scoring} to {rating.target}" if rating.target else "single rounds"
-    return f"{rating.variant}, {rating.seats} seats, {scoring}"
-
-
-def print_ratings(ratings: "Sequence[Rating]") -> None:
-    for pool, rows in groupby(ratings, pool_name):
-        say()
-        cells = [
-            (at, f"{r.bot}@{r.version}", f"{r.elo:.0f}", f"{r.low:.0f}–{r.high:.0f}", r.games)
-            for at, r in enumerate(rows, 1)
-        ]
-        print_table([">#", "bot", ">Elo", ">95% interval", ">games"], cells, f"Elo: {pool}")
+    if any(row.walkovers for row in rows):
+        say("A game that a bot missed is lost.")
+    if any(row.walkover_wins for row in rows):
+        say("An unopposed game is one that had no opponent to play.")
+    if any(row.short_games for row in rows):
+        say("Some games had fewer bots. The rates put those on a full table's scale.")
 
 
 def status(shown: "Tournament") -> str:
@@ -94,12 +87,14 @@ def print_tournament(shown: "Tournament", *, by_variant: bool = False) -> None:
     if shown.note:
         say(shown.note)
     if shown.standings:
+        if not any(row.place for row in shown.standings):
+            say("It has no winner, and gives no places." if shown.over else "Nobody has come.")
         say()
         print_standings(shown.standings, shown.latest_run or "Standings")
         rates = [row.win_rate for row in shown.standings if row.place]
         if rates != sorted(rates, reverse=True):
             say("Places follow the format, so they differ from the order of win rates.")
     for variant, rows in groupby(shown.variant_standings, lambda row: row.variant):
-        if by_variant:
+        if by_variant and len(shown.variants) > 1:
             say()
             print_standings(list(rows), variant)

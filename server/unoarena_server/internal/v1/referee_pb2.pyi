@@ -28,7 +28,7 @@ class _EndingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Ending.ValueTy
     ENDING_UNSPECIFIED: _Ending.ValueType  # 0
     """It goes on."""
     ENDING_FINISHED: _Ending.ValueType  # 1
-    """Every game was played, or a bot left and the rest are walkovers."""
+    """Every game was played, or a bot left and loses the rest."""
     ENDING_NOT_GATHERED: _Ending.ValueType  # 2
     """Some bot never came."""
     ENDING_HANDED_BACK: _Ending.ValueType  # 3
@@ -42,7 +42,7 @@ class Ending(_Ending, metaclass=_EndingEnumTypeWrapper):
 ENDING_UNSPECIFIED: Ending.ValueType  # 0
 """It goes on."""
 ENDING_FINISHED: Ending.ValueType  # 1
-"""Every game was played, or a bot left and the rest are walkovers."""
+"""Every game was played, or a bot left and loses the rest."""
 ENDING_NOT_GATHERED: Ending.ValueType  # 2
 """Some bot never came."""
 ENDING_HANDED_BACK: Ending.ValueType  # 3
@@ -237,6 +237,7 @@ class Player(_message.Message):
     SANDBOX_FIELD_NUMBER: _builtins.int
     DECISIONS_FIELD_NUMBER: _builtins.int
     SECONDS_FIELD_NUMBER: _builtins.int
+    AWAY_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     """The version's id."""
     name: _builtins.str
@@ -249,6 +250,8 @@ class Player(_message.Message):
     """Its decisions in the match's stored games."""
     seconds: _builtins.float
     """The time that those took. Its bank of time goes on from there."""
+    away: _builtins.float
+    """The seconds of its grace that it used under earlier leases."""
     def __init__(
         self,
         *,
@@ -258,10 +261,11 @@ class Player(_message.Message):
         sandbox: _builtins.int = ...,
         decisions: _builtins.int = ...,
         seconds: _builtins.float = ...,
+        away: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["decisions", b"decisions", "house", b"house", "name", b"name", "sandbox", b"sandbox", "seconds", b"seconds", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["away", b"away", "decisions", b"decisions", "house", b"house", "name", b"name", "sandbox", b"sandbox", "seconds", b"seconds", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -315,6 +319,7 @@ class Report(_message.Message):
     MISSING_FIELD_NUMBER: _builtins.int
     ENDING_FIELD_NUMBER: _builtins.int
     GATHERED_FIELD_NUMBER: _builtins.int
+    AWAY_FIELD_NUMBER: _builtins.int
     match: _builtins.int
     """The match's id."""
     lease: _builtins.int
@@ -353,6 +358,10 @@ class Report(_message.Message):
     def missing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Positions that have no stream here; with `ENDING_FINISHED`, those that left for good."""
 
+    @_builtins.property
+    def away(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """For each position, the seconds of its grace that it has used in the whole match."""
+
     def __init__(
         self,
         *,
@@ -368,10 +377,11 @@ class Report(_message.Message):
         missing: _abc.Iterable[_builtins.int] | None = ...,
         ending: Global___Ending.ValueType = ...,
         gathered: _builtins.bool = ...,
+        away: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["decisions", b"decisions", "ending", b"ending", "first", b"first", "gathered", b"gathered", "lease", b"lease", "logs", b"logs", "match", b"match", "missing", b"missing", "seconds", b"seconds", "slowest", b"slowest", "strikes", b"strikes", "winners", b"winners"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["away", b"away", "decisions", b"decisions", "ending", b"ending", "first", b"first", "gathered", b"gathered", "lease", b"lease", "logs", b"logs", "match", b"match", "missing", b"missing", "seconds", b"seconds", "slowest", b"slowest", "strikes", b"strikes", "winners", b"winners"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

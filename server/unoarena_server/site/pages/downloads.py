@@ -14,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 from unoarena import records
 from unoarena._core.game_log import GameLog
 from unoarena._core.spreadsheet import write_csv
-from unoarena._core.states import MatchState
+from unoarena._core.states import MatchState, progress
 from unoarena.errors import LimitError
 from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import tournaments
@@ -28,6 +28,7 @@ _GAMES_AT_ONCE = 50
 _COLUMNS = [
     f.name for f in fields(records.Standing) if f.name not in ("fingerprint", "received_at")
 ]
+_STATUS = "tournament_status"
 
 _exports = threading.BoundedSemaphore(MOST_EXPORTS)
 _to_json = json.JSONEncoder(separators=(",", ":")).encode
@@ -39,9 +40,13 @@ def _saved_as(tournament: tournaments.Summary, ending: str) -> dict[str, str]:
 
 
 def _rows(request: PageRequest, tournament: tournaments.Summary) -> list[dict[str, object]]:
+    shown = tournament.row
+    status = progress(shown.state, shown.games, shown.planned_games)
     return [
-        {column: getattr(row, column) for column in _COLUMNS} | {"place": row.place or None}
-        for row in standings.read(request.session, tournament.row.id)
+        {column: getattr(row, column) for column in _COLUMNS}
+        | {"place": row.place or None, _STATUS: status}
+        for row in standings.read(request.session, shown)
+        if not row.variant or len(tournament.spec.variants) > 1
     ]
 
 
@@ -52,7 +57,8 @@ def standings_json(request: PageRequest) -> Response:
 
 def standings_csv(request: PageRequest) -> Response:
     tournament, file = tournaments.find(request), io.BytesIO()
-    write_csv(file, _COLUMNS, (map(_cell, row.values()) for row in _rows(request, tournament)))
+    rows = (map(_cell, row.values()) for row in _rows(request, tournament))
+    write_csv(file, [*_COLUMNS, _STATUS], rows)
     headers = _saved_as(tournament, "standings.csv")
     return Response(file.getvalue(), headers=headers, media_type="text/csv")
 

@@ -15,10 +15,13 @@ from unoarena_server.site.pages import tournaments
 from unoarena_server.store.lists import among
 from unoarena_server.store.models import Bot, Entrant, Leg, Match, Player, Version
 from unoarena_server.tournaments.formats.knockout import table_winner
-from unoarena_server.tournaments.formats.pairings import Pairing, PairingResult
+from unoarena_server.tournaments.lifecycle.results import MISSED, REPLAYED, UNOPPOSED
 
 # Unless asked for more, a bracket is drawn from the first leg that has no more tables than this.
 _TABLES_AT_A_GLANCE = 8
+
+_Counts = Counter[tuple[int, int, int]]
+"""By leg, table and entrant."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class _Line:
     bot: str
     seed: int
     wins: int | None
+    absent: bool
     through: bool
     out: bool
     disqualified: bool
@@ -85,7 +89,7 @@ def _lines(
     }
     seeds = {each: seed for seed, each in enumerate(row.seeds[stage], 1)}
     competing = {each: seed for each, seed in seeds.items() if not entrants[each].disqualified}
-    wins, undecided = _results(request, tournament, [leg for leg, _ in legs])
+    wins, missed, undecided = _results(request, tournament, [leg for leg, _ in legs])
     found = {}
     for number, ((leg, unqueued), boxes) in enumerate(zip(legs, columns, strict=False), 1):
         later = {each for box in columns[number] for each in box.entrants} if boxes[1:] else set()
@@ -94,13 +98,15 @@ def _lines(
             settled = (leg, box.index) not in undecided and box.index < len(boxes) - unqueued
             winner = next((each for each in box.entrants if each in later), None)
             if winner is None and settled:
-                result = PairingResult(Pairing(tuple(box.entrants)), won, sum(won))
-                winner = table_winner(result, competing)
+                keys = {each: (leg, box.index, each) for each in box.entrants}
+                merits = {each: (wins[key], -missed[key]) for each, key in keys.items()}
+                winner = table_winner(merits, competing)
             found[leg, box.index] = [
                 _Line(
                     names[each],
                     seeds[each],
                     count if any(won) else None,
+                    not count and missed[leg, box.index, each] > 0,
                     each == winner,
                     winner is not None and each != winner,
                     entrants[each].disqualified,
@@ -112,18 +118,18 @@ def _lines(
 
 def _results(
     request: PageRequest, tournament: tournaments.Summary, legs: Sequence[int]
-) -> tuple[Counter[tuple[int, int, int]], set[tuple[int, int]]]:
-    """Wins by leg, table and entrant, walkovers included; and the tables not played out."""
+) -> tuple[_Counts, _Counts, set[tuple[int, int]]]:
+    """Wins, with games that nobody else came to; games missed; and the tables not played out."""
     query = select(
-        *(Match.leg_id, Match.table_index, Match.state, Match.counted, Match.walkovers),
-        *(Player.entrant_id, Player.wins, Player.absent),
+        *(Match.leg_id, Match.table_index, Match.state, Match.counted, Player.entrant_id),
+        *((Player.wins + UNOPPOSED).label("wins"), MISSED.label("missed")),
     ).join(Player)
     query = query.where(Match.tournament_id == tournament.row.id, among(Match.leg_id, legs))
-    wins: Counter[tuple[int, int, int]] = Counter()
+    wins, missed = _Counts(), _Counts()
     undecided = set()
-    for each in request.session.execute(query.where(Match.state != MatchState.VOID)):
-        gifts = 0 if each.absent else each.walkovers
-        wins[each.leg_id, each.table_index, each.entrant_id] += each.wins + gifts
+    for each in request.session.execute(query.where(Match.state != MatchState.VOID, ~REPLAYED)):
+        wins[each.leg_id, each.table_index, each.entrant_id] += each.wins
+        missed[each.leg_id, each.table_index, each.entrant_id] += each.missed
         if each.state in OPEN_MATCHES or (each.state == MatchState.CANCELLED and each.counted):
             undecided.add((each.leg_id, each.table_index))
-    return wins, undecided
+    return wins, missed, undecided

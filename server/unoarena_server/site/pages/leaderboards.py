@@ -3,6 +3,7 @@
 from sqlalchemy import exists, func, select
 from starlette.responses import Response
 
+from unoarena._core.elo import ANCHOR
 from unoarena.errors import NotFoundError
 from unoarena_server.ratings import leaderboard
 from unoarena_server.site import charts
@@ -44,6 +45,7 @@ def show(request: PageRequest) -> Response:
     )
     query = select(
         *(Bot.name, Version.number, Rating.elo, Rating.low, Rating.high, Rating.games),
+        Rating.anchor_margin,
         (Rating.elo - earlier.scalar_subquery()).label("trend"),
     )
     query = query.select_from(Rating).join(Version).join(Bot).where(Rating.pool_id == pool.id)
@@ -55,9 +57,11 @@ def show(request: PageRequest) -> Response:
         session.scalar(query.with_only_columns(func.count())),
         size=100,
     )
+    anchor = session.execute(query.where(Bot.name == ANCHOR)).first()
     return request.render(
         "leaderboard",
         pool=pool,
+        anchor=anchor,
         page=page,
         all_versions=all_versions,
         axis=charts.scale((end for row in page.rows for end in (row.low, row.high)), 40, steps=6),

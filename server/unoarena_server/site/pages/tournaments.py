@@ -83,7 +83,7 @@ def chosen_variant(request: PageRequest, tournament: Summary) -> str:
 
 
 def table(request: PageRequest, tournament: Summary, variant: str = "") -> list[records.Standing]:
-    rows = standings.read(request.session, tournament.row.id)
+    rows = standings.read(request.session, tournament.row)
     return [row for row in rows if row.variant == variant]
 
 
@@ -113,7 +113,7 @@ def show(request: PageRequest) -> Response:
     variant = chosen_variant(request, tournament)
     rows = table(request, tournament, variant)
     page = request.page_of(rows, size=100)
-    ends = [end for row in page.rows if row.games for end in (row.low, row.high)]
+    ends = [end for row in page.rows if row.games > row.walkovers for end in (row.low, row.high)]
     stored = request.session.scalar(
         select(Standings.revision).filter_by(tournament_id=tournament.row.id)
     )
@@ -123,7 +123,7 @@ def show(request: PageRequest) -> Response:
         t=tournament,
         variant=variant,
         page=page,
-        podium=[row for row in rows if 1 <= row.place <= 3 and row.games],
+        podium=[row for row in rows if 1 <= row.place <= 3 and row.games > row.walkovers],
         swiss=any(row.swiss_points for row in rows),
         even=even,
         # The last games of a cancelled tournament reach its standings a moment later.

@@ -1,7 +1,11 @@
 """Who plays in a stage, at which tables, and with what result."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
+
+from unoarena_server.tournaments.formats.scores import Score
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,15 +37,57 @@ class Pairing:
 
 @dataclass(frozen=True, slots=True)
 class PairingResult:
-    """A table's wins, summed over the variants, with walkovers included."""
+    """A table's games, summed over the variants. The tuples of numbers are by entrant."""
 
     pairing: Pairing
     wins: tuple[int, ...]
     games: int
+    """Those that the whole table played."""
+    missed: tuple[int, ...] = ()
+    """Games that each was absent from. It is empty if all came, and so is `unopposed`."""
+    unopposed: tuple[int, ...] = ()
+    short: tuple["PairingResult", ...] = ()
+    """What some of them played among themselves, without the absent and the disqualified."""
 
-    def wins_by_entrant(self) -> Iterable[tuple[int, int]]:
-        return zip(self.pairing.entrants, self.wins, strict=True)
+    @property
+    def parts(self) -> tuple["PairingResult", ...]:
+        return self, *self.short
+
+    @property
+    def begun(self) -> bool:
+        return bool(self.games or self.missed or self.short)
+
+    def rows(self) -> Iterable[tuple[int, int, int, int]]:
+        """Each entrant with its wins, missed games and unopposed games, leaving out `short`."""
+        absences = self.missed or repeat(0), self.unopposed or repeat(0)
+        return zip(self.pairing.entrants, self.wins, *absences, strict=False)
+
+    def merits(self) -> dict[int, tuple[int, int]]:
+        """What decides this table, the more the better: wins, and then not missing games.
+
+        Here, and nowhere else, a game that nobody else came to is won.
+        """
+        found = dict.fromkeys(self.pairing.entrants, (0, 0))
+        for part in self.parts:
+            for entrant, won, missed, unopposed in part.rows():
+                found[entrant] = found[entrant][0] + won + unopposed, found[entrant][1] - missed
+        return found
 
 
 History = Sequence[Sequence[PairingResult]]
 """The results of a stage so far, leg by leg, byes included."""
+
+
+def full_size(history: History) -> int:
+    """How many bots a whole table has."""
+    return max([2, *(len(result.wins) for result in chain.from_iterable(history))])
+
+
+def scores(parts: Iterable[PairingResult]) -> dict[int, Score]:
+    """By entrant. One that is at none of these has an empty score."""
+    found: dict[int, Score] = defaultdict(Score)
+    for part in parts:
+        seats, games = len(part.wins), part.games
+        for entrant, won, missed, unopposed in part.rows():
+            found[entrant].add(seats, won, games, missed, unopposed)
+    return found

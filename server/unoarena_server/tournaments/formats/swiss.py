@@ -1,12 +1,19 @@
 """In each leg, bots meet those nearest in the standings that they have not met yet."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import chain
 
-from unoarena_server.tournaments.formats.pairings import Entrant, History, Pairing
-from unoarena_server.tournaments.formats.ranking import counted, win_rates
+from unoarena_server.tournaments.formats.pairings import (
+    Entrant,
+    History,
+    Pairing,
+    full_size,
+    scores,
+)
+from unoarena_server.tournaments.formats.ranking import win_rates
 from unoarena_server.tournaments.spec import Stage
 
 
@@ -46,36 +53,49 @@ def tiers(stage: Stage, entrants: Sequence[Entrant], history: History) -> list[l
     return [[each for each in swiss_order(entrants, history) if each in competing]]
 
 
-def swiss_points(
-    entrants: Sequence[Entrant], history: History
-) -> tuple[dict[int, Fraction], dict[int, list[int]]]:
-    """The points and the opponents of everybody still playing."""
-    points = {each.id: Fraction(0) for each in entrants if not each.withdrawn}
-    opponents: dict[int, list[int]] = defaultdict(list)
-    results = list(chain.from_iterable(history))
+@dataclass
+class SwissRecord:
+    points: Fraction = Fraction(0)
+    opponents: list[int] = field(default_factory=list)
+    legs_missed: int = 0
+
+
+def swiss_records(entrants: Sequence[Entrant], history: History) -> dict[int, SwissRecord]:
+    """Of everybody still playing."""
+    records = {each.id: SwissRecord() for each in entrants if not each.withdrawn}
     # A whole point would make sitting out as good as beating a table of ten.
-    bye = Fraction(1, 2) if any(len(each.wins) > 2 for each in results) else Fraction(1)
-    for result in results:
-        seated = {each: won for each, won in result.wins_by_entrant() if each in points}
-        for entrant, won in seated.items():
+    bye = Fraction(1, 2) if full_size(history) > 2 else Fraction(1)
+    overall = scores(part for result in chain.from_iterable(history) for part in result.parts)
+    for result in chain.from_iterable(history):
+        merits, found = result.merits(), scores(result.parts)
+        seated = [each for each in merits if each in records]
+        for entrant in seated:
+            record, own = records[entrant], found[entrant]
             others = [other for other in seated if other != entrant]
-            if not others:
-                points[entrant] += bye
-            elif result.games:
-                halves = sum((won > seated[other]) + (won >= seated[other]) for other in others)
-                points[entrant] += Fraction(halves, 2 * len(others))
-                opponents[entrant] += others
-    return points, opponents
+            if not own.attendance:
+                record.legs_missed += 1
+            elif not others:
+                # A bot that never comes must not pass one that does.
+                record.points += bye if overall[entrant].attendance else 0
+            elif result.begun:
+                # Outscoring a bot that missed games is worth something only if no other came.
+                rivals = [each for each in others if found[each].missed <= own.missed] or others
+                mine = merits[entrant]
+                halves = sum((mine > merits[each]) + (mine >= merits[each]) for each in rivals)
+                record.points += Fraction(halves, 2 * len(rivals))
+                record.opponents += [each for each in rivals if found[each].attendance]
+    return records
 
 
 def swiss_order(entrants: Sequence[Entrant], history: History) -> list[int]:
     """Everybody still playing, yardsticks too: by points, opponents' points, then win rate."""
-    points, opponents = swiss_points(entrants, history)
-    rates = win_rates(counted(entrants, history))
+    records, rates = swiss_records(entrants, history), win_rates(entrants, history)
+    # An opponent that left later was no weaker for that, so a leg that it missed counts as even.
+    worth = {each: own.points + Fraction(own.legs_missed, 2) for each, own in records.items()}
 
-    def merit(entrant: int) -> tuple[Fraction, Fraction, float]:
-        met = opponents[entrant]
-        strength = sum((points[other] for other in met), Fraction(0)) / max(len(met), 1)
-        return -points[entrant], -strength, -rates[entrant]
+    def merit(entrant: int) -> tuple[Fraction, int, Fraction, float]:
+        own = records[entrant]
+        strength = sum(map(worth.__getitem__, own.opponents), Fraction(0))
+        return -own.points, own.legs_missed, -strength / max(len(own.opponents), 1), -rates[entrant]
 
-    return sorted(points, key=merit)
+    return sorted(records, key=merit)

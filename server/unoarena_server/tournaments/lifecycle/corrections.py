@@ -11,6 +11,7 @@ from unoarena.errors import ConflictError, InvalidInputError, LimitError, NotFou
 from unoarena_server.accounts import audit
 from unoarena_server.accounts.tokens import Caller
 from unoarena_server.bots import registry
+from unoarena_server.bots.descriptions import Online
 from unoarena_server.ratings import pools
 from unoarena_server.store.clock import database_now
 from unoarena_server.store.lists import among
@@ -19,7 +20,7 @@ from unoarena_server.tournaments.lifecycle import lookup
 from unoarena_server.tournaments.lifecycle.control import cancel_matches, check_not_a_trial
 from unoarena_server.tournaments.lifecycle.entries import choose_entries
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
-from unoarena_server.tournaments.lifecycle.queueing import queue_matches
+from unoarena_server.tournaments.lifecycle.queueing import Fixture, play_on, queue_matches, seated
 from unoarena_server.validation.names import unknown_name
 
 MAX_REPEATS = 5_000
@@ -31,18 +32,47 @@ def disqualify(
     check_not_a_trial(tournament)
     if not tournament.started_at:
         raise ConflictError(f"{tournament.name} has not started. Edit its entrants instead.")
-    for entrant in _entrants(session, tournament, bot):
-        if entrant.disqualified:
-            continue
+    entrants = [each for each in _entrants(session, tournament, bot) if not each.disqualified]
+    if not entrants:
+        return
+    for entrant in entrants:
         entrant.disqualified = True
-        unplayed = select(func.sum(Match.planned - Match.played))
-        unplayed = unplayed.where(_matches_of(entrant), Match.state.in_(OPEN_MATCHES))
-        tournament.planned_games -= int(session.scalar(unplayed) or 0)
-        cancel_matches(session, _matches_of(entrant))
-        _uncount(session, _matches_of(entrant))
-        tournament.revision += 1
-        detail = f"{bot}: {reason}" if reason else bot
-        audit.record(session, caller, "disqualify", tournament.name, detail)
+    theirs = _matches_of(*entrants)
+    again = _to_play_without(session, tournament, theirs)
+    unplayed = select(func.sum(Match.planned - Match.played))
+    unplayed = unplayed.where(theirs, Match.state.in_(OPEN_MATCHES))
+    tournament.planned_games -= int(session.scalar(unplayed) or 0)
+    cancel_matches(session, theirs)
+    _uncount(session, theirs)
+    if games := play_on(session, tournament, again):
+        tournament.planned_games += games
+        _reopen(session, tournament)
+    tournament.revision += 1
+    detail = f"{bot}: {reason}" if reason else bot
+    audit.record(session, caller, "disqualify", tournament.name, detail)
+
+
+def _to_play_without(
+    session: Session, tournament: Tournament, theirs: ColumnElement[bool]
+) -> dict[int, int]:
+    """Which of a disqualified bot's matches the others play afresh, with their games.
+
+    A finished one is left if one of them is offline, which would now cost that bot walkovers.
+    """
+    leg = lookup.latest_leg(session, tournament.id)
+    if leg is None or tournament.state == TournamentState.CANCELLED:
+        return {}
+    last = select(Match).where(theirs, Match.leg_id == leg.id, Match.continued_in.is_(None))
+    matches = session.scalars(last.where(Match.state != MatchState.VOID)).all()
+    online = Online(session)
+    entered = select(Entrant, Version).join(Version).where(Entrant.tournament_id == tournament.id)
+    able = {e.id for e, version in session.execute(entered) if e.disqualified or version in online}
+    left = seated(session, [match.id for match in matches], absent_too=False)
+    return {
+        match.id: match.planned
+        for match in matches
+        if match.state in OPEN_MATCHES or able.issuperset(left[match.id])
+    }
 
 
 def repeat(session: Session, caller: Caller, ids: Sequence[int]) -> tuple[Tournament, list[int]]:
@@ -57,18 +87,11 @@ def repeat(session: Session, caller: Caller, ids: Sequence[int]) -> tuple[Tourna
                     f"Later pairings rest on match {match.id}. "
                     "Only the latest leg can be played again."
                 )
-            if not match.counted:
-                raise ConflictError(f"A bot of match {match.id} is disqualified.")
-        _play_again(session, tournament, fresh)
+        if unplayable := _play_again(session, tournament, fresh):
+            raise ConflictError(f"A bot of match {unplayable[0]} is disqualified.")
         listed = " ".join(str(match.id) for match in fresh)
         audit.record(session, caller, "repeat-match", tournament.name, listed)
-    standing = select(Match.leg_id, Match.table_index, Match.pool_id, Match.id).where(
-        Match.tournament_id == tournament.id,
-        among(Match.table_index, {match.table_index for match in matches}),
-        Match.state != MatchState.VOID,
-    )
-    by_slot = {tuple(slot): match for *slot, match in session.execute(standing)}
-    return tournament, [by_slot[m.leg_id, m.table_index, m.pool_id] for m in matches]
+    return tournament, [chain[0].id for chain in _chains(session, matches)]
 
 
 def grant(session: Session, caller: Caller, tournament: Tournament, name: str) -> None:
@@ -93,7 +116,8 @@ def grant(session: Session, caller: Caller, tournament: Tournament, name: str) -
     session.add(entrant)
     session.flush()
     if leg is not None:
-        own = select(Match).where(_matches_of(entrant), Match.leg_id == leg.id, Match.counted)
+        own = select(Match).where(_matches_of(entrant), Match.leg_id == leg.id)
+        own = own.where(Match.state != MatchState.VOID)
         _play_again(session, tournament, session.scalars(own.order_by(Match.id)).all())
     tournament.revision += 1
     audit.record(session, caller, "grant", tournament.name, f"{bot.name}@{version.number}")
@@ -146,9 +170,9 @@ def _entrants(session: Session, tournament: Tournament, name: str) -> list[Entra
     return found
 
 
-def _matches_of(entrant: Entrant) -> ColumnElement[bool]:
-    own = select(Player.match_id).where(Player.entrant_id == entrant.id).correlate(None)
-    return Match.id.in_(own)
+def _matches_of(*entrants: Entrant) -> ColumnElement[bool]:
+    own = select(Player.match_id).where(among(Player.entrant_id, [each.id for each in entrants]))
+    return Match.id.in_(own.correlate(None))
 
 
 def _open_leg(session: Session, tournament: Tournament) -> Leg | None:
@@ -164,29 +188,63 @@ def _uncount(session: Session, which: ColumnElement[bool]) -> None:
     session.connection().execute(update(Match).where(which).values(counted=False))
 
 
-def _play_again(session: Session, tournament: Tournament, matches: Sequence[Match]) -> None:
-    """Void matches of one leg, and queue their tables afresh."""
-    if not matches:
-        return
-    ids = [match.id for match in matches]
-    seated: dict[int, list[int]] = defaultdict(list)
-    players = select(Player).where(among(Player.match_id, ids)).order_by(Player.position)
-    for player in session.scalars(players).all():
-        seated[player.match_id].append(player.entrant_id)
-        tournament.decisions -= player.decisions
-    tournament.games -= sum(match.played for match in matches)
-    tournament.walkovers -= sum(match.walkovers for match in matches)
-    _uncount(session, among(Match.id, ids))
-    session.connection().execute(
-        update(Match).where(among(Match.id, ids)).values(state=MatchState.VOID)
+def _chains(session: Session, matches: Sequence[Match]) -> list[list[Match]]:
+    """For each, the match that stands for its table and variant, and those that it went on in."""
+    variants = lookup.pool_variants(session)
+    standing = select(Match).where(
+        Match.tournament_id == matches[0].tournament_id,
+        among(Match.table_index, {match.table_index for match in matches}),
+        Match.state != MatchState.VOID,
     )
-    # A bot that was absent gets its whole time to show up again.
-    back = {each for table in seated.values() for each in table}
-    session.execute(update(Entrant).where(among(Entrant.id, back)).values(absent_seconds=0.0))
+    found = defaultdict(list)
+    for each in session.scalars(standing.order_by(Match.id)):
+        found[each.leg_id, each.table_index, variants[each.pool_id]].append(each)
+    return [found[each.leg_id, each.table_index, variants[each.pool_id]] for each in matches]
+
+
+def _play_again(session: Session, tournament: Tournament, matches: Sequence[Match]) -> list[int]:
+    """Void matches of one leg, and queue their tables afresh.
+
+    Returns those that it left alone, since disqualifications leave nobody to play against.
+    """
+    if not matches:
+        return []
+    chains = {chain[0]: chain for chain in _chains(session, matches)}
+    tables = seated(session, [first.id for first in chains], absent_too=True)
+    variants = lookup.pool_variants(session)
+    fixtures = [
+        Fixture(m.table_index, tables[m.id], variants[m.pool_id], m.planned) for m in chains
+    ]
+    keys = dict(
+        zip(chains, queue_matches(session, tournament, matches[0].leg_id, fixtures), strict=True)
+    )
+    void = [match for first, chain in chains.items() if keys[first] for match in chain]
+    if void:
+        tournament.planned_games += sum(first.planned for first in chains if keys[first])
+        _void(session, tournament, void)
+        # A bot that was absent gets its whole time to show up again.
+        back = {each for table in tables.values() for each in table}
+        session.execute(update(Entrant).where(among(Entrant.id, back)).values(absent_seconds=0.0))
+        _reopen(session, tournament)
+        tournament.revision += 1
+    return [first.id for first in chains if not keys[first]]
+
+
+def _void(session: Session, tournament: Tournament, matches: Sequence[Match]) -> None:
+    ids = [match.id for match in matches]
+    decisions = select(func.sum(Player.decisions)).where(among(Player.match_id, ids))
+    tournament.decisions -= int(session.scalar(decisions) or 0)
+    for match in matches:
+        walkovers = 0 if match.continued_in else match.walkovers
+        tournament.games -= match.played
+        tournament.walkovers -= walkovers
+        is_open = match.state in OPEN_MATCHES
+        tournament.planned_games -= match.planned if is_open else match.played + walkovers
+    _uncount(session, among(Match.id, ids))
+    session.execute(update(Match).where(among(Match.id, ids)).values(state=MatchState.VOID))
+
+
+def _reopen(session: Session, tournament: Tournament) -> None:
     if tournament.state == TournamentState.FINISHED:
         tournament.state, tournament.finished_at = TournamentState.RUNNING, None
     tournament.progressed_at = database_now(session)
-    tournament.revision += 1
-    variants = lookup.pool_variants(session)
-    again = [(match.table_index, seated[match.id], variants[match.pool_id]) for match in matches]
-    queue_matches(session, tournament, session.get_one(Leg, matches[0].leg_id), again)

@@ -18,7 +18,7 @@ from unoarena_server.tournaments import formats
 from unoarena_server.tournaments.formats.pairings import Pairing
 from unoarena_server.tournaments.lifecycle import control, lookup, results, standings, trials
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
-from unoarena_server.tournaments.lifecycle.queueing import queue_matches
+from unoarena_server.tournaments.lifecycle.queueing import Fixture, queue_matches
 from unoarena_server.tournaments.lifecycle.results import Results
 from unoarena_server.tournaments.spec import TournamentSpec
 
@@ -127,11 +127,16 @@ def _queue_part(session: Session, leg: Leg, tables: list[list[int]]) -> Next:
     tournament = session.get_one(Tournament, leg.tournament_id)
     if not leg.unqueued or tournament.state != TournamentState.RUNNING:
         return Next.NOTHING
-    variants = spec_of(tournament).variants
+    spec = spec_of(tournament)
+    variants, games = spec.variants, spec.stages[leg.stage].games
     start = len(tables) - leg.unqueued
     part = tables[start : start + _MATCHES_AT_ONCE // len(variants)]
-    matches = [(at, table[1:], v) for at, table in enumerate(part, start) for v in variants]
-    queue_matches(session, tournament, leg, matches)
+    fixtures = [
+        Fixture(at, table[1:], variant, games)
+        for at, table in enumerate(part, start)
+        for variant in variants
+    ]
+    queue_matches(session, tournament, leg.id, fixtures)
     leg.unqueued -= len(part)
     tournament.progressed_at = database_now(session)
     return Next.ADVANCE if leg.unqueued else Next.NOTHING

@@ -11,6 +11,7 @@ from unoarena import records
 from unoarena._core.states import UNFINISHED, TournamentState
 from unoarena._core.text import printable, unknown
 from unoarena.errors import NotFoundError
+from unoarena_server.accounts.tokens import Caller
 from unoarena_server.store.lists import among
 from unoarena_server.store.models import (
     Bot,
@@ -60,7 +61,10 @@ def find_played(session: Session, name: str) -> Tournament:
 
 
 def to_record(
-    session: Session, tournament: Tournament, standings: tuple[records.Standing, ...] = ()
+    session: Session,
+    reader: Caller,
+    tournament: Tournament,
+    standings: tuple[records.Standing, ...] = (),
 ) -> records.Tournament:
     spec = spec_of(tournament)
     return records.Tournament(
@@ -76,7 +80,7 @@ def to_record(
         target=spec.target,
         stage=spec.stages[tournament.stage].name if tournament.started_at else "",
         waiting_for=wording.waiting_for(waits.current_wait(session, tournament)),
-        note=wording.note(tournament) or _entry_terms(session, tournament),
+        note=wording.note(tournament) or _entry_terms(session, reader, tournament),
         schedule=f"{spec.schedule} {spec.timezone}"
         if tournament.kind == TournamentKind.SERIES
         else "",
@@ -89,8 +93,8 @@ def to_record(
     )
 
 
-def _entry_terms(session: Session, tournament: Tournament) -> str:
-    """Until the start, the deadline and the exceptions to it."""
+def _entry_terms(session: Session, reader: Caller, tournament: Tournament) -> str:
+    """Until the start, the deadline, and the exceptions to it that the reader may know of."""
     if tournament.started_at or tournament.state not in UNFINISHED:
         return ""
     spec, terms = spec_of(tournament), []
@@ -99,6 +103,8 @@ def _entry_terms(session: Session, tournament: Tournament) -> str:
         terms.append(f"The entry deadline is {local:%Y-%m-%d %H:%M:%S %Z}.")
     query = select(Bot.name, Version.number).select_from(Entrant).join(Version).join(Bot)
     query = query.where(Entrant.tournament_id == tournament.id).order_by(Bot.name)
+    if not reader.at_least("organiser"):
+        query = query.where(Bot.owner_id == reader.account)
     if granted := [f"{bot}@{number}" for bot, number in session.execute(query)]:
         terms.append(f"Granted: {', '.join(granted)}.")
     return " ".join(terms)
@@ -134,6 +140,7 @@ def describe_matches(
             planned_games=match.planned,
             counted=match.counted,
             absent=tuple(bot for bot, _, absent in players[match.id] if absent),
+            continued_in=match.continued_in or 0,
         )
         for match in matches
     ]

@@ -15,6 +15,7 @@ from unoarena_server.store.lists import among
 from unoarena_server.store.models import Bot, Entrant, Match, Player, Tournament, Version
 from unoarena_server.store.reasons import Wait, WaitReason
 from unoarena_server.tournaments.lifecycle.lookup import latest_leg, spec_of
+from unoarena_server.tournaments.lifecycle.queueing import play_on_after_walkovers
 
 log = logging.getLogger(__name__)
 
@@ -136,7 +137,7 @@ def _forfeited(
 ) -> tuple[set[int], bool]:
     """Some queued matches of the `overdue`, and whether there may be more.
 
-    A match with a bot that is still `due` waits: that one may yet come and take the win.
+    A match with a bot that is still `due` waits: that one may yet come and play.
     """
     theirs = select(Player.match_id).where(among(Player.entrant_id, overdue), _is_queued())
     if due:
@@ -174,4 +175,5 @@ def _walk_over(
     tournament.walkovers += games
     tournament.revision += 1
     tournament.progressed_at = database_now(session)
+    play_on_after_walkovers(session, tournament_id, ended)
     return games, blamed

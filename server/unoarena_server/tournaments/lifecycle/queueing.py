@@ -1,65 +1,105 @@
 """Turning tables into queued matches."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import bindparam, func, select, update
 from sqlalchemy.orm import Session
 
 from unoarena._core.states import MatchState
 from unoarena_server.ratings import pools
 from unoarena_server.store.clock import database_now
-from unoarena_server.store.models import Entrant, Leg, Match, Player, Tournament
-from unoarena_server.tournaments.lifecycle.lookup import spec_of
+from unoarena_server.store.inserts import insert_rows
+from unoarena_server.store.lists import among
+from unoarena_server.store.models import Entrant, Match, Player, Tournament
+from unoarena_server.tournaments.lifecycle.lookup import pool_variants, spec_of
+
+_LINK = update(Match).where(Match.id == bindparam("match")).values(continued_in=bindparam("next"))
+
+
+class Fixture(NamedTuple):
+    """A match to be queued."""
+
+    table: int
+    entrants: Sequence[int]
+    variant: str
+    games: int
 
 
 def queue_matches(
-    session: Session,
-    tournament: Tournament,
-    leg: Leg,
-    matches: Sequence[tuple[int, Sequence[int], str]],
-) -> None:
-    """Queue each of (table index, entrant ids, variant).
-
-    Byes, and tables with a disqualified bot, are passed over.
-    """
+    session: Session, tournament: Tournament, leg: int, fixtures: Sequence[Fixture]
+) -> list[int | None]:
+    """Return each one's match. Disqualified bots are left out, and a lone bot gets no match."""
     spec = spec_of(tournament)
-    entrants = {
-        each.id: each
-        for each in session.scalars(select(Entrant).filter_by(tournament_id=tournament.id))
-    }
+    playing = select(Entrant.id, Entrant.version_id).filter_by(tournament_id=tournament.id)
+    versions = dict(session.execute(playing.where(~Entrant.disqualified)).all())
+    lineups = [[each for each in fixture.entrants if each in versions] for fixture in fixtures]
+    kinds = {(each.variant, len(ids)) for each, ids in zip(fixtures, lineups, strict=True)}
     pool_ids = {
         (variant, seats): pools.pool_id(session, variant, seats, spec.scoring, spec.target)
-        for variant, seats in sorted({(variant, len(ids)) for _, ids, variant in matches})
+        for variant, seats in sorted(kinds)
         if seats > 1
     }
     # Writers take turns, so the ids can be given out here, and the rows go in as two batches.
     first = (session.scalar(select(func.max(Match.id))) or 0) + 1
-    common = {
-        "tournament_id": tournament.id,
-        "leg_id": leg.id,
-        "state": MatchState.QUEUED,
-        "rated": spec.rated,
-        "planned": spec.stages[leg.stage].games,
-        "queued_at": database_now(session),
-    }
-    rows: list[dict[str, object]] = []
+    keys: list[int | None] = []
+    matches: list[tuple[int, ...]] = []
     players = []
-    for index, ids, variant in matches:
-        if len(ids) < 2 or any(entrants[each].disqualified for each in ids):
-            continue
-        key = first + len(rows)
-        rows.append(
-            {**common, "id": key, "table_index": index, "pool_id": pool_ids[variant, len(ids)]}
-        )
-        players += [
-            {
-                "match_id": key,
-                "position": at,
-                "entrant_id": each,
-                "version_id": entrants[each].version_id,
-            }
-            for at, each in enumerate(ids)
-        ]
-    if rows:
-        session.connection().execute(insert(Match), rows)
-        session.connection().execute(insert(Player), players)
+    for (table, _, variant, games), ids in zip(fixtures, lineups, strict=True):
+        keys.append(key := first + len(matches) if len(ids) > 1 else None)
+        if key is not None:
+            matches.append((key, table, pool_ids[variant, len(ids)], games))
+            players += [(key, at, each, versions[each]) for at, each in enumerate(ids)]
+    insert_rows(
+        session,
+        Match,
+        ("id", "table_index", "pool_id", "planned"),
+        matches,
+        tournament_id=tournament.id,
+        leg_id=leg,
+        state=MatchState.QUEUED,
+        rated=spec.rated,
+        queued_at=database_now(session),
+    )
+    insert_rows(session, Player, ("match_id", "position", "entrant_id", "version_id"), players)
+    return keys
+
+
+def play_on(session: Session, tournament: Tournament, games: Mapping[int, int]) -> int:
+    """Have the bots that are left in some matches of one leg play so many games among themselves.
+
+    Returns how many games were queued.
+    """
+    query = select(Match.id, Match.leg_id, Match.table_index, Match.pool_id).order_by(Match.id)
+    matches = session.execute(query.where(among(Match.id, games))).all()
+    if not matches:
+        return 0
+    left, variants = seated(session, games, absent_too=False), pool_variants(session)
+    fixtures = [
+        Fixture(each.table_index, left[each.id], variants[each.pool_id], games[each.id])
+        for each in matches
+    ]
+    keys = queue_matches(session, tournament, matches[0].leg_id, fixtures)
+    links = [{"match": m.id, "next": key} for m, key in zip(matches, keys, strict=True) if key]
+    if links:
+        session.connection().execute(_LINK, links)
+    return sum(games[link["match"]] for link in links)
+
+
+def play_on_after_walkovers(session: Session, tournament: int, missed: Mapping[int, int]) -> None:
+    """`missed` is by match. Games that the others go on to play are not the tournament's loss."""
+    row = session.get_one(Tournament, tournament)
+    if spec_of(row).seats > 2:
+        row.walkovers -= play_on(session, row, missed)
+
+
+def seated(session: Session, matches: Collection[int], *, absent_too: bool) -> dict[int, list[int]]:
+    """Each match's entrants."""
+    query = select(Player.match_id, Player.entrant_id).where(among(Player.match_id, matches))
+    found = defaultdict(list)
+    for match, entrant in session.execute(
+        (query if absent_too else query.where(~Player.absent)).order_by(Player.position)
+    ):
+        found[match].append(entrant)
+    return found

@@ -1,29 +1,36 @@
 """A tournament's results so far, read from its matches."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-from sqlalchemy import select
+from sqlalchemy import and_, case, select
 from sqlalchemy.orm import Session
 
 from unoarena._core.states import MatchState
 from unoarena_server.store import models
-from unoarena_server.store.models import Bot, Leg, Match, Player, Tournament, Version
+from unoarena_server.store.models import Bot, Leg, Match, Player, Pool, Tournament, Version
 from unoarena_server.tournaments.formats.pairings import Entrant, History, Pairing, PairingResult
-from unoarena_server.tournaments.lifecycle.lookup import pool_variants
+from unoarena_server.tournaments.formats.scores import Score
+
+UNOPPOSED = case((and_(~Player.absent, Match.continued_in.is_(None)), Match.walkovers), else_=0)
+MISSED = case((Player.absent, Match.walkovers), else_=0)
+REPLAYED = and_(Match.continued_in.is_not(None), Match.walkovers == 0)
+"""The others have played the whole match afresh, without a bot that was disqualified."""
+
+_Line = tuple[int, int, int, int]
+"""An entrant's wins, games played, games missed and games unopposed."""
+_BLANK = (0, 0, 0, 0)
 
 
 @dataclass(slots=True)
-class Totals:
-    games: int = 0
-    wins: int = 0
+class Totals(Score):
     strikes: int = 0
     forfeits: int = 0
-    walkovers: int = 0
-    walkover_wins: int = 0
 
     def __add__(self, other: "Totals") -> "Totals":
-        return Totals(*(getattr(self, name) + getattr(other, name) for name in self.__slots__))
+        names = self.__dataclass_fields__
+        return Totals(**{name: getattr(self, name) + getattr(other, name) for name in names})
 
 
 @dataclass
@@ -41,19 +48,38 @@ class Results:
         return [self.entrants[each] for each in self.seeds[index]], self.histories.get(index, [])
 
 
+@dataclass
+class _Lines:
+    whole: dict[tuple[int, int, int], _Line] = field(default_factory=dict)
+    """Summed over the matches of a whole table, by leg, table and entrant."""
+    short: dict[tuple[int, int], dict[int, dict[int, _Line]]] = field(default_factory=dict)
+    """By leg and table, then by match, then by entrant."""
+
+
 def load(session: Session, tournament: Tournament) -> Results:
     results = Results(seeds=tournament.seeds)
     _load_entrants(session, tournament, results)
-    scores = _load_matches(session, tournament, results)
-    legs = select(Leg.id, Leg.stage, Leg.tables).filter_by(tournament_id=tournament.id)
-    for leg, stage, tables in session.execute(legs.order_by(Leg.id)):
+    query = select(Leg.id, Leg.stage, Leg.tables).filter_by(tournament_id=tournament.id)
+    legs = session.execute(query.order_by(Leg.id)).all()
+    lines = _load_matches(session, tournament, {leg.id: leg.tables for leg in legs}, results)
+    for leg, stage, tables in legs:
         played = []
         for index, (group, *ids) in enumerate(tables):
-            own = [scores.get((leg, index, each), (0, 0)) for each in ids]
-            wins = tuple(won for won, _ in own)
-            played.append(PairingResult(Pairing(tuple(ids), group), wins, games=own[0][1]))
+            own = [lines.whole.get((leg, index, each), _BLANK) for each in ids]
+            result = _result(Pairing(tuple(ids), group), own)
+            if matches := lines.short.get((leg, index)):
+                short = (_result(Pairing(tuple(m), group), [*m.values()]) for m in matches.values())
+                result = replace(result, short=tuple(short))
+            played.append(result)
         results.histories.setdefault(stage, []).append(played)
     return results
+
+
+def _result(pairing: Pairing, lines: Sequence[_Line]) -> PairingResult:
+    wins, games, missed, unopposed = zip(*lines, strict=True)
+    if any(missed):
+        return PairingResult(pairing, wins, games[0], missed, unopposed)
+    return PairingResult(pairing, wins, games[0])
 
 
 def _load_entrants(session: Session, tournament: Tournament, results: Results) -> None:
@@ -67,31 +93,36 @@ def _load_entrants(session: Session, tournament: Tournament, results: Results) -
 
 
 def _load_matches(
-    session: Session, tournament: Tournament, results: Results
-) -> dict[tuple[int, int, int], tuple[int, int]]:
-    """Fill in the totals, and return the wins and games by leg, table and entrant."""
-    variants = pool_variants(session)
-    scores: dict[tuple[int, int, int], tuple[int, int]] = {}
-    games = Match.played + Match.walkovers
+    session: Session, tournament: Tournament, tables: dict[int, list[list[int]]], results: Results
+) -> _Lines:
+    """This also fills in the totals. `tables` are by leg."""
+    pools = {pool.id: (pool.variant, pool.seats) for pool in session.scalars(select(Pool))}
+    lines = _Lines()
     query = select(
-        *(Match.leg_id, Match.table_index, Match.pool_id, Match.counted, Match.walkovers),
-        *(Player.entrant_id, Player.wins, Player.strikes, Player.forfeits, Player.absent),
-        games,
+        *(Match.id, Match.leg_id, Match.table_index, Match.pool_id, Match.counted, REPLAYED),
+        *(Player.entrant_id, Player.strikes, Player.forfeits),
+        *(Player.wins, Match.played, MISSED, UNOPPOSED),
     ).join(Player)
     query = query.where(
-        Match.tournament_id == tournament.id, Match.state != MatchState.VOID, games > 0
+        Match.tournament_id == tournament.id,
+        Match.state != MatchState.VOID,
+        Match.played + Match.walkovers > 0,
     )
     for row in session.connection().execute(query):
-        leg, table, pool, counted, walkovers, entrant, won, strikes, forfeits, absent, count = row
-        gifts = 0 if absent else walkovers
-        wins_before, games_before = scores.get((leg, table, entrant), (0, 0))
-        scores[leg, table, entrant] = wins_before + won + gifts, games_before + count
+        match, leg, table, pool, counted, replayed, entrant, strikes, forfeits = row[:9]
+        line: _Line = row[9:]
+        variant, seats = pools[pool]
         if counted or results.entrants[entrant].withdrawn:
-            totals = results.totals[entrant, variants[pool]]
-            totals.games += count
-            totals.wins += won + gifts
+            totals = results.totals[entrant, variant]
+            totals.add(seats, *line)
             totals.strikes += strikes
             totals.forfeits += forfeits
-            totals.walkovers += walkovers - gifts
-            totals.walkover_wins += gifts
-    return scores
+        if replayed:
+            continue
+        if seats < len(tables[leg][table]) - 1:
+            lines.short.setdefault((leg, table), {}).setdefault(match, {})[entrant] = line
+            continue
+        if was := lines.whole.get((leg, table, entrant)):
+            line = was[0] + line[0], was[1] + line[1], was[2] + line[2], was[3] + line[3]
+        lines.whole[leg, table, entrant] = line
+    return lines

@@ -3,6 +3,7 @@
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from unoarena._core.elo import ANCHOR_ELO
 from unoarena._core.states import UNFINISHED, TournamentState
 from unoarena.errors import InvalidInputError, NotFoundError
 from unoarena_server.store.lists import among
@@ -11,8 +12,6 @@ from unoarena_server.tournaments.lifecycle import lookup, standings
 from unoarena_server.tournaments.lifecycle.entries import Entry
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 from unoarena_server.tournaments.spec import TournamentSpec
-
-_UNRATED = 1000.0
 
 
 def check(session: Session, spec: TournamentSpec) -> None:
@@ -61,10 +60,10 @@ def in_order(
         Pool.scoring == spec.scoring,
     )
     elo = dict(session.execute(rated).all())
-    rows = standings.read(session, earlier.id) if earlier else ()
+    rows = standings.read(session, earlier) if earlier else ()
     # Reversed, so that a bot with two versions there has the better one's place.
     places = {row.bot: row.place for row in reversed(rows) if row.place and not row.variant}
     return sorted(
         entries,
-        key=lambda e: (places.get(e.bot.name, len(rows) + 1), -elo.get(e.version.id, _UNRATED)),
+        key=lambda e: (places.get(e.bot.name, len(rows) + 1), -elo.get(e.version.id, ANCHOR_ELO)),
     )

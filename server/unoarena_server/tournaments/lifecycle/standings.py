@@ -1,37 +1,48 @@
 """Standings. They are worked out when results change and stored, so that reading is cheap."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from fractions import Fraction
 from string import ascii_uppercase
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from unoarena import records
-from unoarena_server.ratings.intervals import cannot_tell_apart, wilson
+from unoarena._core.states import TournamentState
+from unoarena_server.ratings.intervals import cannot_tell_apart
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import Standings, Tournament
 from unoarena_server.tournaments import formats
 from unoarena_server.tournaments.formats.draw import split_groups
-from unoarena_server.tournaments.formats.swiss import swiss_points
+from unoarena_server.tournaments.formats.swiss import swiss_records
 from unoarena_server.tournaments.lifecycle import results
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 from unoarena_server.tournaments.lifecycle.results import Results, Totals
 from unoarena_server.tournaments.spec import TournamentSpec
 
 
-def read(session: Session, tournament: int) -> tuple[records.Standing, ...]:
+def read(session: Session, tournament: Tournament) -> tuple[records.Standing, ...]:
     """The overall rows, best first, and then each variant's."""
-    stored = session.get(Standings, tournament)
-    return tuple(
+    stored = session.get(Standings, tournament.id)
+    rows = [
         records.Standing(**{**row, "received_at": datetime.fromisoformat(row["received_at"])})
         for row in (stored.rows if stored else ())
-    )
+    ]
+    # These two are settled here, so that they hold for what any release stored.
+    if len(variants := spec_of(tournament).variants) == 1:
+        overall = [row for row in rows if not row.variant]
+        rows = overall + [replace(row, variant=variants[0]) for row in overall]
+    return tuple(_without_places(rows) if tournament.state == TournamentState.CANCELLED else rows)
 
 
 def refresh(database: Database, tournament_id: int) -> None:
     with database.read() as session:
         tournament = session.get_one(Tournament, tournament_id)
+        stored = select(Standings.revision).filter_by(tournament_id=tournament_id)
+        if session.scalar(stored) == tournament.revision:
+            return
         found = results.load(session, tournament)
     rows = work_out(spec_of(tournament), found)
     with database.write() as session:
@@ -56,12 +67,17 @@ def work_out(spec: TournamentSpec, found: Results) -> list[records.Standing]:
         for each in found.entrants
     }
     groups = _groups(spec, found)
-    rows = list(_table(found, "", order, overall, groups, _swiss_points(spec, found)))
-    for variant in spec.variants:
+    rows = list(_table(found, spec.seats, "", order, overall, groups, _swiss_points(spec, found)))
+    # A lone variant's rows are the overall ones, and `read` supplies them.
+    for variant in spec.variants if len(spec.variants) > 1 else ():
         totals = {each: found.totals[each, variant] for each in found.entrants}
-        by_rate = sorted(order, key=lambda each: -_rate(totals[each]))
-        rows += _table(found, variant, by_rate, totals, groups, {})
-    return rows
+        by_rate = sorted(order, key=lambda each: -totals[each].rate(spec.seats))
+        rows += _table(found, spec.seats, variant, by_rate, totals, groups, {})
+    return _without_places(rows) if _all_stayed_away(found) else rows
+
+
+def _without_places(rows: list[records.Standing]) -> list[records.Standing]:
+    return [replace(row, place=0, too_close=False) for row in rows]
 
 
 def _groups(spec: TournamentSpec, found: Results) -> dict[int, str]:
@@ -75,15 +91,19 @@ def _groups(spec: TournamentSpec, found: Results) -> dict[int, str]:
 
 def _swiss_points(spec: TournamentSpec, found: Results) -> dict[int, Fraction]:
     swiss = [at for at in range(len(found.seeds)) if spec.stages[at].format == "swiss"]
-    return swiss_points(*found.stage(swiss[-1]))[0] if swiss else {}
+    found_last = swiss_records(*found.stage(swiss[-1])) if swiss else {}
+    return {each: record.points for each, record in found_last.items()}
 
 
-def _rate(totals: Totals) -> float:
-    return totals.wins / max(1, totals.games)
+def _all_stayed_away(found: Results) -> bool:
+    results = (result for legs in found.histories.values() for leg in legs for result in leg)
+    parts = [part for result in results if result.begun for part in result.parts]
+    return bool(parts) and not any(part.games or any(part.unopposed) for part in parts)
 
 
 def _table(
     found: Results,
+    seats: int,
     variant: str,
     order: list[int],
     totals: dict[int, Totals],
@@ -91,38 +111,42 @@ def _table(
     points: dict[int, Fraction],
 ) -> Iterator[records.Standing]:
     places = {each: place for place, each in enumerate(order, 1)}
+    rates = {each: own.rate(seats) for each, own in totals.items()}
+    played = {each: own.interval(seats) for each, own in totals.items()}
+    # Where luck alone could have put each rate. The games that a bot missed are not luck.
+    lucky = {
+        each: (totals[each].attendance * low, totals[each].attendance * high)
+        for each, (low, high) in played.items()
+    }
     shown = list(order)
     for each, entrant in found.entrants.items():
         if entrant.withdrawn:
             shown.append(each)
         elif entrant.yardstick:
             # It stands just above the best-placed bot that it outscores.
-            below = (
-                at for at, other in enumerate(shown) if _rate(totals[other]) < _rate(totals[each])
-            )
+            below = (at for at, other in enumerate(shown) if rates[other] < rates[each])
             shown.insert(next(below, len(shown)), each)
     for each in sorted(shown, key=lambda each: found.entrants[each].withdrawn):
         entrant, version, own = found.entrants[each], found.versions[each], totals[each]
         place = places.get(each, 0)
-        above = totals[order[place - 2]] if place > 1 else None
-        low, high = wilson(own.wins, own.games)
         yield records.Standing(
             place=place,
             bot=entrant.name.partition("@")[0],
             version=version.number,
             variant=variant,
-            games=own.games,
+            games=own.played + own.missed,
             wins=own.wins,
             strikes=own.strikes,
             forfeits=own.forfeits,
-            walkovers=own.walkovers,
-            walkover_wins=own.walkover_wins,
-            win_rate=_rate(own),
-            low=low,
-            high=high,
-            too_close=bool(
-                above and cannot_tell_apart(above.wins, above.games, own.wins, own.games)
-            ),
+            walkovers=own.missed,
+            walkover_wins=own.unopposed,
+            win_rate=rates[each],
+            # Missed games lower the rate, but tell nothing about how well the bot could do.
+            low=lucky[each][0],
+            high=played[each][1],
+            too_close=place > 1
+            and own.attendance > 0
+            and cannot_tell_apart(lucky[order[place - 2]], lucky[each]),
             yardstick=entrant.yardstick,
             disqualified=entrant.withdrawn,
             fingerprint=version.fingerprint,
@@ -130,4 +154,5 @@ def _table(
             hosted=version.hosted,
             stage_group=groups.get(each, ""),
             swiss_points=float(points.get(each, 0)),
+            short_games=own.played - own.games[seats],
         )

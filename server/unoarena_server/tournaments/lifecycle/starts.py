@@ -103,7 +103,7 @@ def _enter(session: Session, tournament: Tournament, now: datetime) -> None:
     notes = []
     if entries.left_out:
         notes.append(f"Left out, with no version that may play: {some(entries.left_out, 50)}.")
-    if wanted and not (earlier and earlier.started_at):
+    if wanted and not (earlier and earlier.state == TournamentState.FINISHED):
         notes.append(f"Seeded by rating, since {wanted} has no standings.")
     tournament.note = " ".join(notes)
     if tournament.kind != TournamentKind.TRIAL:

@@ -3,11 +3,14 @@
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from unoarena._core.elo import ANCHOR
+from unoarena._core.hosted_output import NEW_TRIAL
 from unoarena._core.states import UNFINISHED, TournamentState, VersionState
 from unoarena.rules import VARIANTS, get_variant
-from unoarena_server.bots import registry
+from unoarena_server.accounts import audit
+from unoarena_server.accounts.tokens import Caller
+from unoarena_server.bots import output, registry, uploads
 from unoarena_server.ratings import pools
-from unoarena_server.ratings.pools import ANCHOR
 from unoarena_server.store.clock import database_now
 from unoarena_server.store.models import (
     Bot,
@@ -21,7 +24,8 @@ from unoarena_server.store.models import (
 )
 from unoarena_server.store.reasons import Stop, StopReason
 from unoarena_server.store.variants import store_variant
-from unoarena_server.tournaments.lifecycle.control import call_off
+from unoarena_server.tournaments.lifecycle import waits, wording
+from unoarena_server.tournaments.lifecycle.control import call_off, resume
 from unoarena_server.tournaments.spec import Stage, TournamentSpec
 
 GAMES_AN_EDITION = 100
@@ -47,6 +51,43 @@ def create(session: Session, bot: Bot, version: Version) -> None:
             planned_games=stage.games * len(VARIANTS),
         )
     )
+
+
+def retry(session: Session, caller: Caller, bot: Bot, version: Version) -> bool:
+    """Give a failed version a new trial, and say whether it got one. It is safe to repeat.
+
+    Its selections stay, so a deadline still goes by when it was first received.
+    """
+    last = _latest(session, bot, version)
+    if version.state == VersionState.READY or last is None:
+        return False
+    if last.state in UNFINISHED:
+        # Only the arena pauses a trial, after failures of its own.
+        if last.state == TournamentState.PAUSED:
+            resume(session, caller, last)
+        return False
+    if bot.owner_id == caller.account:
+        uploads.check_quota(session, caller, database_now(session))
+    last.name = f"{last.name}/{last.id}"
+    session.flush()
+    version.state, version.verdict = VersionState.TRIAL, ""
+    create(session, bot, version)
+    output.add_output(session, version.id, NEW_TRIAL)
+    audit.record(session, caller, uploads.RETRY, bot.name, f"version {version.number}")
+    return True
+
+
+def waiting_for(session: Session, bot: Bot, version: Version) -> str:
+    """What holds up a version's trial, if somebody must step in."""
+    trial = _latest(session, bot, version) if version.state == VersionState.TRIAL else None
+    if trial and trial.state == TournamentState.PAUSED:
+        return f"`unoarena bot retry {bot.name}@{version.number}`. {wording.note(trial)}"
+    wait = trial and waits.current_wait(session, trial)
+    return wording.waiting_for(wait) if wait and wait.needs_operator else ""
+
+
+def _latest(session: Session, bot: Bot, version: Version) -> Tournament | None:
+    return session.scalar(select(Tournament).filter_by(name=registry.trial_name(bot, version)))
 
 
 def _candidate(session: Session, trial: Tournament) -> Version:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import timedelta
+from typing import NamedTuple
 
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
@@ -19,6 +20,13 @@ SLOW_SECONDS = 0.005
 # Shorter waits are the ordinary steps from one task to the next.
 _NOTICEABLE = timedelta(seconds=3)
 _MOST_LOOKED_AT = 20
+
+
+class _Seat(NamedTuple):
+    name: str
+    version: int
+    hosted: bool
+    dials_in: bool
 
 
 def current_wait(session: Session, tournament: Tournament) -> Wait | None:
@@ -49,25 +57,32 @@ def _hold_up(session: Session, tournament: Tournament) -> Wait:
     if tournament.played_out_at:
         return Wait(WaitReason.RATINGS)
     if playing := _seats(session, tournament.id, MatchState.RUNNING):
+        connected = processes.presence(session)
+        if away := {s.name for s in playing if s.dials_in and s.version not in connected}:
+            return Wait(WaitReason.ABSENT_BOTS, sorted(away))
         # The bot that holds things up is in more of the matches that are left than its opponents.
-        matches = Counter(name for name, _ in playing)
+        matches = Counter(seat.name for seat in playing)
         most = max(matches.values())
         return Wait(WaitReason.LONG_GAMES, [name for name in matches if matches[name] == most])
     if tournament.claim:
         return Wait(WaitReason.BUSY_BOTS)
     queue = Queue.UPKEEP
     if waiting := _seats(session, tournament.id, MatchState.QUEUED):
-        queue = Queue.HOSTED if any(hosted for _, hosted in waiting) else Queue.PLAY
+        queue = Queue.HOSTED if any(seat.hosted for seat in waiting) else Queue.PLAY
     has_workers = queues.workers(session)[queue]
     return Wait(WaitReason.FREE_WORKER if has_workers else WaitReason.NO_WORKER, [queue])
 
 
-def _seats(session: Session, tournament: int, state: MatchState) -> list[tuple[str, bool]]:
-    """Each seat's version in its first matches in this state, and whether that is an upload."""
+def _seats(session: Session, tournament: int, state: MatchState) -> list[_Seat]:
+    """Those of its first matches in this state."""
     first = select(Match.id).filter_by(state=state, tournament_id=tournament).order_by(Match.id)
-    seated = select(Bot.name, Version.number, Version.hosted).select_from(Player).join(Version)
-    seated = seated.join(Bot).where(Player.match_id.in_(first.limit(_MOST_LOOKED_AT)))
-    return sorted((f"{bot}@{number}", hosted) for bot, number, hosted in session.execute(seated))
+    seated = select(Bot.name, Version.number, Version.id, Version.hosted, Bot.owner_id)
+    seated = seated.select_from(Player).join(Version).join(Bot)
+    seated = seated.where(Player.match_id.in_(first.limit(_MOST_LOOKED_AT)))
+    return sorted(
+        _Seat(f"{bot}@{number}", version, hosted, bool(owner) and not hosted)
+        for bot, number, version, hosted, owner in session.execute(seated)
+    )
 
 
 def _sandbox(session: Session, tournament: int) -> Wait | None:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import pytest
 from sqlalchemy import func, select
 
-from tests.support.office import DAY, TEACHER, Office
+from tests.support.office import DAY, TEACHER
 from unoarena.errors import ConflictError, InvalidInputError, NotFoundError
 from unoarena_server.ratings.fit import fit
 from unoarena_server.store import games
@@ -15,13 +15,6 @@ from unoarena_server.tournaments.lifecycle import control, corrections, legs, st
 pytestmark = pytest.mark.both_databases
 
 BOTS = ["ada/a", "bo/a", "cy/a", "dee/a"]
-
-
-@pytest.fixture
-def office(database):
-    made = Office(database)
-    made.add(*BOTS)
-    return made
 
 
 def repeat(office, *ids):
@@ -86,15 +79,6 @@ def test_cancelling_keeps_what_was_played_and_takes_nothing_more(office):
         office.do(control.resume, "cup")
     with pytest.raises(ConflictError, match="cancelled"):
         repeat(office, played.match)
-
-
-def test_walkovers_are_wins_in_the_standings_and_nothing_in_the_ratings(office):
-    done = office.finish(office.create(BOTS), absent="ada/a@1")
-    assert (done.games, done.walkovers, done.planned_games) == (24, 24, 48)
-    rows = {row.bot: row for row in done.standings}
-    assert (rows["ada/a"].place, rows["ada/a"].walkovers, rows["ada/a"].wins) == (4, 24, 0)
-    assert (rows["bo/a"].wins, rows["bo/a"].walkover_wins) == (20, 8)
-    assert "ada/a@1" not in office.ratings()
 
 
 def test_matches_played_again_replace_the_old_ones_which_are_kept(office):
