@@ -104,7 +104,7 @@ def test_a_failed_version_is_tried_again_and_keeps_its_time_received(arena, auth
 
 def test_a_sandbox_that_the_host_kills_fails_no_trial(arena, author):
     client = arena.client(author.token)
-    name = client.submit(arena.write_bot(before="print('up'); time.sleep(2)"), "mine").version.name
+    name = client.submit(arena.write_bot(before="print('up'); time.sleep(4)"), "mine").version.name
     wait_for(lambda: "up" in arena.run("bot", "logs", name).stdout, "the bot to start")
     for process in arena.child("worker").children(recursive=True):
         with contextlib.suppress(psutil.Error):
@@ -126,7 +126,7 @@ def test_a_trial_waits_while_the_operators_environment_is_broken(start_arena, au
     (packages / "grpc").rename(packages / "away")
     client = arena.client(arena.author().token)
     name = client.submit(arena.write_bot(), "mine").version.name
-    wait_for(lambda: client.list_versions(name)[0].trial_waiting_for, "the author to be told")
+    wait_for(lambda: "can run uploads" in client.list_versions(name)[0].trial_waiting_for)
     assert "it lacks grpcio" in arena.log.read_text()
     (packages / "away").rename(packages / "grpc")
     assert client.wait_for_trial(name).state == "ready"

@@ -1,13 +1,15 @@
 """A worker without its process: the test takes tasks from a real broker and runs them in turn."""
 
 from collections import Counter
+from datetime import timedelta
 from importlib import import_module
 
-from sqlalchemy import delete
+from sqlalchemy import delete, update
 
 from unoarena_server.runtime import processes
 from unoarena_server.runtime.settings import Queue, Settings, embedded_broker
-from unoarena_server.store.models import Process, TaskHold
+from unoarena_server.store.clock import database_time
+from unoarena_server.store.models import Process, TaskHold, Tournament
 from unoarena_workers.broker import Broker, Task, make_app
 from unoarena_workers.slots import Slots
 from unoarena_workers.tasks.base import ArenaTask
@@ -56,6 +58,12 @@ class Desk:
         while tasks := [task for queue in queues for task in self.take(queue)]:
             ended.update((task[0], self.run(*task).state) for task in tasks)
         return ended
+
+    def stall(self):
+        """Make every tournament's last result a minute old."""
+        with self.database.write() as session:
+            then = database_time(timedelta(minutes=-1))
+            session.execute(update(Tournament).values(progressed_at=then))
 
     def lift_holds(self):
         with self.database.write() as session:

@@ -85,10 +85,11 @@ def _in_one_line(record: logging.LogRecord) -> bool:
 def _prepare(slots: int, queues: Collection[Queue]) -> None:
     if not hasattr(ArenaTask, "worker"):
         open_files.raise_limit()
-        if _settings.sandbox_python and Queue.HOSTED in queues:
-            check_python(Path(_settings.sandbox_python))
+        python = _settings.sandbox_python if Queue.HOSTED in queues else None
+        can_host = bool(python and check_python(Path(python)))
         prepare(_settings)
         ArenaTask.worker = Worker(_settings, Broker(app), Slots(slots, state.reserved_requests))
+        ArenaTask.worker.hosting.works = can_host
 
 
 @signals.worker_init.connect

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection
 from unoarena_server.accounts.tokens import OwnToken
 from unoarena_server.runtime.heartbeat import Heartbeat
 from unoarena_server.runtime.metrics import WorkerMetrics
+from unoarena_server.runtime.queues import TRYING_SANDBOX
 from unoarena_server.runtime.settings import Queue, Settings
 from unoarena_server.runtime.stopping import DRAIN_SECONDS, end_in_time
 from unoarena_server.store.database import Database
@@ -46,12 +47,17 @@ class Worker:
         """`queues` gives those that Celery is taking tasks from, and `leave` takes it off one."""
 
         def served() -> list[str]:
-            return [name for name in queues() if name != Queue.HOSTED or self.hosting.works]
+            names = list(queues())
+            if Queue.HOSTED in names and not self.hosting.works:
+                names.remove(Queue.HOSTED)
+                if not self.heartbeat.sandbox_problem:
+                    names.append(TRYING_SANDBOX)
+            return names
 
         def cannot_host(problem: str) -> None:
             self.heartbeat.sandbox_problem = problem
             if Queue.HOSTED in queues():
-                log.warning("Uploads cannot run on this worker. %s", problem)
+                log.warning("Uploads cannot run on this worker. %s Then start it again.", problem)
                 leave(Queue.HOSTED)
 
         def note_trouble(problem: str) -> None:

@@ -391,7 +391,7 @@ class Process(Base):
     address: Mapped[Words]
     """An arbiter's."""
     queues: Mapped[str | None]
-    """Those that a worker is taking tasks from, with commas between."""
+    """Those that a worker is taking tasks from, with commas between. See `TRYING_SANDBOX`."""
     sandbox_problem: Mapped[Words]
     """Why a worker cannot run uploads."""
     outage: Mapped[Outage | None]

@@ -1,13 +1,8 @@
 """Which matches are sent, in which bundles, and what a tournament says while none is played."""
 
-from datetime import timedelta
-
 import pytest
-from sqlalchemy import update
 
 from unoarena_server.runtime.settings import Queue
-from unoarena_server.store.clock import database_time
-from unoarena_server.store.models import Tournament
 from unoarena_workers.matches import dispatch, leases, picking
 from unoarena_workers.matches.placement import UPLOADS_A_WORKER
 
@@ -24,12 +19,6 @@ def connected(office, count):
     names = [f"author{number}/bot" for number in range(count)]
     office.add(*names)
     return names
-
-
-def stall(desk):
-    with desk.database.write() as session:
-        then = database_time(timedelta(minutes=-1))
-        session.execute(update(Tournament).values(progressed_at=then))
 
 
 def test_a_large_tournament_is_sent_a_window_at_a_time(desk, office):
@@ -81,7 +70,7 @@ def test_a_tournament_claims_bots_that_another_keeps_at_different_arbiters(desk,
     office.start(office.create(names, name="long"))
     first = [match for _, bundle in bundles(desk, office, "long") for match in bundle]
     office.start(office.create(names, name="all", seats=4))
-    stall(desk)
+    desk.stall()
     assert bundles(desk, office, "all") == []
     assert "in other tournaments" in office.show("all").waiting_for
     with desk.database.write() as session:
@@ -94,7 +83,7 @@ def test_a_tournament_claims_bots_that_another_keeps_at_different_arbiters(desk,
 
 def test_a_tournament_without_results_says_what_it_waits_for(desk, office):
     def waits_for():
-        stall(desk)
+        desk.stall()
         return office.show("cup").waiting_for
 
     desk.announce("scheduler", "scheduler")
@@ -120,7 +109,7 @@ def test_a_hold_up_names_the_bot_that_the_remaining_matches_share(desk, office):
     office.start(office.create([*PAIR, "tactician"]))
     first, second = office.lease("cup", most=2)
     (shared,) = set(first.players) & set(second.players)
-    stall(desk)
+    desk.stall()
     assert office.show("cup").waiting_for == f"the long games of {shared.name}"
 
 
@@ -130,5 +119,5 @@ def test_a_hold_up_names_a_bot_that_has_dropped_out_of_its_match(desk, office):
     office.add("ada/a")
     office.start(office.create(["ada/a", "random"]))
     office.lease("cup")
-    stall(desk)
+    desk.stall()
     assert office.show("cup").waiting_for == "ada/a@1 to connect"

@@ -49,7 +49,7 @@ def test_an_operators_environment_is_refused_until_it_has_what_an_upload_imports
     with pytest.raises(InvalidInputError, match="No module named 'typing_extensions'"):
         check_python(python)
     shutil.copy(typing_extensions.__file__, packages)
-    check_python(python)
+    assert check_python(python)
     assert "has no NumPy" in caplog.text
 
 

@@ -87,9 +87,10 @@ class Hosting:
                 on_problem(problem)
             self.works = not problem
 
-        thread = threading.Thread(target=try_one, name="probe", daemon=True)
-        thread.start()
-        thread.join(wait)
+        if not self.works:
+            thread = threading.Thread(target=try_one, name="probe", daemon=True)
+            thread.start()
+            thread.join(wait)
 
     def with_room(self, wanted: Mapping[int, Collection[SandboxKey]]) -> list[int]:
         """Those of a bundle's matches whose sandboxes could all run now.

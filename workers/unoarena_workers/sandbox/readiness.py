@@ -47,13 +47,14 @@ def probe(python: Path | None = None) -> str | None:
     return None
 
 
-def check_python(python: Path) -> None:
-    """Refuse an operator's environment if it is what would keep uploads from running."""
+def check_python(python: Path) -> bool:
+    """Whether uploads run in an operator's environment. Refuses one that is itself the reason."""
     try:
         said = _try(python)
     except UnavailableError as error:
         if probe():
-            return  # No sandbox works on this machine, and the worker goes on without uploads.
+            # No sandbox works on this machine, and the worker goes on without uploads.
+            return False
         raise InvalidInputError(f"Uploads cannot run on --sandbox-python. {error}") from None
     if _NO_NUMPY in said:
         log.warning(
@@ -61,6 +62,7 @@ def check_python(python: Path) -> None:
             "Run: %s",
             _installing(python, ["numpy"]),
         )
+    return True
 
 
 def _try(python: Path | None) -> str:

@@ -44,7 +44,7 @@ def current_wait(session: Session, tournament: Tournament) -> Wait | None:
     since = tournament.progressed_at if running else tournament.due_at
     stalled = since is not None and database_now(session) - since > _NOTICEABLE
     # Without upkeep, a stored reason may be long out of date.
-    if stalled and not queues.workers(session)[Queue.UPKEEP]:
+    if stalled and not queues.is_attended(session, Queue.UPKEEP):
         return Wait(WaitReason.NO_WORKER, [Queue.UPKEEP])
     wait = tournament.wait
     if running and not wait:
@@ -69,8 +69,8 @@ def _hold_up(session: Session, tournament: Tournament) -> Wait:
     queue = Queue.UPKEEP
     if waiting := _seats(session, tournament.id, MatchState.QUEUED):
         queue = Queue.HOSTED if any(seat.hosted for seat in waiting) else Queue.PLAY
-    has_workers = queues.workers(session)[queue]
-    return Wait(WaitReason.FREE_WORKER if has_workers else WaitReason.NO_WORKER, [queue])
+    attended = queues.is_attended(session, queue)
+    return Wait(WaitReason.FREE_WORKER if attended else WaitReason.NO_WORKER, [queue])
 
 
 def _seats(session: Session, tournament: int, state: MatchState) -> list[_Seat]:
