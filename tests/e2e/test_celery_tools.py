@@ -90,9 +90,8 @@ def test_flower_shows_workers_and_tasks_with_their_arguments_and_failures(cluste
         assert_unharmed(cluster.admin, name, 20)
         steps = [f"unoarena.{step}_tournament" for step in ("start", "advance", "rate")]
         wait_for(lambda: {(step, "(1,)") for step in steps} <= tasks("SUCCESS").keys(), "its tasks")
-        assert (
-            f"20 games of {name}" in tasks("SUCCESS")["unoarena.play_matches", "([1],)"]["result"]
-        )
+        played = wait_for(lambda: tasks("SUCCESS").get(("unoarena.play_matches", "([1],)")))
+        assert f"20 games of {name}" in played["result"]
 
         # Only seeding by rating reads this column.
         rename_elo(cluster, "elo", "gone")
