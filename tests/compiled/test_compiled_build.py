@@ -21,8 +21,9 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 def run(*words, **environment):
     command, env = [sys.executable, *map(str, words)], os.environ | environment
+    # In a session of its own, the compiler does not take the other tests' share of the processor.
     done = subprocess.run(
-        command, cwd=PROJECT, env=env, capture_output=True, text=True, check=False
+        command, cwd=PROJECT, env=env, capture_output=True, text=True, start_new_session=True
     )
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
     return done.stdout

@@ -84,7 +84,7 @@ def test_an_upload_is_charged_its_own_time_and_no_other(arena, take_the_cores):
 
 
 def test_quick_bots_get_no_strike(arena, take_the_cores):
-    rival = arena.connect().bot if probe() else arena.upload()
-    bots = [arena.connect().bot, rival, "random"]
+    rival = arena.connect(apart=False).bot if probe() else arena.upload()
+    bots = [arena.connect(apart=False).bot, rival, "random"]
     take_the_cores(2, in_sessions=False)
     assert_unharmed(arena.admin, arena.create(bots, games=300), 900)

@@ -66,7 +66,11 @@ class Arena:
         self._options = options
         self._spawned = []
         self.endpoints = {"grpc": "127.0.0.1:0", "http": "127.0.0.1:0"}
-        self.start()
+        try:
+            self.start()
+        except BaseException:
+            self.stop()
+            raise
 
     def start(self):
         """After `stop`, this starts it again on the same ports."""
@@ -126,8 +130,12 @@ class Arena:
     def json(self, *arguments, token=None):
         return json.loads(self.run(*arguments, "--json", token=token).stdout)
 
-    def spawn(self, *arguments, token=None, log=None, prefix=()):
-        """Start the command; what it prints is in the file `process.log`."""
+    def spawn(self, *arguments, token=None, log=None, prefix=(), apart=False):
+        """Start the command; what it prints is in the file `process.log`.
+
+        `apart` gives it a session of its own, and so its own share of the processor. The tests'
+        share can be so crowded that a bot in it is really a second late.
+        """
         log = log or self.folder / f"{unique('process')}.log"
         with log.open("ab") as file:
             process = subprocess.Popen(
@@ -137,6 +145,7 @@ class Arena:
                 stdin=subprocess.DEVNULL,
                 stdout=file,
                 stderr=file,
+                start_new_session=apart,
             )
         process.log = log
         self._spawned.append(process)
@@ -161,11 +170,11 @@ class Arena:
         self.run("submit", self.write_bot(body), "--name", "mine", token=author.token)
         return f"{author.account.name}/mine"
 
-    def connect(self, bot="random", *options, author=None, name="bot", prefix=()):
+    def connect(self, bot="random", *options, author=None, name="bot", prefix=(), apart=True):
         """Connect a bot in a process of its own, and wait for it. Its name is `process.bot`."""
         author = author or self.author()
         arguments = ["connect", bot, "--name", name, *options]
-        process = self.spawn(*arguments, token=author.token, prefix=prefix)
+        process = self.spawn(*arguments, token=author.token, prefix=prefix, apart=apart)
         process.bot, process.author = f"{author.account.name}/{name}", author
         wait_for(lambda: "Connected" in process.log.read_text() or process.poll() is not None)
         assert process.poll() is None, process.log.read_text()

@@ -89,11 +89,7 @@ class Cluster(Arena):
         self.proxied = proxied
         self._roles = ["arbiter"] * arbiters + ["worker"] * workers
         self._roles += ["scheduler", "house-bots"] + ["web"] * web
-        try:
-            super().__init__(folder, urls=urls, times=times)
-        except BaseException:
-            self.stop()
-            raise
+        super().__init__(folder, urls=urls, times=times)
 
     def start(self):
         self.process = None
