@@ -12,12 +12,13 @@ import grpc
 
 from unoarena import records
 from unoarena._core.address import Address
-from unoarena._core.archive import pack
 from unoarena._core.game_log import GameLog
 from unoarena._core.login import Login, find_login, read_invitation
 from unoarena._core.messages import to_record
 from unoarena._core.states import VersionState
 from unoarena._core.text import decode, parse_toml, read_bytes, to_utf8
+from unoarena._core.uploads.archive import pack
+from unoarena._core.uploads.layout import whole_bot
 from unoarena._core.verification import verify_games
 from unoarena.errors import InvalidInputError, NotFoundError, UnavailableError
 from unoarena.rules import get_variant
@@ -128,7 +129,7 @@ class Client:
     def connect(
         self, bot: str, name: str = "", *, version: str = "", max_games: int | None = None
     ) -> None:
-        """Play a bot (`file.py`, a folder or `module:Class`) here until interrupted."""
+        """Play a bot (`file.py`, a folder, a zip or `module:Class`) here until interrupted."""
         from unoarena._play.connect import connect
 
         connect(self._login, self._own_versions, bot, name, version, max_games)
@@ -140,9 +141,13 @@ class Client:
         except NotFoundError:
             return []
 
+    def get_environment(self, *, timeout: float = _CALL_SECONDS) -> records.Environment:
+        """The Python, packages and languages that uploads can use."""
+        return to_record(records.Environment, self._call("GetEnvironment", timeout).environment)
+
     def submit(self, path: str | os.PathLike[str], name: str) -> records.Receipt:
-        """Upload a file or folder. `wait_for_trial` gives the verdict."""
-        archive = pack(Path(path), self._call("GetCaller").upload_limit)
+        """Upload a file, a folder or a zip. `wait_for_trial` gives the verdict."""
+        archive = pack(whole_bot(Path(path)), self._call("GetCaller").upload_limit)
         reply = self._call("SubmitBot", bot=name, archive=archive)
         version = to_record(records.Version, reply.version)
         return records.Receipt(version=version, received_at=reply.received_at.ToDatetime(UTC))
@@ -295,7 +300,7 @@ class Client:
             if not (token := page.next_page_token):
                 return
 
-    def _call(self, method: str, **fields: object) -> Any:
+    def _call(self, method: str, timeout: float = _CALL_SECONDS, /, **fields: object) -> Any:
         request_type, response_type = (getattr(pb, method + x) for x in ("Request", "Response"))
         try:
             request = request_type(**fields)
@@ -307,7 +312,7 @@ class Client:
         give_up = time.monotonic() + (_RETRY_SECONDS if self._has_answered else 0)
         while True:
             try:
-                reply = call(request, timeout=_CALL_SECONDS, metadata=self._login.metadata)
+                reply = call(request, timeout=timeout, metadata=self._login.metadata)
             except grpc.RpcError as failure:
                 error = self._login.address.explain(failure)
                 if not isinstance(error, UnavailableError) or time.monotonic() >= give_up:

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from unoarena._client import Client
-from unoarena._core.archive import unpack
 from unoarena._core.game_log import GameLog
 from unoarena._core.states import MatchState, progress
+from unoarena._core.uploads.archive import LARGEST, unpack
+from unoarena._core.uploads.names import for_windows
 from unoarena.errors import ConflictError, NotFoundError, PermissionDeniedError
 from unoarena.records import Account, Credentials, Standing
 
@@ -19,7 +20,6 @@ _RESULTS = (
     *("low", "high", "strikes", "forfeits", "walkovers", "walkover_wins"),
     *("yardstick", "disqualified", "hosted", "stage_group", "swiss_points"),
 )
-_LARGEST_UPLOAD = 1 << 30
 
 
 def standings(
@@ -144,6 +144,6 @@ def submissions(client: Client, tournament: str, folder: str | os.PathLike[str])
         except NotFoundError:
             # An earlier version that played from its author's machine.
             continue
-        unpack(archive, root / name, _LARGEST_UPLOAD)
+        unpack(archive, root / (for_windows(name) if os.name == "nt" else name), LARGEST)
         written.append(name)
     return written

@@ -121,6 +121,8 @@ class Version:
     trial_games: int
     trial_planned_games: int
     trial_waiting_for: str = ""
+    language: str = ""
+    """An upload's: `python`, one that bot.toml can name, or `other`."""
 
     @property
     def name(self) -> str:
@@ -242,3 +244,29 @@ class AuditEntry:
     action: str
     subject: str
     detail: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Package:
+    name: str
+    version: str
+    modules: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Toolchain:
+    name: str
+    tool: str
+    version: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Environment:
+    """What the arena's workers offer to uploads."""
+
+    python: str
+    """Its version. Empty while no worker hosts uploads."""
+    packages: tuple[Package, ...]
+    languages: tuple[Toolchain, ...]
+    upload_limit: int = 0
+    """In bytes."""

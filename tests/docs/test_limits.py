@@ -6,8 +6,10 @@ import pytest
 
 from tests.support.project import doc
 from unoarena import Game, _client
-from unoarena._core import archive, game_log, interrupts, text, variant_files
+from unoarena._core import game_log, interrupts, text, variant_files
 from unoarena._core.durations import to_seconds
+from unoarena._core.uploads import archive
+from unoarena._core.uploads import names as file_names
 from unoarena.errors import InvalidInputError
 from unoarena.rules import _actions, _definition, _game, _rounds, _table, _variant, _vocabulary
 from unoarena_server.accounts import roster, users
@@ -58,7 +60,7 @@ IN_THE_CODE = {
     "time that a bot may be away during a match (its grace)": [referee.GRACE],
     "time for an upload to start": [hosting.START_SECONDS],
     "size, unpacked": [archive.DEFAULT_LIMIT, UPLOAD_LIMIT.type.max],
-    "files": [archive.MAX_FILES, archive.MAX_NAME_BYTES],
+    "files": [file_names.MAX_FILES, file_names.MAX_NAME_BYTES],
     "memory, for all its processes": [SANDBOX.memory],
     "threads running at once": [group._MAX_RUNNING],
     "processes and threads": [SANDBOX.processes],

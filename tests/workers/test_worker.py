@@ -41,7 +41,7 @@ def test_a_sandbox_that_is_slow_to_start_calls_for_the_operator_only_once_it_fai
     office.upload("ada/a")
     office.start(office.create(["ada/a", "random"]))
     taken = set(Queue)
-    desk.worker.announce(lambda: list(taken), taken.remove)
+    desk.worker.announce(lambda: list(taken), taken.add, taken.remove)
     request.addfinalizer(desk.worker.stop)
     assert waits_for() == "a worker with room for it on the hosted queue"
     assert not read(queues.workers)[Queue.HOSTED]

@@ -16,13 +16,14 @@ from celery.exceptions import SecurityWarning
 from celery.worker import state
 from kombu.exceptions import OperationalError
 
-from unoarena.errors import UnoArenaError
+from unoarena.errors import InvalidInputError, UnoArenaError
 from unoarena_server.launcher.prepare import prepare
 from unoarena_server.runtime import logs, open_files
 from unoarena_server.runtime.launch import Launch
 from unoarena_server.runtime.settings import Queue, Settings, is_embedded_broker, parse_queues
-from unoarena_workers.broker import Broker, make_app, way_out
-from unoarena_workers.sandbox import check_python
+from unoarena_workers.broker import Broker, declare, make_app, way_out
+from unoarena_workers.sandbox import check_python, probe
+from unoarena_workers.sandbox.requirements import make_environment
 from unoarena_workers.slots import Slots
 from unoarena_workers.tasks.base import ArenaTask
 from unoarena_workers.worker import Worker
@@ -85,15 +86,30 @@ def _in_one_line(record: logging.LogRecord) -> bool:
 def _prepare(slots: int, queues: Collection[Queue]) -> None:
     if not hasattr(ArenaTask, "worker"):
         open_files.raise_limit()
-        python = _settings.sandbox_python if Queue.HOSTED in queues else None
-        can_host = bool(python and check_python(Path(python)))
+        python = _python_for_uploads() if Queue.HOSTED in queues else None
         prepare(_settings)
-        ArenaTask.worker = Worker(_settings, Broker(app), Slots(slots, state.reserved_requests))
-        ArenaTask.worker.hosting.works = can_host
+        room = Slots(slots, state.reserved_requests)
+        ArenaTask.worker = Worker(_settings, Broker(app), room, python)
+
+
+def _python_for_uploads() -> Path | None:
+    """None for the worker's own."""
+    named, requirements = _settings.sandbox_python, _settings.sandbox_requirements
+    if named and requirements:
+        raise InvalidInputError("Give --sandbox-requirements or --sandbox-python, not both.")
+    if named:
+        check_python(Path(named))
+        return Path(named)
+    # Where no sandbox works, the worker says so later, and has no use for packages.
+    if requirements and not probe():
+        return make_environment(Path(requirements).resolve(), Path(_settings.data_dir))
+    return None
 
 
 @signals.worker_init.connect
 def _check_and_prepare(sender: Any, **_: Any) -> None:
+    # Celery sets logging up only later, and installing packages should show its progress.
+    _set_up_logging()
     try:
         _prepare(sender.concurrency, parse_queues(",".join(app.amqp.queues.consume_from)))
     except UnoArenaError as error:
@@ -106,13 +122,17 @@ def _announce(sender: Any, **_: Any) -> None:
         taking = sender.task_consumer
         return [queue.name for queue in taking.queues] if _TakeByTheSlot.connected else []
 
+    def join(name: str) -> None:
+        app.amqp.queues.add(declare(name))
+        sender.call_soon(sender.add_task_queue, name)
+
     def leave(queue: Queue) -> None:
         sender.call_soon(sender.cancel_task_queue, queue.value)
 
     if sender.hub:
         # Celery's event loop sleeps through the end of a task in another thread.
         sender.hub.call_repeatedly(_NOTICE_SECONDS, lambda: None)
-    ArenaTask.worker.announce(queues, leave)
+    ArenaTask.worker.announce(queues, join, leave)
 
 
 @signals.worker_shutting_down.connect

@@ -73,8 +73,7 @@ def make_app(url: str) -> Celery:
         broker_connection_retry_on_startup=True,
         broker_channel_error_retry=True,
         broker_connection_max_retries=None,
-        # `reconcile` sends a lost task again, so the broker keeps none for an acknowledgement.
-        task_queues=[kombu.Queue(q.value, routing_key=q.value, no_ack=True) for q in Queue],
+        task_queues=[declare(queue.value) for queue in Queue],
         task_default_queue=Queue.UPKEEP.value,
         task_routes={task.value: {"queue": task.queue.value} for task in Task},
         task_publish_retry=False,
@@ -93,6 +92,11 @@ def make_app(url: str) -> Celery:
         worker_cancel_long_running_tasks_on_connection_loss=True,
     )
     return app
+
+
+def declare(name: str) -> kombu.Queue:
+    """`reconcile` sends a lost task again, so the broker keeps none for an acknowledgement."""
+    return kombu.Queue(name, routing_key=name, no_ack=True)
 
 
 def _verifying(url: str) -> str:
@@ -122,17 +126,17 @@ class Broker:
     def __init__(self, app: Celery) -> None:
         self._app = app
 
-    def send(self, task: Task, *arguments: object, queue: Queue | None = None) -> None:
+    def send(self, task: Task, *arguments: object, queue: str | None = None) -> None:
         with self._producer() as producer:
             self._app.send_task(
-                task.value, arguments, queue=(queue or task.queue).value, producer=producer
+                task.value, arguments, queue=str(queue or task.queue), producer=producer
             )
 
-    def backlog(self, queue: Queue) -> int:
+    def backlog(self, queue: str) -> int:
         """How many tasks wait for a worker."""
         with self._producer() as producer:
             channel: Any = producer.channel
-            return int(channel.queue_declare(queue.value).message_count)
+            return int(channel.queue_declare(str(queue)).message_count)
 
     @contextmanager
     def _producer(self) -> Iterator[kombu.Producer]:

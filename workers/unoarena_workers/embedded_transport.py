@@ -34,13 +34,14 @@ _sent_here = threading.Event()
 
 class _Channel(transport.Channel):
     _peephole: sqlite3.Connection | None = None
-    _waiting: frozenset[str] = frozenset(Queue)
+    _waiting: frozenset[str] | None = None
+    """The queues that have a task, or None if that is not known."""
     _busy_at = 0.0
 
     def drain_events(self, *arguments: Any, **options: Any) -> Any:
         _sent_here.clear()
         self._waiting = self._peek()
-        if self._waiting:
+        if self._waiting != frozenset():
             self._busy_at = time.monotonic()
         try:
             return super().drain_events(*arguments, **options)
@@ -55,7 +56,7 @@ class _Channel(transport.Channel):
             self._peephole = None
         super().close()
 
-    def _peek(self) -> frozenset[str]:
+    def _peek(self) -> frozenset[str] | None:
         """The transport's own look takes a write lock and a hundred times as long."""
         try:
             if self._peephole is None:
@@ -64,10 +65,10 @@ class _Channel(transport.Channel):
             return frozenset(name for (name,) in self._peephole.execute(_WAITING))
         except sqlite3.Error:
             # The transport meets the same fault, and reports it in the way that Celery expects.
-            return frozenset(Queue)
+            return None
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
-        if queue not in self._waiting:
+        if self._waiting is not None and queue not in self._waiting:
             raise Empty
         return super()._get(queue)
 

@@ -10,6 +10,7 @@ from sqlalchemy import func, select
 from unoarena._core.states import MatchState, TournamentState
 from unoarena.errors import UnavailableError
 from unoarena_server.runtime import processes, queues
+from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.runtime.launch import ROLES
 from unoarena_server.runtime.settings import Queue
 from unoarena_server.store.clock import database_now
@@ -32,9 +33,13 @@ class QueueGauges(Collector):
         workers = GaugeMetricFamily(
             "unoarena_queue_workers", "Live workers that take the queue.", labels=["queue"]
         )
+        own_queues: set[str] = set()
+        with suppress(UnavailableError), self._database.read() as session:
+            own_queues = Fleet.live(session).own_queues
         with suppress(UnavailableError):
             for queue in Queue:
-                backlog.add_metric([queue], self._broker.backlog(queue))
+                names = [queue, *own_queues] if queue is Queue.HOSTED else [queue]
+                backlog.add_metric([queue], sum(map(self._broker.backlog, names)))
         with suppress(UnavailableError), self._database.read() as session:
             counts = queues.workers(session)
             for queue in Queue:

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Collection
+from pathlib import Path
 
 from unoarena_server.accounts.tokens import OwnToken
 from unoarena_server.runtime.heartbeat import Heartbeat
@@ -12,6 +13,7 @@ from unoarena_server.runtime.queues import TRYING_SANDBOX
 from unoarena_server.runtime.settings import Queue, Settings
 from unoarena_server.runtime.stopping import DRAIN_SECONDS, end_in_time
 from unoarena_server.store.database import Database
+from unoarena_server.store.offers import Offer
 from unoarena_workers import embedded_transport
 from unoarena_workers.broker import Broker
 from unoarena_workers.matches.arbiters import Arbiters
@@ -26,7 +28,10 @@ _SLOTS_A_FIT = 8
 
 
 class Worker:
-    def __init__(self, settings: Settings, broker: Broker, slots: Slots) -> None:
+    def __init__(
+        self, settings: Settings, broker: Broker, slots: Slots, python: Path | None = None
+    ) -> None:
+        """`python` is the interpreter of the operator's environment for uploads."""
         self.broker = broker
         self.slots = slots
         self.stopping = threading.Event()
@@ -35,16 +40,19 @@ class Worker:
         embedded_transport.prepare(settings.broker_url, self.database)
         self.heartbeat = Heartbeat(self.database, settings, "worker")
         self.metrics = WorkerMetrics(self.heartbeat.registry)
-        self.hosting = Hosting(self.database, settings, self.metrics)
+        self.hosting = Hosting(self.database, python, self.metrics)
         self.arbiters = Arbiters(OwnToken(self.database), settings)
         self.overtime = Overtime(self.hosting, self.stopping, self.heartbeat.report_outage)
         self.fitting = threading.BoundedSemaphore(max(1, slots.count // _SLOTS_A_FIT))
         """A large fit needs much memory and cannot make way, so few slots may hold one."""
 
     def announce(
-        self, queues: Callable[[], Collection[str]], leave: Callable[[Queue], None]
+        self,
+        queues: Callable[[], Collection[str]],
+        join: Callable[[str], None],
+        leave: Callable[[Queue], None],
     ) -> None:
-        """`queues` gives those that Celery is taking tasks from, and `leave` takes it off one."""
+        """`queues` gives those that Celery is taking tasks from, and the others change that."""
 
         def served() -> list[str]:
             names = list(queues())
@@ -63,7 +71,15 @@ class Worker:
         def note_trouble(problem: str) -> None:
             self.heartbeat.sandbox_problem = problem
 
+        def offer() -> Offer | None:
+            taken = queues()
+            found = self.hosting.offer() if Queue.HOSTED in taken else None
+            if found and found.queue not in taken:
+                join(found.queue)
+            return found
+
         self.hosting.on_trouble = note_trouble
+        self.hosting.on_offer, self.heartbeat.offer = self.heartbeat.beat_now, offer
         self.overtime.start()
         # Where a sandbox cannot work that shows at once, and the first upload is then refused too.
         self.hosting.find_out(cannot_host, wait=_PROBE_SECONDS)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import hashlib
 import importlib
 import importlib.machinery
 import importlib.util
@@ -12,27 +13,31 @@ import sys
 import traceback
 import unicodedata
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType, TracebackType
+from weakref import WeakSet
 
-from unoarena._authoring.lint import refuse_unplayable
+from unoarena._authoring.building import build
+from unoarena._authoring.cache import cached
+from unoarena._authoring.lint import doubts, refuse_unplayable
+from unoarena._authoring.modules import Modules, ignored_files
 from unoarena._bot import Bot
+from unoarena._core.programs.program import Program, as_bot, program_of
 from unoarena._core.text import read_source
+from unoarena._core.uploads import archive, layout
 from unoarena.bots import HOUSE_BOTS
 from unoarena.errors import BotLoadError
 from unoarena.rules._spelling import unknown
 
 _SDK_FOLDER = Path(__file__).parents[1]
 _CLASS_SUFFIX = re.compile(r"(.+):([^\W\d]\w*)")
-_MAY_DEFINE_A_BOT = re.compile(r"^class\s+\w+\s*\(", re.MULTILINE)
+_DEFINE_ONE = "Define a class that inherits from unoarena.Bot."
 
 _serial = itertools.count()
-_set_up: set[type[Bot]] = set()
-_added_folders: set[str] = set()
-_imported: dict[str, Path] = {}
-"""Modules that loading a bot brought in, and that bot's folder."""
+_set_up = WeakSet[type[Bot]]()
+_modules: dict[type[Bot], Modules] = {}
 
 
 class SeveralBotsError(BotLoadError):
@@ -51,11 +56,14 @@ class LoadedBot:
     name: str
     """What to call it when the user gives no name."""
     source: Path
-    """The file or folder that holds its code."""
+    """The file, folder or zip that holds its code."""
 
 
 def load_bot(spec: str) -> LoadedBot:
-    """Load a house bot's name, `file.py`, a folder or `module:Class`. `setup` is not run."""
+    """Load a house bot's name, `file.py`, a folder, a zip or `module:Class`.
+
+    A program is built, but `setup` is not run.
+    """
     loaded = _find(spec)
     refuse_unplayable(loaded.bot)
     return dataclasses.replace(loaded, name=plain_name(loaded.name))
@@ -76,28 +84,27 @@ def _find(spec: str) -> LoadedBot:
     where, wanted = suffixed.groups() if suffixed else (spec, None)
     path = Path(where).expanduser()
     if os.path.isfile(path):
-        path = path.resolve()
-        name = wanted or (path.parent.name if path.stem == "bot" else path.stem)
-        return LoadedBot(_pick(_import_files([path]), wanted, where), name.lower(), path)
+        path = layout.whole_bot(path.resolve())
+        name = name_for(path)
+        return LoadedBot(_from_path(unzipped(path), wanted, where, name), wanted or name, path)
     if wanted and path.suffix != ".py" and all(map(str.isidentifier, where.split("."))):
         bot = _from_module(where, wanted)
         return LoadedBot(bot, wanted.lower(), _file_of(bot))
     if where and os.path.isdir(path):
         path = path.resolve()
-        bot = _pick(_import_files(_candidates(path)), wanted, where)
-        return LoadedBot(bot, path.name.lower(), path)
+        return LoadedBot(_from_path(path, wanted, where, path.name), path.name, path)
     if path.suffix or len(path.parts) > 1:
         raise BotLoadError(f"There is no file or folder {where}.")
     if os.path.isfile(f"{where}.py"):
         raise BotLoadError(f"There is no house bot or folder {where}. Did you mean {where}.py?")
-    folders = [folder.parent.name for folder in Path().glob("*/bot.py")]
+    folders = [folder.parent.name for folder in Path().glob("*/bot.*")]
     if meant := difflib.get_close_matches(where, folders, 1, 0.8):
         raise BotLoadError(f"There is no house bot or folder {where}. Did you mean {meant[0]}?")
     if spec.lower() == "human":
         raise BotLoadError("A person can play only in a duel: unoarena duel human greedy")
     raise BotLoadError(
-        f"{unknown('house bot', spec, HOUSE_BOTS)} Your own bot is file.py, a folder "
-        "or module:Class."
+        f"{unknown('house bot', spec, HOUSE_BOTS)} Your own bot is file.py, a folder, "
+        "a zip or module:Class."
     )
 
 
@@ -110,36 +117,68 @@ def load_bots(specs: Sequence[str]) -> list[LoadedBot]:
 def set_up(bot: type[Bot]) -> None:
     """Run a bot's `setup` unless it has run, and report a failure as one clear error."""
     if bot not in _set_up:
-        with _reporting(f"{bot.__name__}.setup() failed"):
+        own = modules_of(bot)
+        with own.entered() if own else nullcontext(), _reporting(f"{bot.__name__}.setup() failed"):
             bot.setup()
         _set_up.add(bot)
 
 
+def warnings_for(loaded: LoadedBot) -> list[str]:
+    """About code that will silently never run."""
+    if program_of(loaded.bot):
+        return []
+    own = modules_of(loaded.bot)
+    files = ignored_files(Path(own.folders[0])) if own else []
+    entry = re.fullmatch(r"_unoarena_bot_\d+_(.*)", loaded.bot.__module__)
+    return doubts(loaded.bot) + [never_imported(x) for x in files if entry and x[:-3] != entry[1]]
+
+
 @contextmanager
-def without_bot_folders() -> Iterator[None]:
-    """A child inherits `sys.path`, where an author's `random.py` would hide the real one."""
-    before = sys.path.copy()
-    sys.path[:] = [entry for entry in before if entry not in _added_folders]
+def playing(bot: type[Bot]) -> Iterator[None]:
+    """Set a bot up, have its modules in place, and end a program afterwards."""
+    own, program = modules_of(bot), program_of(bot)
     try:
-        yield
+        with own.entered() if own else nullcontext():
+            set_up(bot)
+            yield
     finally:
-        sys.path[:] = before
+        if program:
+            program.stop()
+
+
+def modules_of(bot: type[Bot]) -> Modules | None:
+    """Those to enter before its code runs, if it was loaded from its files."""
+    return _modules.get(bot)
+
+
+def unzipped(path: Path) -> Path:
+    """The folder of a zip's files, or else the path itself."""
+    if not archive.is_zip(path):
+        return path
+    data = archive.pack(path, archive.LARGEST)
+    key = hashlib.sha256(data).hexdigest()
+    return cached(key, lambda folder: archive.unpack(data, folder, archive.LARGEST))
+
+
+def name_for(path: Path) -> str:
+    """What the bot in a file, a folder or a zip is called."""
+    if path.is_dir():
+        return plain_name(path.name)
+    return plain_name(path.parent.name if path.name.lower() == "bot.py" else path.stem)
 
 
 def _file_of(bot: type[Bot]) -> Path:
+    if own := modules_of(bot):
+        return Path(own.folders[-1])
     return Path(sys.modules[bot.__module__].__file__ or ".").resolve()
 
 
-def _candidates(folder: Path) -> list[Path]:
+def candidates(folder: Path) -> list[Path]:
+    """The files in which a folder's bot is looked for."""
     files = [path for path in sorted(folder.glob("*.[pP][yY]")) if path.is_file()]
     if named := [path for path in files if path.name.lower() == "bot.py"]:
         return named[-1:]
-    return [
-        path
-        for path in files
-        if not path.name.startswith(("test_", "conftest", "setup.", "."))
-        and _MAY_DEFINE_A_BOT.search(read_source(path))
-    ]
+    return [path for path in files if layout.may_define_a_bot(path.name, path.read_bytes())]
 
 
 def _from_module(name: str, wanted: str) -> type[Bot]:
@@ -148,45 +187,52 @@ def _from_module(name: str, wanted: str) -> type[Bot]:
     with _reporting(f"Cannot import {name}"):
         module = importlib.import_module(name)
         if not hasattr(module, wanted) and os.path.isdir(name):
-            return _pick(_import_files(_candidates(Path(name).resolve())), wanted, name)
+            return _from_path(Path(name).resolve(), wanted, name, name)
     return _pick([module], wanted, name)
 
 
-def _import_files(paths: list[Path]) -> list[ModuleType]:
-    """Import files so that they find their siblings, and two bots' `helpers.py` stay apart."""
-    modules = []
-    for path in paths:
-        folder = str(path.parent)
-        if folder in sys.path:
-            sys.path.remove(folder)
-        else:
-            _added_folders.add(folder)
-        sys.path.insert(0, folder)
-        importlib.invalidate_caches()
-        _forget_other_bots_modules(path.parent)
-        before = set(sys.modules)
-        name = f"_unoarena_bot_{next(_serial)}_{path.stem.replace('.', '_')}"
-        # As a package, so that `from .helpers import …` works too.
-        loader = importlib.machinery.SourceFileLoader(name, str(path))
-        spec = importlib.util.spec_from_file_location(
-            name, path, loader=loader, submodule_search_locations=[folder]
-        )
-        if spec is None or path.suffix.lower() != ".py":
-            raise BotLoadError(f"{path.name} is not a Python file: its name must end in .py.")
-        module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        with _reporting(f"Cannot import {path.name}"):
-            # Compiled afresh: cached bytecode misses an edit made within the same second.
-            exec(compile(read_source(path), str(path), "exec"), module.__dict__)
-        _imported.update(dict.fromkeys(set(sys.modules) - before, path.parent))
-        modules.append(module)
-    return modules
+def _from_path(path: Path, wanted: str | None, where: str, name: str) -> type[Bot]:
+    if path.is_file():
+        return _from_files([path], [path.parent], wanted, where)
+    place = layout.find_in_folder(path)
+    if place.program:
+        return as_bot(name, Program(place.program, build(name, path, place.folder, place.program)))
+    return load_python(path, place.folder, wanted, where)
 
 
-def _forget_other_bots_modules(folder: Path) -> None:
-    for name, origin in _imported.items():
-        top = name.partition(".")[0]
-        if origin != folder and ((folder / f"{top}.py").exists() or (folder / top).is_dir()):
-            sys.modules.pop(name, None)
+def load_python(top: Path, inner: str, wanted: str | None, where: str) -> type[Bot]:
+    """The bot in the folder `inner` of `top`, which can import from both."""
+    if not (files := candidates(top / inner)):
+        raise BotLoadError(f"{where} has no bot. {layout.way_out_of(top, _DEFINE_ONE)}")
+    return _from_files(files, [top / inner, top], wanted, where)
+
+
+def _from_files(
+    paths: list[Path], folders: list[Path], wanted: str | None, where: str
+) -> type[Bot]:
+    own = Modules(folders)
+    with own.entered():
+        bot = _pick([_import_file(path) for path in paths], wanted, where)
+    # A class of the SDK's or of a library's is the same for everybody.
+    if getattr(sys.modules.get(bot.__module__), bot.__name__, None) is not bot:
+        _modules[bot] = own
+    return bot
+
+
+def _import_file(path: Path) -> ModuleType:
+    name = f"_unoarena_bot_{next(_serial)}_{path.stem.replace('.', '_')}"
+    # As a package, so that `from .helpers import …` works too.
+    loader = importlib.machinery.SourceFileLoader(name, str(path))
+    spec = importlib.util.spec_from_file_location(
+        name, path, loader=loader, submodule_search_locations=[str(path.parent)]
+    )
+    if spec is None or path.suffix.lower() != ".py":
+        raise BotLoadError(layout.why_not_a_bot(path))
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    with _reporting(f"Cannot import {path.name}"):
+        # Compiled afresh: cached bytecode misses an edit made within the same second.
+        exec(compile(read_source(path), str(path), "exec"), module.__dict__)
+    return module
 
 
 def _pick(modules: list[ModuleType], wanted: str | None, where: str) -> type[Bot]:
@@ -206,7 +252,7 @@ def _pick(modules: list[ModuleType], wanted: str | None, where: str) -> type[Bot
     parents = {base.__qualname__ for bot in own for base in bot.__mro__[1:]}
     leaves = [bot for bot in own if bot.__qualname__ not in parents] or list(own)
     if not leaves:
-        raise BotLoadError(f"{where} has no bot. Define a class that inherits from unoarena.Bot.")
+        raise BotLoadError(f"{where} has no bot. {_DEFINE_ONE}")
     if len(leaves) > 1:
         names = sorted(bot.__name__ for bot in leaves)
         raise SeveralBotsError(
@@ -233,6 +279,8 @@ def _reporting(what: str) -> Iterator[None]:
         message = f"{what}: {type(error).__name__}: {error}{place}"
         if frames and isinstance(error, FileNotFoundError):
             message += _where_it_is(error.filename, Path(frames[-1].filename).parent)
+        if frames and isinstance(error, ImportError | AttributeError):
+            message += _ignored(str(error), Path(frames[-1].filename).parent)
         raise BotLoadError(message) from error.with_traceback(_past_loading(error.__traceback__))
 
 
@@ -240,6 +288,20 @@ def _where_it_is(wanted: object, folder: Path) -> str:
     if not isinstance(wanted, str) or not os.path.exists(folder / wanted):
         return ""
     return f". It is beside the bot, so open it as: Path(__file__).parent / {wanted!r}"
+
+
+def _ignored(complaint: str, folder: Path) -> str:
+    for file in ignored_files(folder):
+        if f"'{file.removesuffix('.py')}'" in complaint:
+            return f". {never_imported(file)}"
+    return ""
+
+
+def never_imported(file: str) -> str:
+    return (
+        f"{file} is never imported: `import {file.removesuffix('.py')}` gives the library of that "
+        "name. If the bot needs the file, rename it."
+    )
 
 
 def _past_loading(trace: TracebackType | None) -> TracebackType | None:

@@ -8,13 +8,15 @@ import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Final, Self
+from typing import Final, Self, cast
 
+from unoarena._authoring.loading import modules_of
 from unoarena._authoring.watchdog import Overtime
 from unoarena._bot import Bot, decides_in_batches, legal_action, observes
+from unoarena._core.programs.program import NoAnswerError, ProgramError
 from unoarena.rules import Action, Game, IllegalActionError, View
 from unoarena.rules._game import DEFAULT_MOVE_TIME
-from unoarena.rules._view import view_of
+from unoarena.rules._view import Snapshot, view_of
 
 MAX_STRIKES: Final = 3
 FAULTS: Final = (Exception, SystemExit, Overtime)
@@ -27,30 +29,37 @@ _batches: dict[type[Bot], bool] = {}
 class Seat:
     """One instance of a bot in one game. Whatever the bot raises passes through."""
 
-    __slots__ = ("_bot", "_heard", "_perspective", "_seed", "_simple", "_table", "batches", "kind")
+    __slots__ = (
+        *("_heard", "_modules", "_passing", "_perspective", "_seed", "_simple", "_table"),
+        *("batches", "instance", "kind"),
+    )
 
     def __init__(self, kind: type[Bot], game: Game, seat: int, seed: int) -> None:
         if kind not in _batches:
             _batches[kind] = decides_in_batches(kind)
         self.kind = kind
         self.batches = _batches[kind]
+        self._modules = modules_of(kind)
         self._table = game._table
         self._perspective = game._perspective(seat)
         self._seed = seed
         self._heard = 0
-        self._bot: Bot | None = None
+        self._passing: View | None = None
+        self.instance: Bot | None = None
         self._simple: Bot | None = None
         """The instance, once it is known to need nothing but `decide`."""
 
     def catch_up(self) -> Bot:
         """The instance, after it has observed every event so far."""
-        bot = self._bot
+        if self._modules:
+            self._modules.enter()
+        bot = self.instance
         if bot is None:
             # Seeded before `__init__`, which may use `rng` and need not call its parent's.
             bot = self.kind.__new__(self.kind)
             bot._seed = self._seed
             self.kind.__init__(bot)
-            self._bot = bot
+            self.instance = bot
         if observes(self.kind):
             for event in self._perspective.events(self._heard, len(self._table.events)):
                 self._heard += 1
@@ -62,6 +71,16 @@ class Seat:
     def view(self, time_allowed: float = DEFAULT_MOVE_TIME) -> View:
         return view_of(self._table, self._perspective, time_allowed)
 
+    def passing_view(self, time_allowed: float) -> View:
+        """Quicker than `view`, but it holds only until the next move."""
+        view, table = self._passing, self._table
+        if view is None:
+            view = self._passing = self.view(time_allowed)
+        else:
+            cast(Snapshot, view._position).follow(table)
+            view._choices, view._heard = table.choices, len(table.events)
+        return view
+
     def decide(self, time_allowed: float = DEFAULT_MOVE_TIME) -> Action:
         """The bot's answer, which is legal."""
         table = self._table
@@ -71,6 +90,8 @@ class Seat:
             bot = self.catch_up()
             if self.batches:
                 return legal_action(view, ask_batch([bot], [view])[0], "decide_batch")
+        elif self._modules:
+            self._modules.enter()
         action = bot.decide(view)
         return action if action in table.choices.actions else legal_action(view, action)
 
@@ -128,7 +149,11 @@ class Fault:
     def from_error(cls, error: BaseException, view: View | None) -> Self:
         if isinstance(error, bdb.BdbQuit):
             raise KeyboardInterrupt from None
+        if isinstance(error, ProgramError):
+            raise error
         position = describe(view) if view else ""
+        if isinstance(error, NoAnswerError):
+            return cls(error.reason, error.message, position, place=error.kind)
         if isinstance(error, ReportedError):
             return cls(error.reason, error.detail, position, place=error.place)
         report = traceback.TracebackException.from_exception(error)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from unoarena._authoring.loading import load_bot, plain_name
+from unoarena._authoring.loading import load_bot, name_for
+from unoarena._core.uploads.layout import whole_bot
 from unoarena.bots import HOUSE_BOTS
 from unoarena.errors import BotLoadError
 
@@ -15,12 +16,11 @@ _HOUSE_BOT = "from unoarena import bots\n\n\nclass {name}(bots.{name}):\n    pas
 
 @contextmanager
 def upload_source(spec: str) -> Iterator[tuple[Path, str]]:
-    """A file or folder, and the bot's name. One that is named by its path is not run here."""
+    """A file, folder or zip, and the bot's name. One that is named by its path is not run here."""
     given = Path(spec).expanduser()
     if spec and os.path.exists(given):
-        path = given.resolve()
-        stem = path.name if path.is_dir() else path.stem
-        yield given, plain_name(path.parent.name if path.name.lower() == "bot.py" else stem)
+        path = whole_bot(given)
+        yield path, name_for(path.resolve())
         return
     loaded = load_bot(spec)
     name = loaded.bot.__name__

@@ -31,7 +31,8 @@ _VERSIONS_SHOWN = 3
 def submit(client: "Client", bot: str, name: str, no_wait: bool, as_json: bool) -> None:
     """Upload BOT for the arena to run.
 
-    BOT is file.py or a folder. A class, as module:Class or a house bot's name, is sent as its file.
+    BOT is file.py, a folder or a zip. A folder with a bot.toml is a program in any language.
+    A class, as module:Class or a house bot's name, is sent as its file.
     Sending a failed version's files again gives it a new trial, and keeps its time received.
     """
     from unoarena._authoring.upload_source import upload_source
@@ -65,6 +66,9 @@ def _follow_trial(
         output = printed.rpartition(NEW_TRIAL)[2].splitlines()
         output = [line for line in output if line.removeprefix("[arena] ") != version.verdict]
         trace = [line for s in version.recent_strikes[-1:] for line in s.detail.splitlines()]
+        # A compiler's first errors tell the most, and a bot's last words.
+        if version.verdict.startswith("The build"):
+            output, trace = output[:_MOST_LINES_SHOWN], []
         if shown := (trace if len(trace) > 1 else output)[-_MOST_LINES_SHOWN:]:
             note("\n".join(f"  | {line}" for line in shown))
         raise UnoArenaError(
@@ -127,6 +131,7 @@ def show(client: "Client", name: str, everything: bool, as_json: bool) -> None:
 def _print_version(version: "Version") -> None:
     marks = {"current": version.current, "online": version.online, "upload": version.hosted}
     marks |= {
+        version.language: version.language not in ("", "other"),
         "on trial": version.state == VersionState.TRIAL,
         "failed": version.state == VersionState.FAILED,
     }

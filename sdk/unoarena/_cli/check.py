@@ -2,21 +2,23 @@
 
 import sys
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from unoarena._cli import local_bots
+from unoarena._cli import connection, local_bots
 from unoarena._core.interrupts import ending_in_time
 from unoarena._core.terminal import output
-from unoarena.errors import InvalidInputError
+from unoarena.errors import InvalidInputError, UnoArenaError
 from unoarena.rules import VARIANTS, Variant, get_variant
 
 if TYPE_CHECKING:
     from unoarena._authoring.check.examiner import Examiner, Findings
     from unoarena._authoring.check.upload import Upload
+    from unoarena.records import Environment
 
 _MOST_PROBLEMS_SHOWN = 10
+_SECONDS_TO_ASK = 10.0
 _HEADINGS = {"exception": "An error", "illegal": "An illegal answer", "late": "A late answer"}
 
 _clock_option = partial(click.option, type=local_bots.duration, show_default=True, metavar="TIME")
@@ -24,7 +26,7 @@ _clock_option = partial(click.option, type=local_bots.duration, show_default=Tru
 
 @click.command()
 @click.argument("spec", metavar="[BOT]", required=False)
-@click.option("--listen", is_flag=True, help="Wait for a bot in any language on a local port.")
+@click.option("--listen", is_flag=True, help="Wait for a bot that speaks gRPC on a local port.")
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -38,7 +40,9 @@ _clock_option = partial(click.option, type=local_bots.duration, show_default=Tru
 )
 @_clock_option("--move-time", default="1s", help="The most that one decision may take.")
 @_clock_option("--mean-time", default="100ms", help="The most that decisions take on average.")
+@click.option("--upload", "strict", is_flag=True, help="Also fail if an upload would be refused.")
 @local_bots.pdb_option
+@connection.server_options
 @output.json_option
 def check(
     spec: str | None,
@@ -47,40 +51,79 @@ def check(
     variants: tuple[str, ...],
     move_time: float,
     mean_time: float,
+    strict: bool,
     debug: bool,
+    server: str | None,
+    token: str | None,
     as_json: bool,
 ) -> None:
-    """Take a bot through every kind of decision in every variant, against the clock."""
+    """Take a bot through every kind of decision in every variant, against the clock.
+
+    It then says whether the arena that you are logged in to would accept the bot as an upload.
+    Without a login, it goes by an arena's defaults.
+    """
     from unoarena._authoring.check.examiner import Examiner, LocalCandidate
     from unoarena._authoring.check.upload import try_upload
-    from unoarena._authoring.lint import doubts
-    from unoarena._authoring.loading import load_bot, set_up
+    from unoarena._authoring.loading import load_bot, playing, warnings_for
     from unoarena.bots import HOUSE_BOTS
 
     if listen == (spec is not None):
         raise InvalidInputError("Give either a BOT, or --listen for one that will connect.")
+    if listen and strict:
+        raise InvalidInputError("--upload needs a BOT: one that connects has no files to upload.")
     rules = list(dict.fromkeys(map(get_variant, variants or VARIANTS)))
-    upload = None
+    upload = arena = None
     if spec is None:
         name, findings = _check_remote(port, rules, move_time, mean_time)
     else:
         with local_bots.ending_at_ctrl_c(debug), local_bots.bot_output_to_stderr():
             loaded = load_bot(spec)
-            set_up(loaded.bot)
             name, examiner = loaded.name, Examiner(LocalCandidate(loaded.bot), move_time, mean_time)
             examiner.on_error = local_bots.post_mortem if debug else None
-            findings = examiner.examine(rules) if debug else _with_progress(examiner, rules)
-        findings.warnings += doubts(loaded.bot)
+            with playing(loaded.bot):
+                findings = examiner.examine(rules) if debug else _with_progress(examiner, rules)
+        findings.warnings += warnings_for(loaded)
         if findings.passed and not findings.played:
             findings.warnings.append("It never chose to play a card. Does play() lack a return?")
         if loaded.bot not in HOUSE_BOTS.values():
-            upload = try_upload(loaded.source)
+            arena = _arena(server, token)
+            upload = try_upload(loaded.source, arena.environment)
     if as_json:
-        output.print_json(_as_json(name, findings, upload))
+        output.print_json(_as_json(name, findings, upload, arena))
     else:
-        _report(name, findings, move_time, mean_time, upload)
-    if not findings.passed:
+        _report(name, findings, move_time, mean_time)
+        if upload and arena:
+            _report_upload(upload, arena, findings.passed)
+        output.say(f"\n{_last_line(findings, upload, strict)}")
+    if not findings.passed or (strict and upload and upload.problem):
         sys.exit(1)
+
+
+class _Arena(NamedTuple):
+    environment: "Environment"
+    asked: bool
+
+
+def _arena(server: str | None, token: str | None) -> _Arena:
+    """The author may be offline, so an arena that does not answer is only worth a note."""
+    from unoarena import Client
+    from unoarena._core.uploads.needs import DEFAULT_ENVIRONMENT
+
+    try:
+        client = Client(server, token)
+    except UnoArenaError:
+        if server or token:
+            raise
+        return _Arena(DEFAULT_ENVIRONMENT, False)
+    try:
+        with client:
+            found = client.get_environment(timeout=_SECONDS_TO_ASK)
+        if found.python:
+            return _Arena(found, True)
+        output.note("None of the arena's workers can run uploads just now.")
+    except UnoArenaError as error:
+        output.note(f"The arena cannot say what it has. {error}")
+    return _Arena(DEFAULT_ENVIRONMENT, False)
 
 
 def _check_remote(
@@ -111,9 +154,7 @@ def _with_progress(examiner: "Examiner", rules: list[Variant]) -> "Findings":
     return findings
 
 
-def _report(
-    name: str, findings: "Findings", move_time: float, mean_time: float, upload: "Upload | None"
-) -> None:
+def _report(name: str, findings: "Findings", move_time: float, mean_time: float) -> None:
     by_variant = findings.decisions
     kinds = sorted({kind for counts in by_variant.values() for kind in counts})
     output.print_table(
@@ -134,32 +175,38 @@ def _report(
         output.say(str(problem.fault))
     for warning in findings.warnings:
         output.say(f"\nWarning: {warning}")
-    if upload:
-        _report_upload(upload, findings.passed)
-    if findings.passed:
-        output.say("\nPassed: no error, no illegal answer, and none late.")
-    else:
+
+
+def _last_line(findings: "Findings", upload: "Upload | None", strict: bool) -> str:
+    if not findings.passed:
         strikes = sum(problem.count for problem in findings.problems.values())
-        reason = findings.stopped or f"The arena would have given {strikes:,} strike(s)."
-        output.say(f"\nFailed. {reason}")
+        return f"Failed. {findings.stopped or f'The arena would have given {strikes:,} strike(s).'}"
+    if upload and upload.problem:
+        verdict = "Failed" if strict else "Not ready to submit"
+        return f"{verdict}: it plays without a strike here, but an upload would be refused."
+    return "Passed: no error, no illegal answer, and none late."
 
 
-def _report_upload(upload: "Upload", passed: bool) -> None:
+def _report_upload(upload: "Upload", arena: _Arena, passed: bool) -> None:
+    what = "the arena" if arena.asked else "an arena's defaults"
+    output.say(f"\nCompared with {what} (Python {arena.environment.python}):")
     if upload.problem:
-        output.say(f"\nAn upload would be refused. {upload.problem}")
+        output.say(f"An upload would be refused. {upload.problem}")
     else:
         files = "1 file" if upload.files == 1 else f"{upload.files:,} files"
         trial = "" if passed else " It may then fail its trial."
-        output.say(f"\nAn upload would be accepted: {files}, {upload.size:,} bytes.{trial}")
+        output.say(f"An upload would be accepted: {files}, {upload.size:,} bytes.{trial}")
     if upload.missing_imports:
         output.say(
-            f"The code imports {', '.join(upload.missing_imports)}. Hosted bots get only the "
-            "standard library, unoarena and NumPy, unless the operator adds more. "
+            f"The code imports {', '.join(upload.missing_imports)}, which hosted bots do not get. "
+            "`unoarena environment` lists what they do, and the arena's operator can add more. "
             "`unoarena connect` runs a bot on your own machine, with whatever it has."
         )
 
 
-def _as_json(name: str, findings: "Findings", upload: "Upload | None") -> dict[str, object]:
+def _as_json(
+    name: str, findings: "Findings", upload: "Upload | None", arena: _Arena | None
+) -> dict[str, object]:
     return {
         "bot": name,
         "passed": findings.passed,
@@ -174,6 +221,7 @@ def _as_json(name: str, findings: "Findings", upload: "Upload | None") -> dict[s
             for p in findings.problems.values()
         ],
         "upload": upload and {"accepted": upload.problem is None, **vars(upload)},
+        "compared_with": arena and ("arena" if arena.asked else "defaults"),
     }
 
 

@@ -88,7 +88,8 @@ def duel(
 ) -> None:
     """Play 2 to 10 bots against each other, with no arena, and say which is stronger.
 
-    A BOT is a house bot's name, file.py, a folder, module:Class, or `human` to play yourself.
+    A BOT is a house bot's name, file.py, a folder, a zip, module:Class, or `human` to play
+    yourself. A folder with a bot.toml is a program in any language.
     """
     local_bots.restart_with_fixed_hashes("duel")
     import secrets
@@ -130,7 +131,7 @@ def duel(
             outcomes = processes.in_other_processes(referee, specs, jobs)
         else:
             outcomes = processes.in_this_process(referee, numbers)
-        again = [] if only or human else _command(specs, variant, plan, referee.batches)
+        again = [] if only or human else _command(specs, variant, plan, referee.in_blocks)
         with closing(outcomes), _saving(save) as file:
             finished = _count(outcomes, plan, tally, file, again, not (human or only or debug))
 
@@ -149,14 +150,14 @@ def _given(option: str) -> bool:
 
 def _load(specs: Sequence[str]) -> tuple[list[type["Bot"]], tuple[str, ...]]:
     """The bots, and a different name for each."""
-    from unoarena._authoring.lint import doubts
-    from unoarena._authoring.loading import load_bots
+    from unoarena._authoring.loading import load_bots, warnings_for
 
-    programs = [spec for spec in specs if spec.lower() != _HUMAN]
-    found = {s: (one.bot, one.name) for s, one in zip(programs, load_bots(programs), strict=True)}
-    for warning in dict.fromkeys(text for bot, _ in found.values() for text in doubts(bot)):
+    bots = [spec for spec in specs if spec.lower() != _HUMAN]
+    loaded = load_bots(bots)
+    found = {spec: (one.bot, one.name) for spec, one in zip(bots, loaded, strict=True)}
+    for warning in dict.fromkeys(text for one in loaded for text in warnings_for(one)):
         output.note(f"Warning: {warning}")
-    for spec in set(specs) - set(programs):
+    for spec in set(specs) - set(bots):
         from unoarena._authoring.terminal_game import Human
 
         found[spec] = (Human, _HUMAN)

@@ -131,14 +131,14 @@ def _tell(log: GameLog, seat: int | None) -> None:
 
 
 def _compare(log: GameLog, seat: int, spec: str, debug: bool) -> None:
-    from unoarena._authoring.loading import load_bot, set_up
+    from unoarena._authoring.loading import load_bot, playing
     from unoarena._authoring.rerun import rerun
 
     with local_bots.bot_output_to_stderr():
         loaded = load_bot(spec)
-        set_up(loaded.bot)
         on_error = local_bots.post_mortem if debug else None
-        choices = list(rerun(log, seat, loaded.bot, on_error))
+        with playing(loaded.bot):
+            choices = list(rerun(log, seat, loaded.bot, on_error))
     _heading(log)
     for number, choice in enumerate(choices, 1):
         _show(number, choice, log.bots[seat], loaded.name)

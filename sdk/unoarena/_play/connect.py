@@ -3,10 +3,11 @@
 import logging
 from collections.abc import Callable, Iterable
 
-from unoarena._authoring.loading import load_bot, set_up
-from unoarena._core.archive import source_digest
+from unoarena._authoring.loading import load_bot, playing, unzipped
 from unoarena._core.login import Login
+from unoarena._core.programs.program import program_of
 from unoarena._core.stream.session import DEFAULT_MAX_GAMES, Session, tune_interpreter
+from unoarena._core.uploads.archive import source_digest
 from unoarena.records import Version
 
 log = logging.getLogger("unoarena")
@@ -24,12 +25,13 @@ def connect(
     loaded = load_bot(spec)
     name = name or loaded.name
     # Two classes of one file are two versions.
-    fingerprint = version or f"{source_digest(loaded.source)}:{loaded.bot.__name__[:60]}"
+    kind = "program" if program_of(loaded.bot) else loaded.bot.__name__[:60]
+    fingerprint = version or f"{source_digest(unzipped(loaded.source))}:{kind}"
     _warn_if_another_is_needed(versions_of(name), fingerprint)
-    set_up(loaded.bot)
-    tune_interpreter()
     games = max_games or DEFAULT_MAX_GAMES
-    Session(loaded.bot, name, fingerprint, lambda: login, max_games=games).run()
+    with playing(loaded.bot):
+        tune_interpreter()
+        Session(loaded.bot, name, fingerprint, lambda: login, max_games=games).run()
 
 
 def _warn_if_another_is_needed(versions: Iterable[Version], fingerprint: str) -> None:

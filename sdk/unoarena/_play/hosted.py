@@ -1,39 +1,59 @@
-"""What runs inside a sandbox: `python -P -m unoarena._play.hosted FOLDER`."""
+"""What runs inside a sandbox: `python -P -m unoarena._play.hosted FOLDER [PROGRAM]`.
 
+PROGRAM is given for an upload that is one, as JSON: its folder within FOLDER, and its bot.toml.
+"""
+
+import json
 import logging
 import os
 import sys
 import traceback
+from contextlib import ExitStack
+from pathlib import Path
 
-from unoarena._authoring.loading import load_bot, set_up
+from unoarena._authoring.lint import refuse_unplayable
+from unoarena._authoring.loading import load_python, playing
+from unoarena._bot import Bot
 from unoarena._core.address import Address
 from unoarena._core.hosted_output import CANNOT_LOAD, REFUSED, STARTED
 from unoarena._core.login import Login
+from unoarena._core.programs.config import ProgramConfig
+from unoarena._core.programs.program import Program, as_bot
 from unoarena._core.stream.session import Session, tune_interpreter
+from unoarena._core.uploads.layout import find_in_folder
 from unoarena.errors import BotLoadError, UnoArenaError
 
 
-def main(folder: str) -> None:
+def main(folder: str, program: str = "") -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     address = Address.parse(os.environ.pop("UNOARENA_SERVER"))
     login = Login(address, os.environ.pop("UNOARENA_TOKEN"))
-    os.chdir(folder)
     os.write(sys.stderr.fileno(), STARTED.encode())
-    try:
-        bot = load_bot(folder).bot
-        set_up(bot)
-    except BotLoadError as error:
-        if error.__cause__:
-            traceback.print_exception(error.__cause__)
-        message = str(error).replace(f"{folder} ", "The upload ")
-        sys.exit(CANNOT_LOAD + " ".join(message.splitlines()))
-    tune_interpreter()
-    # The token says which version this is. Few games at once keep it within its memory.
-    try:
-        Session(bot, "", "", lambda: login, max_games=512, fixed=True).run()
-    except UnoArenaError as error:
-        sys.exit(f"{REFUSED}{error}")
+    with ExitStack() as stack:
+        try:
+            bot = _load(Path(folder), program)
+            stack.enter_context(playing(bot))
+            tune_interpreter()
+            # The token says which version this is. Few games at once keep it within its memory.
+            Session(bot, "", "", lambda: login, max_games=512, fixed=True).run()
+        except BotLoadError as error:
+            if error.__cause__:
+                traceback.print_exception(error.__cause__)
+            sys.exit(f"{CANNOT_LOAD}{' '.join(str(error).splitlines())}")
+        except UnoArenaError as error:
+            sys.exit(f"{REFUSED}{error}")
+
+
+def _load(top: Path, program: str) -> type[Bot]:
+    if program:
+        inner, fields = json.loads(program)
+        return as_bot("program", Program(ProgramConfig(**fields), top / inner, confined=True))
+    inner = find_in_folder(top, programs=False).folder
+    os.chdir(top / inner)
+    bot = load_python(top, inner, None, "The upload")
+    refuse_unplayable(bot)
+    return bot
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -10,8 +10,10 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from unoarena import Bot, Game, Variant
+from unoarena._authoring import modules
 from unoarena._authoring.loading import load_bot, set_up
 from unoarena._authoring.seat import Seat
+from unoarena._core.programs.program import program_of
 from unoarena.errors import InvalidInputError
 from unoarena.rl._encoding import Encoding
 from unoarena.rules._spelling import unknown
@@ -116,7 +118,9 @@ class UnoEnv(AECEnv):  # type: ignore[misc]
         return None
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """End the opponents that are programs."""
+        for program in filter(None, map(program_of, self._opponents)):
+            program.stop()
 
     def _deal(self) -> None:
         self.game = game = Game(
@@ -133,11 +137,14 @@ class UnoEnv(AECEnv):  # type: ignore[misc]
         self._let_opponents_play()
 
     def _let_opponents_play(self) -> None:
-        while self.game.seat in self._seats:
-            self.game.apply(self._seats[self.game.seat].decide())
-        if self.game.over:
-            for seat in self._seats.values():
-                seat.finish()
+        try:
+            while self.game.seat in self._seats:
+                self.game.apply(self._seats[self.game.seat].decide())
+            if self.game.over:
+                for seat in self._seats.values():
+                    seat.finish()
+        finally:
+            modules.leave()
 
 
 def _load(opponents: Sequence[str | type[Bot]], seats: int) -> list[type[Bot]]:

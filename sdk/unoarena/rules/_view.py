@@ -52,6 +52,17 @@ class Snapshot:
         self.penalty = table.penalty
         self.time_allowed = time_allowed
 
+    def follow(self, table: Table) -> None:
+        """Move on to the seat's next decision. It then shares the table's lists."""
+        self.hand = table.hands[table.seat]
+        self.top = table.top
+        self.color = table.color
+        self.direction = table.direction
+        self.hand_sizes = list(map(len, table.hands))
+        self.scores = table.scores
+        self.draw_pile_size = len(table.pile)
+        self.penalty = table.penalty
+
 
 class Perspective:
     """What all of one seat's views in a game share. Events are decoded only when asked for."""
@@ -64,7 +75,7 @@ class Perspective:
         self.scoring = scoring
         self.target = target
         self.unredacted_codes: list[int] | None = None
-        """A local game's own events, with every seat's cards. Only `codes` may read them."""
+        """A local game's own events, with every seat's cards. Show them only by `seen_by`."""
         self.packed = bytearray()
         """Otherwise, the events that the arena sent."""
         self._codes: list[int] = []
@@ -76,12 +87,15 @@ class Perspective:
             raise UnoArenaError("This game records no events. Make or copy it with record=True.")
         known = len(self._codes)
         if known < count:
-            if self.unredacted_codes is None:
-                size = _codes.EVENT_BYTES
-                self._codes += _codes.unpack(bytes(self.packed[size * known : size * count]))
-            else:
-                self._codes += _codes.seen_by(self.unredacted_codes, known, count, self.seat)
+            self._codes += self.news(known, count)
         return self._codes
+
+    def news(self, start: int, stop: int) -> list[int]:
+        """Some events, for a reader that needs each only once."""
+        if self.unredacted_codes is not None:
+            return _codes.seen_by(self.unredacted_codes, start, stop, self.seat)
+        size = _codes.EVENT_BYTES
+        return _codes.unpack(bytes(self.packed[size * start : size * stop]))
 
     def events(self, start: int, stop: int) -> list[Event]:
         codes = self.codes(stop)

@@ -81,6 +81,11 @@ class ArenaServiceStub(object):
                 request_serializer=unoarena_dot_v1_dot_arena__pb2.ListVersionsRequest.SerializeToString,
                 response_deserializer=unoarena_dot_v1_dot_arena__pb2.ListVersionsResponse.FromString,
                 _registered_method=True)
+        self.GetEnvironment = channel.unary_unary(
+                '/unoarena.v1.ArenaService/GetEnvironment',
+                request_serializer=unoarena_dot_v1_dot_arena__pb2.GetEnvironmentRequest.SerializeToString,
+                response_deserializer=unoarena_dot_v1_dot_arena__pb2.GetEnvironmentResponse.FromString,
+                _registered_method=True)
         self.SubmitBot = channel.unary_unary(
                 '/unoarena.v1.ArenaService/SubmitBot',
                 request_serializer=unoarena_dot_v1_dot_arena__pb2.SubmitBotRequest.SerializeToString,
@@ -256,6 +261,13 @@ class ArenaServiceServicer(object):
 
     def ListVersions(self, request, context):
         """A bot's author, and organisers: its versions in detail, 50 a page at most.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetEnvironment(self, request, context):
+        """Anyone: the Python, packages and languages that uploads can use.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -462,6 +474,11 @@ def add_ArenaServiceServicer_to_server(servicer, server):
                     servicer.ListVersions,
                     request_deserializer=unoarena_dot_v1_dot_arena__pb2.ListVersionsRequest.FromString,
                     response_serializer=unoarena_dot_v1_dot_arena__pb2.ListVersionsResponse.SerializeToString,
+            ),
+            'GetEnvironment': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetEnvironment,
+                    request_deserializer=unoarena_dot_v1_dot_arena__pb2.GetEnvironmentRequest.FromString,
+                    response_serializer=unoarena_dot_v1_dot_arena__pb2.GetEnvironmentResponse.SerializeToString,
             ),
             'SubmitBot': grpc.unary_unary_rpc_method_handler(
                     servicer.SubmitBot,
@@ -819,6 +836,33 @@ class ArenaService(object):
             '/unoarena.v1.ArenaService/ListVersions',
             unoarena_dot_v1_dot_arena__pb2.ListVersionsRequest.SerializeToString,
             unoarena_dot_v1_dot_arena__pb2.ListVersionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetEnvironment(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/unoarena.v1.ArenaService/GetEnvironment',
+            unoarena_dot_v1_dot_arena__pb2.GetEnvironmentRequest.SerializeToString,
+            unoarena_dot_v1_dot_arena__pb2.GetEnvironmentResponse.FromString,
             options,
             channel_credentials,
             insecure,

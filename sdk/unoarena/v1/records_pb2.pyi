@@ -151,6 +151,7 @@ class Version(_message.Message):
     TRIAL_GAMES_FIELD_NUMBER: _builtins.int
     TRIAL_PLANNED_GAMES_FIELD_NUMBER: _builtins.int
     TRIAL_WAITING_FOR_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
     bot: _builtins.str
     """The bot's name."""
     version: _builtins.int
@@ -177,6 +178,8 @@ class Version(_message.Message):
     """Games in its whole trial."""
     trial_waiting_for: _builtins.str
     """What holds its trial up, in words; empty if nothing does."""
+    language: _builtins.str
+    """An upload's language: `python`, one that `bot.toml` can name, or `other`."""
     @_builtins.property
     def received_at(self) -> _timestamp_pb2.Timestamp:
         """When the arena first received it."""
@@ -218,10 +221,11 @@ class Version(_message.Message):
         trial_games: _builtins.int = ...,
         trial_planned_games: _builtins.int = ...,
         trial_waiting_for: _builtins.str = ...,
+        language: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["received_at", b"received_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "current", b"current", "fingerprint", b"fingerprint", "hosted", b"hosted", "mean_seconds", b"mean_seconds", "needed_by", b"needed_by", "online", b"online", "ratings", b"ratings", "received_at", b"received_at", "recent_losses", b"recent_losses", "recent_strikes", b"recent_strikes", "state", b"state", "strikes", b"strikes", "trial_games", b"trial_games", "trial_planned_games", b"trial_planned_games", "trial_waiting_for", b"trial_waiting_for", "verdict", b"verdict", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "current", b"current", "fingerprint", b"fingerprint", "hosted", b"hosted", "language", b"language", "mean_seconds", b"mean_seconds", "needed_by", b"needed_by", "online", b"online", "ratings", b"ratings", "received_at", b"received_at", "recent_losses", b"recent_losses", "recent_strikes", b"recent_strikes", "state", b"state", "strikes", b"strikes", "trial_games", b"trial_games", "trial_planned_games", b"trial_planned_games", "trial_waiting_for", b"trial_waiting_for", "verdict", b"verdict", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -896,3 +900,103 @@ class AuditEntry(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AuditEntry: _TypeAlias = AuditEntry  # noqa: Y015
+
+@_typing.final
+class Environment(_message.Message):
+    """What an arena's workers offer to uploads. Where they differ, it lists what any of them has."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PYTHON_FIELD_NUMBER: _builtins.int
+    PACKAGES_FIELD_NUMBER: _builtins.int
+    LANGUAGES_FIELD_NUMBER: _builtins.int
+    UPLOAD_LIMIT_FIELD_NUMBER: _builtins.int
+    python: _builtins.str
+    """The version of Python, such as `3.11.2`; the oldest if they differ. Empty if no worker hosts."""
+    upload_limit: _builtins.int
+    """The most bytes that an upload may hold."""
+    @_builtins.property
+    def packages(self) -> _containers.RepeatedCompositeFieldContainer[Global___Package]:
+        """What a bot can import besides the standard library."""
+
+    @_builtins.property
+    def languages(self) -> _containers.RepeatedCompositeFieldContainer[Global___Toolchain]:
+        """The languages of programs."""
+
+    def __init__(
+        self,
+        *,
+        python: _builtins.str = ...,
+        packages: _abc.Iterable[Global___Package] | None = ...,
+        languages: _abc.Iterable[Global___Toolchain] | None = ...,
+        upload_limit: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["languages", b"languages", "packages", b"packages", "python", b"python", "upload_limit", b"upload_limit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Environment: _TypeAlias = Environment  # noqa: Y015
+
+@_typing.final
+class Package(_message.Message):
+    """A Python package."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    MODULES_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """As pip knows it, such as `scikit-learn`."""
+    version: _builtins.str
+    """Its version."""
+    @_builtins.property
+    def modules(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names by which it is imported, such as `sklearn`."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        version: _builtins.str = ...,
+        modules: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["modules", b"modules", "name", b"name", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Package: _TypeAlias = Package  # noqa: Y015
+
+@_typing.final
+class Toolchain(_message.Message):
+    """What builds and runs one language."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    TOOL_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """As in `bot.toml`, such as `cpp`."""
+    tool: _builtins.str
+    """Its compiler or interpreter, such as `g++`."""
+    version: _builtins.str
+    """That tool's version."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        tool: _builtins.str = ...,
+        version: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "tool", b"tool", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Toolchain: _TypeAlias = Toolchain  # noqa: Y015

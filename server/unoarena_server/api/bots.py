@@ -6,8 +6,8 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from unoarena import records
-from unoarena._core import archive
 from unoarena._core.states import VersionState
+from unoarena._core.uploads import archive
 from unoarena.errors import ConflictError, NotFoundError, PermissionDeniedError
 from unoarena.v1 import arena_pb2 as pb
 from unoarena_server.accounts import audit
@@ -15,6 +15,7 @@ from unoarena_server.accounts.tokens import Caller
 from unoarena_server.api.calls import Call, Reply, handles, page, page_size, page_start
 from unoarena_server.bots import descriptions, registry, uploads
 from unoarena_server.runtime import processes
+from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.store.clock import database_now
 from unoarena_server.store.models import Bot, Output, Upload, Version
 from unoarena_server.tournaments.lifecycle import trials
@@ -68,10 +69,20 @@ def list_versions(call: Call, request: pb.ListVersionsRequest) -> Reply:
         return page("versions", described, size, start + size)
 
 
+@handles("GetEnvironment", "author")
+def get_environment(call: Call, request: pb.GetEnvironmentRequest) -> Reply:
+    with call.database.read() as session:
+        found = Fleet.live(session).environment()
+    return {"environment": replace(found, upload_limit=call.settings.upload_limit)}
+
+
 @handles("SubmitBot", "author")
 def submit_bot(call: Call, request: pb.SubmitBotRequest) -> Reply:
     name = registry.own_name(call.caller, request.bot)
-    digest = archive.inspect(request.archive, call.settings.upload_limit).digest
+    manifest = archive.inspect(request.archive, call.settings.upload_limit)
+    with call.database.read() as session:
+        needs = uploads.find_needs(session, name, manifest)
+    data, digest = archive.as_stored(request.archive, manifest), manifest.digest
     with call.database.write() as session:
         if problem := processes.sandbox_problem(session):
             raise ConflictError(
@@ -83,10 +94,12 @@ def submit_bot(call: Call, request: pb.SubmitBotRequest) -> Reply:
         version = registry.lookup_version(session, bot, digest, hosted=True)
         received_at = now
         if version is None:
-            version = uploads.store(session, call.caller, bot, request.archive, digest, now)
+            version = uploads.store(session, call.caller, bot, data, digest, now)
             trials.create(session, bot, version)
         elif trials.retry(session, call.caller, bot, version):
             received_at = version.received_at
+        if needs:
+            uploads.note_needs(version, needs)
         registry.choose(session, bot, version, now)
         return {"version": _describe(session, bot, version), "received_at": received_at}
 

@@ -13,7 +13,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from unoarena._core.address import join_host_port
-from unoarena._core.archive import MAX_OVERHEAD
+from unoarena._core.uploads.archive import MAX_OVERHEAD
 from unoarena.errors import ConflictError, UnavailableError
 from unoarena_server.accounts import tokens
 from unoarena_server.api import service

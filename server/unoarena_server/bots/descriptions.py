@@ -8,6 +8,7 @@ from unoarena._core.states import UNFINISHED, VersionState
 from unoarena_server.bots import registry
 from unoarena_server.ratings import leaderboard
 from unoarena_server.runtime import processes
+from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.store.models import (
     Bot,
     Entrant,
@@ -28,10 +29,14 @@ class Online:
     def __init__(self, session: Session) -> None:
         self._connected = processes.presence(session)
         self._hosting = any(not w.sandbox_problem for w in processes.alive(session, "worker"))
+        self._fleet = Fleet.live(session)
 
     def __contains__(self, version: Version) -> bool:
         if version.hosted:
-            return self._hosting and version.state == VersionState.READY
+            equipped = not version.needs or bool(
+                self._fleet.routes(version.needs.split(), [version.id])
+            )
+            return self._hosting and equipped and version.state == VersionState.READY
         return version.id in self._connected
 
 
@@ -77,6 +82,7 @@ def describe(session: Session, bot: Bot, version: Version, online: Online) -> re
         recent_strikes=tuple(recent_strikes(session, version.id)),
         trial_games=trial.games if trial else 0,
         trial_planned_games=trial.planned_games if trial else 0,
+        language=version.language or "",
     )
 
 

@@ -5,9 +5,14 @@ from datetime import datetime, timedelta
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from unoarena._core.programs.languages import LANGUAGES
+from unoarena._core.states import VersionState
+from unoarena._core.uploads.archive import Manifest
+from unoarena._core.uploads.needs import Needs, needs_of
 from unoarena.errors import LimitError
 from unoarena_server.accounts.tokens import Caller
 from unoarena_server.bots import registry
+from unoarena_server.runtime.fleet import environment_for_uploads
 from unoarena_server.store.models import Account, AuditEntry, Bot, Upload, Version
 
 RETRY = "retry"
@@ -23,6 +28,20 @@ def store(
     version.received_at = now
     session.add(Upload(version_id=version.id, archive=archive))
     return version
+
+
+def find_needs(session: Session, name: str, manifest: Manifest) -> Needs | None:
+    """Refuses what the arena could not run. None for a version that has passed its trial."""
+    bot = registry.lookup(session, name)
+    known = bot and registry.lookup_version(session, bot, manifest.digest, hosted=True)
+    if known and known.state == VersionState.READY:
+        return None
+    return needs_of(manifest.contents, environment_for_uploads(session))
+
+
+def note_needs(version: Version, needs: Needs) -> None:
+    version.language = needs.language
+    version.needs = " ".join(sorted(needs.packages | ({needs.language} & LANGUAGES.keys())))
 
 
 def check_quota(session: Session, caller: Caller, now: datetime) -> None:

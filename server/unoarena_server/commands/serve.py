@@ -63,6 +63,11 @@ def _setting(flag: str, text: str, name: str | None = None, **more: Any) -> Call
     "--upload-limit", "The largest upload, in MiB. [default: 20]", type=click.IntRange(1, 200)
 )
 @_setting(
+    "--sandbox-requirements",
+    "A requirements file of packages for uploaded bots, which each worker installs.",
+    type=_FILE,
+)
+@_setting(
     "--sandbox-python",
     "The interpreter of another environment for uploaded bots.",
     type=click.Path(exists=True, dir_okay=False),
@@ -88,7 +93,7 @@ def serve(data_dir: Path | None, role: str | None, **given: Any) -> None:
         options["upload_limit"] <<= 20
     if "sandbox_python" in options:
         options["sandbox_python"] = os.path.abspath(options["sandbox_python"])
-    settings = Settings(**options)
+    settings = Settings(**options, data_dir=str(folder))
     logs.configure(role or "serve", settings.log_format)
 
     def announce(endpoints: serving.Endpoints) -> None:

@@ -164,13 +164,15 @@ class Supervisor:
     def start(self) -> None:
         for child in self._children:
             child.let_go()
-        deadline, starting = time.monotonic() + TIMES.role_start, self._children
+        installs = any(child.settings.sandbox_requirements for child in self._children)
+        seconds = TIMES.role_start + TIMES.install * installs
+        deadline, starting = time.monotonic() + seconds, self._children
         # All at once, so that one which waits does not hide the failure of another.
         while starting := [child for child in starting if child.readiness(0) is None]:
             if self._stop.wait(0.02):
                 return
             if time.monotonic() > deadline:
-                raise starting[0].failure(f"did not start within {TIMES.role_start:.0f} s")
+                raise starting[0].failure(f"did not start within {seconds:.0f} s")
 
     def watch(self) -> None:
         """Until the stop is set."""

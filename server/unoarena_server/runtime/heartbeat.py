@@ -20,6 +20,7 @@ from unoarena_server.runtime.hosts import reachable_host
 from unoarena_server.runtime.settings import Settings
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import Process
+from unoarena_server.store.offers import Offer
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +36,8 @@ class Heartbeat:
         """Rises when the process finds that SQL had forgotten it."""
         self.sandbox_problem = ""
         """Why a worker cannot run uploads. Each beat tells SQL."""
+        self.offer: Callable[[], Offer | None] = lambda: None
+        """What a worker can host."""
         self._problem: str | None = "It is starting."
         self._outage = ""
         self._outage_until = 0.0
@@ -47,6 +50,7 @@ class Heartbeat:
         self._queues: Callable[[], Iterable[str]] = tuple
         self._stopping = False
         self._lock = threading.Lock()
+        self._beating = threading.Lock()
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True)
         host, port = split_host_port(settings.metrics)
@@ -79,6 +83,11 @@ class Heartbeat:
         self._beat()
         self._thread.start()
 
+    def beat_now(self) -> None:
+        """For news that should not wait for the next beat."""
+        if self._thread.is_alive() and not self._stopped.is_set():
+            self._beat()
+
     def announce_stopping(self) -> None:
         self._stopping = True
         self._beat()
@@ -102,10 +111,16 @@ class Heartbeat:
                 log.exception("A heartbeat failed, and is tried again.")
 
     def _beat(self) -> None:
+        # One at a time, or older news could be written last.
+        with self._beating:
+            self._write()
+
+    def _write(self) -> None:
         news = {
             "stopping": self._stopping,
             "queues": ",".join(self._queues()),
             "sandbox_problem": self.sandbox_problem,
+            "offer": self.offer(),
             "outage": self._database.outage,
         }
         try:

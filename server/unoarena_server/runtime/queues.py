@@ -27,6 +27,10 @@ def is_attended(session: Session, queue: Queue) -> bool:
     return bool(taken[queue] or (queue is Queue.HOSTED and taken[TRYING_SANDBOX]))
 
 
+def is_trying_a_sandbox(session: Session) -> bool:
+    return bool(_taken(session)[TRYING_SANDBOX])
+
+
 def _taken(session: Session) -> Counter[str]:
     lists = session.connection().scalars(_TAKEN)
     return Counter(name for names in lists for name in (names or "").split(","))

@@ -9,9 +9,9 @@ from typing import Self
 from urllib.parse import parse_qs
 
 from unoarena._core.address import DEFAULT_PORT, split_host_port
-from unoarena._core.archive import DEFAULT_LIMIT
 from unoarena._core.login import default_data_dir
 from unoarena._core.text import unknown
+from unoarena._core.uploads.archive import DEFAULT_LIMIT
 from unoarena.errors import InvalidInputError
 
 DEFAULT_GRPC = f"127.0.0.1:{DEFAULT_PORT}"
@@ -91,6 +91,9 @@ class Settings:
     insecure: bool = False
     upload_limit: int = DEFAULT_LIMIT
     sandbox_python: str = ""
+    sandbox_requirements: str = ""
+    data_dir: str = ""
+    """Where a worker keeps the environment that it makes from those."""
     sdk_source: str = ""
     """A wheel on this machine, or anything else that pip installs, for the site's Join page."""
     log_format: str = "text"
@@ -121,5 +124,7 @@ class Settings:
             broker_url=get("UNOARENA_BROKER_URL") or embedded_broker(default_data_dir()),
             metrics=get("UNOARENA_METRICS") or cls.metrics,
             sandbox_python=get("UNOARENA_SANDBOX_PYTHON", ""),
+            sandbox_requirements=get("UNOARENA_SANDBOX_REQUIREMENTS", ""),
+            data_dir=str(default_data_dir().resolve()),
             log_format=get("UNOARENA_LOG_FORMAT") or cls.log_format,
         )

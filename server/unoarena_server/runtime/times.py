@@ -18,6 +18,8 @@ class Times:
     """How long a bot may be away during a match."""
     start_up: float = 30.0
     """For an uploaded bot to import, set up and connect."""
+    build: float = 120.0
+    """For an uploaded program to be built."""
     reconnecting: float = 6.0
     """After an arbiter starts, how long no bot is blamed for being absent."""
     drain: float = 5.0
@@ -28,6 +30,8 @@ class Times:
     """The same with uploads, whose sandboxes another tournament may be waiting for."""
     role_start: float = 120.0
     """For each of the roles of `serve` to be ready."""
+    install: float = 1800.0
+    """For a worker to install the packages of --sandbox-requirements."""
     retry: float = 2.0
     """From a task's failure to its next try."""
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import JSON, DateTime, Dialect, Text, TypeDecorator
 
+from unoarena_server.store.offers import Offer
 from unoarena_server.store.reasons import Stop, Wait
 
 
@@ -38,6 +39,17 @@ class EnumText(TypeDecorator[StrEnum]):
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> StrEnum | None:
         return None if value is None else self.enum(value)
+
+
+class OfferJson(TypeDecorator[Offer]):
+    impl = JSON(none_as_null=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: Offer | None, dialect: Dialect) -> object:
+        return value and asdict(value)
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> Offer | None:
+        return value and Offer.from_json(value)
 
 
 class ReasonJson(TypeDecorator[Wait | Stop]):

@@ -19,8 +19,9 @@ from sqlalchemy import (
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from unoarena._core.states import MatchState, TournamentState, VersionState
-from unoarena_server.store.columns import EnumText, ReasonJson, UtcTime
+from unoarena_server.store.columns import EnumText, OfferJson, ReasonJson, UtcTime
 from unoarena_server.store.database import utc_now
+from unoarena_server.store.offers import Offer
 from unoarena_server.store.outages import Outage
 from unoarena_server.store.reasons import Stop, StopReason, Wait, WaitReason
 
@@ -58,6 +59,7 @@ class Base(DeclarativeBase):
         bytes: LargeBinary,
         datetime: UtcTime,
         list[Any]: JSON,
+        Offer: OfferJson,
         Wait: ReasonJson(Wait, WaitReason),
         Stop: ReasonJson(Stop, StopReason),
         TournamentKind: EnumText(TournamentKind),
@@ -136,6 +138,10 @@ class Version(Base):
     decisions: Mapped[Count]
     seconds: Mapped[Seconds]
     strikes: Mapped[Count]
+    language: Mapped[str | None]
+    """An upload's."""
+    needs: Mapped[str | None]
+    """The toolchain and packages that not every worker has, by name, with spaces between."""
 
 
 class Selection(Base):
@@ -394,6 +400,8 @@ class Process(Base):
     """Those that a worker is taking tasks from, with commas between. See `TRYING_SANDBOX`."""
     sandbox_problem: Mapped[Words]
     """Why a worker cannot run uploads."""
+    offer: Mapped[Offer | None]
+    """What a worker can host."""
     outage: Mapped[Outage | None]
     """Why it cannot store its work, though its heartbeat gets through."""
     stopping: Mapped[Flag]

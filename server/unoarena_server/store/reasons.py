@@ -24,6 +24,9 @@ class WaitReason(StrEnum):
     LONG_GAMES = "long-games"
     RATINGS = "ratings"
     DATABASE = "database"
+    BUILD = "build"
+    UNEQUIPPED = "unequipped"
+    UNBUILDABLE = "unbuildable"
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class Wait:
             WaitReason.PROCESS,
             WaitReason.NO_WORKER,
             WaitReason.DATABASE,
+            WaitReason.UNEQUIPPED,
+            WaitReason.UNBUILDABLE,
         )
 
 

@@ -8,7 +8,8 @@ import zipfile
 
 import pytest
 
-from unoarena._core.archive import MAX_FILES, inspect, pack, source_digest, unpack
+from unoarena._core.uploads.archive import inspect, pack, source_digest, unpack
+from unoarena._core.uploads.names import MAX_FILES
 from unoarena.errors import InvalidInputError, LimitError
 
 SOURCE = {"bot.py": b"print('hi')\r\n", "data/café.bin": bytes(range(256))}

@@ -59,11 +59,12 @@ class Bundle:
         """Return one of the leases that it took, if it took any."""
         with self._database.read() as session:
             usable = self._arbiters.usable(session)
-            wanted = {
-                lineup.match: [SandboxKey(v, self._arbiters.address(at)) for v in lineup.hosted]
-                for lineup, at in dispatch.placements(session, matches)
-                if at in usable
-            }
+            placed = [each for each in dispatch.placements(session, matches) if each[1] in usable]
+        wanted = {
+            lineup.match: [SandboxKey(v, self._arbiters.address(at)) for v in lineup.hosted]
+            for lineup, at in placed
+            if not lineup.hosted or self._hosting.prepare(lineup)
+        }
         playable = self._hosting.with_room(wanted)
         with self._database.write(shared=True) as session:
             taken = leases.take(session, playable)

@@ -7,7 +7,9 @@ from unoarena._core.hosted_output import CANNOT_LOAD, REFUSED, STARTED
 from unoarena._core.text import printable
 
 # The host sends these when it runs out of memory or shuts down, but a bot can send them too.
-_FROM_OUTSIDE = ("was killed by SIGKILL", "was killed by SIGTERM")
+FROM_OUTSIDE = ("was killed by SIGKILL", "was killed by SIGTERM")
+DOUBTS = 2
+"""How many deaths of unclear cause are put down to the arena before one is put down to the bot."""
 
 
 class Blame(Enum):
@@ -44,9 +46,10 @@ class Witness:
             return Death(
                 f"The sandbox {reason} before the bot's code ran.{last_words}", Blame.ARENA
             )
-        if line.startswith(CANNOT_LOAD):
-            return Death(line.removeprefix(CANNOT_LOAD), Blame.BOT)
+        # What the bot printed last may not have ended its line.
+        if CANNOT_LOAD in line:
+            return Death(line.partition(CANNOT_LOAD)[2], Blame.BOT)
         if line.startswith(REFUSED):
             return Death(f"The bot was refused: {line.removeprefix(REFUSED)}", Blame.UNCLEAR)
-        blame = Blame.UNCLEAR if reason in _FROM_OUTSIDE else Blame.BOT
+        blame = Blame.UNCLEAR if reason in FROM_OUTSIDE else Blame.BOT
         return Death(f"The bot {reason}.{last_words * reason.startswith('exited')}", blame)

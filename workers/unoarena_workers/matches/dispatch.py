@@ -1,7 +1,7 @@
 """Sending matches to workers: bundles, and SQL's record of which are on their way."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from datetime import timedelta
 
@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from unoarena._core.states import MatchState
 from unoarena_server.runtime import queues
+from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.runtime.settings import Queue
 from unoarena_server.store.clock import database_time
 from unoarena_server.store.database import Database
@@ -40,14 +41,14 @@ _ANY_UNHEARD_OF = select(exists().where(_UNHEARD_OF))
 
 def make_bundles(
     database: Database, arbiters: Arbiters, tournament: int
-) -> list[tuple[Queue, list[int]]]:
+) -> list[tuple[str, list[int]]]:
     """Mark the tournament's matches that can start now as sent. The caller must send them."""
     with database.read() as session:
-        workers = queues.workers(session)
-        picked = picking.pick(session, tournament, arbiters.usable(session), workers)
+        workers, fleet = queues.workers(session), Fleet.live(session)
+        picked = picking.pick(session, tournament, arbiters.usable(session), workers, fleet)
     if not picked.matches and picked.claim == picked.claim_before:
         return []
-    groups: dict[tuple[str, Queue], list[Lineup]] = defaultdict(list)
+    groups: dict[tuple[str, str, int], list[Lineup]] = defaultdict(list)
     with database.write(shared=True) as session:
         marked = mark_sent(session, {each.match: at for each, at in picked.matches.items()})
         if picked.claim != picked.claim_before:
@@ -55,12 +56,17 @@ def make_bundles(
             session.connection().execute(claim)
     for lineup, arbiter in picked.matches.items():
         if lineup.match in marked:
-            groups[arbiter, Queue.HOSTED if lineup.hosted else Queue.PLAY].append(lineup)
+            routes = Counter({Queue.PLAY.value: workers[Queue.PLAY]})
+            if lineup.hosted:
+                routes = fleet.routes(lineup.needs, lineup.hosted)
+            # Each kind of worker that can run it gets a share by its numbers.
+            queue = sorted(routes.elements())[lineup.match % routes.total()]
+            groups[arbiter, queue, routes[queue]].append(lineup)
     bundles = []
-    for (_, queue), lineups in groups.items():
+    for (_, queue, takers), lineups in groups.items():
         # In this order, neighbours share bots, and so sandboxes.
         matches = [each.match for each in sorted(lineups, key=lambda each: sorted(each.versions))]
-        count = max(workers[queue], math.ceil(len(matches) / MATCHES_A_BUNDLE))
+        count = max(takers, math.ceil(len(matches) / MATCHES_A_BUNDLE))
         size = math.ceil(len(matches) / count)
         bundles += [(queue, sorted(matches[at : at + size])) for at in range(0, len(matches), size)]
     return bundles

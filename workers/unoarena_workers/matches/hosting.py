@@ -1,27 +1,34 @@
 """The uploaded bots that one worker runs: their sandboxes, tokens and output."""
 
+import json
 import logging
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 from unoarena._core.address import Address
+from unoarena._core.programs.languages import PYTHON, silence_advice
+from unoarena._core.uploads.archive import LARGEST
 from unoarena.errors import LimitError, UnavailableError, UnoArenaError
+from unoarena.records import Environment
 from unoarena_server.accounts import tokens
 from unoarena_server.bots import output
 from unoarena_server.runtime.metrics import WorkerMetrics
-from unoarena_server.runtime.settings import Settings
 from unoarena_server.runtime.times import TIMES
 from unoarena_server.store.database import Database
-from unoarena_server.store.models import Upload
-from unoarena_workers.matches.deaths import Blame, Death, Witness
+from unoarena_server.store.models import Upload, Version
+from unoarena_server.store.offers import Offer
+from unoarena_workers.matches.builds import Builds
+from unoarena_workers.matches.deaths import DOUBTS, Blame, Death, Witness
+from unoarena_workers.matches.placement import Lineup
 from unoarena_workers.sandbox import ARBITER_SOCKET, BOT_FOLDER, Limits, Sandbox, SandboxPool, probe
+from unoarena_workers.sandbox.survey import survey
 
 log = logging.getLogger(__name__)
 
@@ -32,15 +39,12 @@ FEWEST_SANDBOXES, MOST_SANDBOXES = 16, 256
 WARM_SECONDS = 5.0
 """How long a sandbox is kept, paused, for its bot's next match."""
 
-_UPLOAD_CEILING = 1 << 30
 _STORE_OUTPUT_EVERY = 1.0
 _REST_SECONDS = 5.0
 # A bot that was hardly kept waiting gets no second wait.
 _NEARLY = 0.8
 # A bundle with more uploads than this leaves a quarter of the sandboxes to trials and the like.
 _FEW_UPLOADS = 4
-# How many deaths of unclear cause are put down to the arena before one is put down to the bot.
-_DOUBTS = 2
 
 
 class SandboxKey(NamedTuple):
@@ -53,6 +57,7 @@ class _Hosted:
     sandbox: Sandbox
     token: tuple[int, str]
     """Its id and its text."""
+    language: str
     witness: Witness = field(default_factory=Witness)
     death: Death | None = None
     reported: bool = False
@@ -61,14 +66,18 @@ class _Hosted:
 class Hosting:
     """Shared by the worker's tasks, whose matches share a sandbox wherever its key is the same."""
 
-    def __init__(self, database: Database, settings: Settings, metrics: WorkerMetrics) -> None:
+    def __init__(self, database: Database, python: Path | None, metrics: WorkerMetrics) -> None:
         self.on_trouble: Callable[[str], None] = lambda problem: None
         """Is told why sandboxes have stopped working, and then "" when they work again."""
+        self.on_offer: Callable[[], None] = lambda: None
+        """Is called when `offer` has changed."""
         self.works = False
         """Whether a sandbox is known to start here."""
         self._database = database
         self._metrics = metrics
-        self._python = Path(settings.sandbox_python) if settings.sandbox_python else None
+        self._python = python
+        self._builds = Builds(database, python, lambda: self.on_offer())
+        self._environment: Environment | None = None
         affordable = psutil.virtual_memory().total // MEMORY_A_SANDBOX
         self._pool = SandboxPool[SandboxKey](min(max(FEWEST_SANDBOXES, affordable), MOST_SANDBOXES))
         self._hosted: dict[SandboxKey, _Hosted] = {}
@@ -83,14 +92,38 @@ class Hosting:
         """Try a sandbox. On a busy machine that is slow, and goes on after `wait` seconds."""
 
         def try_one() -> None:
-            if problem := probe(self._python):
-                on_problem(problem)
-            self.works = not problem
+            try:
+                if problem := probe(self._python):
+                    raise UnavailableError(problem)
+                self._environment = survey(self._python)
+            except UnavailableError as error:
+                on_problem(str(error))
+            else:
+                self.works = True
+                self.on_offer()
 
-        if not self.works:
-            thread = threading.Thread(target=try_one, name="probe", daemon=True)
-            thread.start()
-            thread.join(wait)
+        thread = threading.Thread(target=try_one, name="probe", daemon=True)
+        thread.start()
+        thread.join(wait)
+
+    def offer(self) -> Offer | None:
+        """None until it is known."""
+        if self._environment is None:
+            return None
+        broken = self._builds.broken_languages
+        languages = tuple(each for each in self._environment.languages if each.name not in broken)
+        environment = replace(self._environment, languages=languages)
+        return Offer(environment, self._builds.building, self._builds.unbuildable)
+
+    def prepare(self, lineup: Lineup) -> bool:
+        """Whether a match's uploads could start here now. It begins the builds that they lack."""
+        if not lineup.needs and not lineup.programs:
+            return True
+        offer = self.offer()
+        if not (self.works and offer and offer.can_run(lineup.needs, lineup.hosted)):
+            return False
+        ready = [self._builds.prepare(version) for version in lineup.programs]
+        return all(ready)
 
     def with_room(self, wanted: Mapping[int, Collection[SandboxKey]]) -> list[int]:
         """Those of a bundle's matches whose sandboxes could all run now.
@@ -160,7 +193,10 @@ class Hosting:
 
     def too_slow(self, key: SandboxKey) -> Death:
         """End a bot that has had its time to start."""
-        self._hosted[key].sandbox.stop(f"did not start within {START_SECONDS:.0f} s")
+        hosted = self._hosted[key]
+        what = "start" if hosted.language == PYTHON else "answer its first line"
+        advice = silence_advice(hosted.language)
+        hosted.sandbox.stop(f"did not {what} within {START_SECONDS:.0f} s.{advice}".rstrip("."))
         death = self.death(key)
         assert death
         return death
@@ -171,7 +207,7 @@ class Hosting:
             threading.Thread(target=self._recheck, name="probe", daemon=True).start()
         elif death.blame is Blame.UNCLEAR:
             self._doubts[key.version] += 1
-            if self._doubts[key.version] <= _DOUBTS:
+            if self._doubts[key.version] <= DOUBTS:
                 return replace(death, blame=Blame.ARENA)
             del self._doubts[key.version]
             return replace(death, blame=Blame.BOT)
@@ -207,6 +243,7 @@ class Hosting:
             self._extended_at = now
 
     def close(self) -> None:
+        self._builds.close()
         self._pool.close()
         self._forget_ended()
 
@@ -251,7 +288,12 @@ class Hosting:
         earlier = self._hosted.get(key)
         self.store_output([key])
         with self._database.read() as session:
-            archive = session.get_one(Upload, key.version).archive
+            language = session.get_one(Version, key.version).language or PYTHON
+            archive = session.get_one(Upload, key.version).archive if language == PYTHON else b""
+        program = []
+        if language != PYTHON:
+            archive, place = self._builds.files(key.version)
+            program = [json.dumps([place.folder, place.program and asdict(place.program)])]
         if earlier and key in self._pool.in_use:
             token = earlier.token
         else:
@@ -262,7 +304,7 @@ class Hosting:
         sandbox = Sandbox(
             archive,
             # With -P, no file of the upload's can stand in for a module that starts it.
-            ["-P", "-m", "unoarena._play.hosted", str(BOT_FOLDER)],
+            ["-P", "-m", "unoarena._play.hosted", BOT_FOLDER, *program],
             arbiter=key.arbiter.target,
             env={
                 "UNOARENA_SERVER": str(key.arbiter.at(f"unix:{ARBITER_SOCKET}")),
@@ -271,7 +313,8 @@ class Hosting:
             },
             python=self._python,
             # The API has already held the upload to the operator's limit.
-            limits=Limits(upload=_UPLOAD_CEILING),
+            limits=Limits(upload=LARGEST),
+            toolchains=bool(program),
         )
-        self._hosted[key] = _Hosted(sandbox, token)
+        self._hosted[key] = _Hosted(sandbox, token, language)
         return sandbox

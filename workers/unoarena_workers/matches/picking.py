@@ -9,8 +9,10 @@ from datetime import timedelta
 from sqlalchemy import Select, and_, exists, or_, select
 from sqlalchemy.orm import Session
 
+from unoarena._core.programs.languages import PYTHON
 from unoarena._core.states import MatchState, TournamentState
 from unoarena_server.runtime import processes
+from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.runtime.settings import Queue
 from unoarena_server.store.clock import database_now, database_time
 from unoarena_server.store.lists import among
@@ -46,7 +48,7 @@ class Picked:
 
 
 def pick(
-    session: Session, key: int, arbiters: Sequence[str], workers: Mapping[Queue, int]
+    session: Session, key: int, arbiters: Sequence[str], workers: Mapping[Queue, int], fleet: Fleet
 ) -> Picked:
     tournament = session.get_one(Tournament, key)
     picked = Picked(tournament.claim)
@@ -63,22 +65,27 @@ def pick(
         return picked
     room = min(NEW_MATCHES_A_WORKER * lanes - new, MATCHES_A_WORKER * lanes - own)
     claimed = claimed_bots(session, tournament) if len(arbiters) > 1 else set()
-    able = {v for v in entered if (workers[Queue.HOSTED] if v in uploads else v in floor.streams)}
+    able = {version for version, needs in uploads.items() if fleet.routes(needs, [version])}
+    able |= (entered - uploads.keys()) & floor.streams.keys()
     first = None
     # The second pass finds more matches for the uploads that the first has chosen to start.
     for _ in range(2 if len(uploads) > floor.most_uploads > 0 else 1):
         free = {v for v in able - claimed if not floor.is_full(v)}
         waiting = _candidates(session, key, entered, free, [m.match for m in picked.matches])
-        waiting = [each for each in waiting if each.hosted or workers[Queue.PLAY]]
+        waiting = [each for each in waiting if _has_a_worker(each, workers, fleet)]
         placed = place(floor, waiting, room - len(picked.matches))
         picked.matches |= {each: placed[each.match] for each in waiting if each.match in placed}
         first = first or next(iter(waiting), None)
-        able -= uploads - floor.hosting.keys()
+        able -= uploads.keys() - floor.hosting.keys()
     since = tournament.progressed_at
     kept_waiting = since is None or abs(database_now(session) - since) > _PATIENCE
     if first and kept_waiting and not (own or picked.matches):
         picked.claim = first.match
     return picked
+
+
+def _has_a_worker(lineup: Lineup, workers: Mapping[Queue, int], fleet: Fleet) -> bool:
+    return bool(fleet.routes(lineup.needs, lineup.hosted) if lineup.hosted else workers[Queue.PLAY])
 
 
 def claimed_bots(session: Session, tournament: Tournament) -> set[int]:
@@ -95,24 +102,30 @@ def claimed_bots(session: Session, tournament: Tournament) -> set[int]:
 
 
 def lineups(session: Session, matches: Select[int]) -> dict[int, Lineup]:
-    seated = select(Player.match_id, Version.id, Version.hosted, Bot.owner_id).select_from(Player)
-    seated = seated.join(Version).join(Bot).where(Player.match_id.in_(matches))
+    about = Version.id, Version.hosted, Bot.owner_id, Version.language, Version.needs
+    seated = select(Player.match_id, *about).select_from(Player).join(Version).join(Bot)
+    seated = seated.where(Player.match_id.in_(matches))
+    needs: dict[int, frozenset[str]] = defaultdict(frozenset)
     kinds: dict[int, dict[str, tuple[int, ...]]] = defaultdict(dict)
-    for match, version, hosted, owner in session.connection().execute(seated):
+    for match, version, hosted, owner, language, own_needs in session.connection().execute(seated):
         kind = "hosted" if hosted else "remote" if owner else "house"
         kinds[match][kind] = (*kinds[match].get(kind, ()), version)
-    return {match: Lineup(match, **kinds[match]) for match in sorted(kinds)}
+        if language not in (None, PYTHON):
+            kinds[match]["programs"] = (*kinds[match].get("programs", ()), version)
+        if own_needs:
+            needs[match] |= set(own_needs.split())
+    return {match: Lineup(match, **kinds[match], needs=needs[match]) for match in sorted(kinds)}
 
 
-def _entrants(session: Session, tournament: int) -> tuple[set[int], set[int], set[int]]:
-    """All its versions, the uploads among them, and the slow ones among those."""
+def _entrants(session: Session, tournament: int) -> tuple[set[int], dict[int, list[str]], set[int]]:
+    """All its versions, the uploads among them with their needs, and the slow ones among those."""
     is_slow = Version.seconds > SLOW_SECONDS * Version.decisions
-    query = select(Version.id, Version.hosted, is_slow).join(Entrant)
+    query = select(Version.id, Version.hosted, is_slow, Version.needs).join(Entrant)
     rows = session.connection().execute(query.where(Entrant.tournament_id == tournament)).all()
     return (
-        {version for version, _, _ in rows},
-        {version for version, hosted, _ in rows if hosted},
-        {version for version, hosted, slow in rows if hosted and slow},
+        {version for version, *_ in rows},
+        {version: (needs or "").split() for version, hosted, _, needs in rows if hosted},
+        {version for version, hosted, slow, _ in rows if hosted and slow},
     )
 
 

@@ -23,6 +23,10 @@ class Lineup:
     """They are connected to every arbiter."""
     hosted: tuple[int, ...] = ()
     """A worker starts them."""
+    programs: tuple[int, ...] = ()
+    """Those of the hosted ones that are not Python classes."""
+    needs: frozenset[str] = frozenset()
+    """What that worker must have."""
 
     @property
     def versions(self) -> tuple[int, ...]:

@@ -71,19 +71,21 @@ def locate() -> str:
 
 
 def options(
-    python: Environment, upload: Path, socket: Path, env: Mapping[str, str], limits: Limits
+    python: Environment, upload: Path, socket: Path | None, env: Mapping[str, str], limits: Limits
 ) -> list[str]:
     words = [*_ISOLATION, "--proc", "/proc", "--size", str(limits.disk), "--tmpfs", "/tmp"]
     for device in ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"):
         words += ["--dev-bind", device, device]
     words += ["--symlink", "/tmp", "/dev/shm", "--symlink", "/proc/self/fd", "/dev/fd"]
-    binds = python.binds | {BOT_FOLDER: str(upload), ARBITER_SOCKET: str(socket)}
+    binds = python.binds | {BOT_FOLDER: str(upload)}
+    if socket:
+        binds[ARBITER_SOCKET] = str(socket)
     for inside, outside in binds.items():
         words += ["--ro-bind", outside, inside]
     for folder in python.hidden:
         words += ["--tmpfs", folder, "--remount-ro", folder]
     words += ["--remount-ro", "/proc", "--remount-ro", "/", "--chdir", BOT_FOLDER]
-    variables = _VARIABLES | {"PATH": os.path.dirname(python.python)}
+    variables = _VARIABLES | {"PATH": os.pathsep.join(python.path)}
     if python.library_path:
         variables["LD_LIBRARY_PATH"] = ":".join(python.library_path)
     for name, value in {**variables, **env}.items():
@@ -92,6 +94,26 @@ def options(
         # bubblewrap would read what follows it as another option.
         raise ValueError("A sandbox's environment cannot hold a NUL.")
     return words
+
+
+def toolchain_variables(limits: Limits) -> dict[str, str]:
+    """Left alone, runtimes size their heaps and their threads by the whole machine."""
+    heap = limits.memory * 5 // 8 >> 20
+    java = (
+        f"-Xmx{heap}m -Xms16m -XX:+UseSerialGC -XX:ActiveProcessorCount=1 -XX:-UsePerfData "
+        "-Xlog:disable -Xlog:all=warning:stderr"
+    )
+    return {
+        "JAVA_TOOL_OPTIONS": java,
+        "NODE_OPTIONS": f"--max-old-space-size={heap}",
+        "GOMAXPROCS": "1",
+        "GOMEMLIMIT": f"{heap}MiB",
+        "GOPROXY": "off",
+        "GOTOOLCHAIN": "local",
+        "CGO_ENABLED": "0",
+        "CARGO_NET_OFFLINE": "true",
+        "CARGO_BUILD_JOBS": "1",
+    }
 
 
 def command(python: Environment, argv: Sequence[str], limits: Limits) -> list[str]:

@@ -23,11 +23,13 @@ _SYSTEM_LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cac
 _DESCRIBE = "import json, sys; print(json.dumps([sys.executable, sys.prefix, sys.base_prefix]))"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Environment:
     python: str
     binds: dict[str, str]
     """The host's path for each path inside."""
+    path: tuple[str, ...]
+    """Where commands are looked for."""
     hidden: tuple[str, ...] = ()
     """Folders within the binds that appear empty."""
     library_path: tuple[str, ...] = ()
@@ -45,12 +47,12 @@ def _leave_bytecode() -> None:
     hosted = Path(unoarena.__file__).with_name("_play") / "hosted.py"
     may_write = not sys.dont_write_bytecode and os.access(hosted.parent, os.W_OK)
     if may_write and not os.path.exists(cache_from_source(str(hosted))):
-        _ask(sys.executable, "-P", "-c", "import unoarena._play.hosted, grpc._channel")
+        ask(sys.executable, "-P", "-c", "import unoarena._play.hosted, grpc._channel")
 
 
 def _whole(python: Path) -> Environment:
     try:
-        executable, *prefixes = json.loads(_ask(str(python), "-I", "-c", _DESCRIBE))
+        executable, *prefixes = json.loads(ask(str(python), "-I", "-c", _DESCRIBE))
     except ValueError:
         raise UnavailableError(
             f"{python} does not answer as Python does. Name an environment's bin/python."
@@ -59,11 +61,11 @@ def _whole(python: Path) -> Environment:
     if "/" in prefixes:
         raise UnavailableError(f"{python} is installed at /. Name one in a virtual environment.")
     paths = [*_SYSTEM_LIBRARIES, *prefixes, *map(os.path.realpath, prefixes)]
-    paths += [*_links(executable), *_libraries([real])]
+    paths += [*_links(executable), *libraries([real])]
     # The SDK is always the worker's own, so that it speaks as the arbiter does. So is what it
     # reads source files with, which an environment made for an earlier release does not have.
     ours = _SDK | dict(_packages(["charset-normalizer"], set()))
-    return Environment(executable, _in_place(paths) | ours)
+    return Environment(executable, in_place(paths) | ours, (os.path.dirname(executable),))
 
 
 def _least() -> Environment:
@@ -78,16 +80,17 @@ def _least() -> Environment:
     packages = _SDK | dict(_packages(["unoarena", "numpy"], set()))
     extensions = [file for folder in stdlib for file in folder.glob("lib-dynload/*.so")]
     extensions += [file for path in packages.values() for file in Path(path).rglob("*.so")]
-    libraries = [
+    shared = [
         library
-        for library in _libraries([python, *map(str, extensions)])
+        for library in libraries([python, *map(str, extensions)])
         if not any(Path(library).resolve().is_relative_to(path) for path in packages.values())
     ]
     return Environment(
         python,
-        _in_place([python, *map(str, stdlib), *libraries]) | packages,
+        in_place([python, *map(str, stdlib), *shared]) | packages,
+        (os.path.dirname(python),),
         hidden=tuple(str(site) for folder in stdlib for site in folder.glob("site-packages")),
-        library_path=tuple(dict.fromkeys(map(os.path.dirname, libraries))),
+        library_path=tuple(dict.fromkeys(map(os.path.dirname, shared))),
     )
 
 
@@ -123,9 +126,9 @@ def requirements(distribution: metadata.Distribution) -> dict[str, str]:
     return {re.split(r"[^\w.-]", line)[0]: line for line in lines}
 
 
-def _libraries(binaries: list[str]) -> list[str]:
+def libraries(binaries: list[str]) -> list[str]:
     """The shared libraries that these load, and the loader itself."""
-    found = re.findall(r"^\t(?:\S+ => )?(/.+) \(0x", _ask("ldd", *binaries), re.MULTILINE)
+    found = re.findall(r"^\t(?:\S+ => )?(/.+) \(0x", ask("ldd", *binaries), re.MULTILINE)
     return list(dict.fromkeys(map(os.path.normpath, found)))
 
 
@@ -137,7 +140,7 @@ def _links(path: str) -> Iterator[str]:
         yield from _links(os.path.normpath(os.path.join(folder, os.readlink(path))))
 
 
-def _in_place(paths: list[str]) -> dict[str, str]:
+def in_place(paths: list[str]) -> dict[str, str]:
     """Bind each path where it is on the host, unless it comes with its folder."""
     binds: dict[str, str] = {}
     for path in sorted(map(Path, paths)):
@@ -146,7 +149,7 @@ def _in_place(paths: list[str]) -> dict[str, str]:
     return binds
 
 
-def _ask(*command: str) -> str:
+def ask(*command: str) -> str:
     try:
         return subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=60

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from unoarena._core.archive import DEFAULT_LIMIT
+from unoarena._core.uploads.archive import DEFAULT_LIMIT, LARGEST
 
 
 @dataclass(frozen=True)
@@ -24,3 +24,15 @@ class Limits:
     """Each second, once the burst is spent."""
     connections: int = 4
     upload: int = DEFAULT_LIMIT
+
+
+BUILD_LIMITS = Limits(
+    memory=1 << 30,
+    processes=256,
+    open_files=1024,
+    disk=512 << 20,
+    files=50_000,
+    output=64 << 10,
+    output_burst=64 << 10,
+    upload=LARGEST,
+)

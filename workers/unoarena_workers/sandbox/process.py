@@ -24,6 +24,7 @@ from unoarena_workers.sandbox.limits import Limits
 from unoarena_workers.sandbox.meter import Meter, Usage
 from unoarena_workers.sandbox.output import Output
 from unoarena_workers.sandbox.relay import Relay
+from unoarena_workers.sandbox.toolchains import with_toolchains
 
 # Whom a worker that is root runs bots as. No account has this id, so no service shares it.
 _UNPRIVILEGED = 65530
@@ -44,7 +45,9 @@ _MEMORY_ERROR = re.compile(rb"MemoryError\b[^\n]*\s*\Z")
 class Sandbox:
     """Starts `python *argv` at once, confined, in the unpacked `archive`.
 
-    `python` names another environment than the default.
+    `python` names another environment than the default. With `toolchains`, it also has the
+    system's commands and compilers, and may run its own files. Without an `arbiter`, it has no way
+    out but the `pipes`, which it inherits.
     Whoever starts a sandbox calls `stop`, even after it has ended. Any thread may call any method.
     """
 
@@ -53,12 +56,17 @@ class Sandbox:
         archive: bytes,
         argv: Sequence[str],
         *,
-        arbiter: str,
+        arbiter: str | None,
         env: Mapping[str, str],
         python: Path | None = None,
         limits: Limits = Limits(),  # noqa: B008 (it is frozen)
+        toolchains: bool = False,
+        pipes: Sequence[int] = (),
     ) -> None:
         bwrap, interpreter = bubblewrap.locate(), environment(python)
+        if toolchains:
+            interpreter = with_toolchains(interpreter)
+            env = {**bubblewrap.toolchain_variables(limits), **env}
         user = _UNPRIVILEGED if os.geteuid() == 0 else None
         self.run = time.monotonic_ns()
         """Tells this start from any other."""
@@ -80,23 +88,30 @@ class Sandbox:
         try:
             with ExitStack() as cleanup:
                 folder = self._prepare(cleanup)
-                folder.fill(archive, limits.upload)
+                folder.fill(archive, limits.upload, executable=toolchains)
                 if user:
                     folder.admit(user)
-                self._relay = Relay(folder.socket, arbiter, limits.connections)
-                cleanup.callback(self._relay.close)
+                self._relay: Relay | None = None
+                if arbiter is not None:
+                    self._relay = Relay(folder.socket, arbiter, limits.connections)
+                    cleanup.callback(self._relay.close)
                 self._resumed = os.eventfd(0)
                 cleanup.callback(os.close, self._resumed)
                 plan = {
                     "bwrap": bwrap,
                     "options": bubblewrap.options(
-                        interpreter, folder.upload, folder.socket, env, limits
+                        interpreter,
+                        folder.upload,
+                        folder.socket if self._relay else None,
+                        env,
+                        limits,
                     ),
                     "command": bubblewrap.command(interpreter, argv, limits),
                     "seccomp": seccomp.program(platform.machine()).hex(),
                     "cgroup": self._cgroup and str(self._cgroup),
                     "niceness": _NICENESS,
                     "user": user,
+                    "pipes": list(pipes),
                 }
                 # The kernel kills a sandbox when the thread that started it ends, so each has one.
                 started: Future[None] = Future()
@@ -125,12 +140,20 @@ class Sandbox:
         self._supervisor.join(timeout)
         return not self.alive
 
+    def ends_within(self, seconds: float) -> bool:
+        """Wait for it to end, for this much of its own time, however busy the machine is."""
+        while not self.wait(0.5):
+            if self.own_seconds() > seconds and self.alive:
+                return False
+        return True
+
     def usage(self) -> Usage:
         """How it has spent its time until now."""
         with self._meter_lock:
             elapsed = self._elapsed()
             ran, threads = self._group.seconds_run(), self._group.threads()
-            relays = {tid: each for tid in self._relay.threads() if (each := procfs.thread(tid))}
+            carriers = self._relay.threads() if self._relay else ()
+            relays = {tid: each for tid in carriers if (each := procfs.thread(tid))}
             self._meter.add(elapsed, ran, threads, relays, self._elapsed() - elapsed)
             return self._meter.usage
 
@@ -267,6 +290,7 @@ def _launch(plan: dict[str, Any]) -> tuple[subprocess.Popen[bytes], subprocess.P
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         cwd="/",
+        pass_fds=plan["pipes"],
         start_new_session=True,
     )
     assert process.stdin

@@ -1,13 +1,12 @@
 """Finds out whether a sandbox works here, by starting one."""
 
-import io
 import logging
 import shlex
 import sys
-import zipfile
 from importlib import metadata
 from pathlib import Path
 
+from unoarena._core.uploads.archive import zipped
 from unoarena.errors import InvalidInputError, UnavailableError
 from unoarena_workers.sandbox import environment
 from unoarena_workers.sandbox.process import Sandbox
@@ -66,20 +65,23 @@ def check_python(python: Path) -> bool:
 
 
 def _try(python: Path | None) -> str:
-    """Import what an upload does, and return the output. Raises an UnavailableError."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr("probe.py", _SCRIPT)
+    """Import what an upload does, and return the output."""
     # The script never connects, so the address is never used.
+    return run_script(_SCRIPT, python, arbiter="localhost:1")
+
+
+def run_script(
+    script: str, python: Path | None, *, arbiter: str | None = None, toolchains: bool = False
+) -> str:
+    """What a script of the arena's own prints in a sandbox. Raises an UnavailableError."""
+    upload = zipped({"probe.py": script.encode()})
     with Sandbox(
-        buffer.getvalue(), ["probe.py"], arbiter="localhost:1", env={}, python=python
+        upload, ["probe.py"], arbiter=arbiter, env={}, python=python, toolchains=toolchains
     ) as sandbox:
-        # Time spent waiting for a busy machine says nothing about whether a sandbox works.
-        while not sandbox.wait(1):
-            if sandbox.own_seconds() > _TIMEOUT and sandbox.alive:
-                raise UnavailableError(
-                    f"A sandbox did not start in {_TIMEOUT} s. Check the machine's load."
-                )
+        if not sandbox.ends_within(_TIMEOUT):
+            raise UnavailableError(
+                f"A sandbox did not start in {_TIMEOUT} s. Check the machine's load."
+            )
     said = sandbox.drain_output()
     if sandbox.exit_code == 0:
         return said

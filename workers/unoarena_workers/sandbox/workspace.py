@@ -1,4 +1,4 @@
-"""A sandbox's temporary folder on the host, and the sweeping of those that dead workers left."""
+"""A worker's temporary folder on the host, and the sweeping of those that dead workers left."""
 
 import os
 import shutil
@@ -6,7 +6,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from unoarena._core.archive import unpack
+from unoarena._core.uploads.archive import unpack
 
 _PREFIX = "unoarena-sandbox-"
 
@@ -18,23 +18,23 @@ class Workspace:
         # It takes the name that a sweep looks for only once it is locked.
         new = Path(tempfile.mkdtemp(prefix=f".{_PREFIX}")).resolve()
         self._lock = _lock(new)
-        self._root = new.rename(new.with_name(new.name[1:]))
-        self.name = self._root.name
-        self.upload = self._root / "bot"
-        self.socket = self._root / "arbiter.sock"
+        self.root = new.rename(new.with_name(new.name[1:]))
+        self.name = self.root.name
+        self.upload = self.root / "bot"
+        self.socket = self.root / "arbiter.sock"
 
     def admit(self, group: int) -> None:
         """Let a sandbox that runs as another user than the worker pass through."""
-        os.chown(self._root, -1, group)
-        self._root.chmod(0o710)
+        os.chown(self.root, -1, group)
+        self.root.chmod(0o710)
 
-    def fill(self, archive: bytes, limit: int) -> None:
+    def fill(self, archive: bytes, limit: int, *, executable: bool) -> None:
         unpack(archive, self.upload, limit)
         for path in (self.upload, *self.upload.rglob("*")):
-            path.chmod(0o755 if path.is_dir() else 0o644)
+            path.chmod(0o755 if executable or path.is_dir() else 0o644)
 
     def remove(self) -> None:
-        shutil.rmtree(self._root, ignore_errors=True)
+        shutil.rmtree(self.root, ignore_errors=True)
         os.close(self._lock)
 
 

@@ -78,7 +78,7 @@ class ArenaTask(_CeleryTask):
     def _count(self, outcome: str) -> float:
         """Return the processor's seconds that it took."""
         began, began_running = self.request.began  # type: ignore[attr-defined]
-        queue = (self.request.delivery_info or {}).get("routing_key")
+        queue = str((self.request.delivery_info or {}).get("routing_key")).partition(".")[0]
         queue = queue if queue in tuple(Queue) else Task(self.name).queue
         self.worker.metrics.tasks.labels(queue, outcome).inc()
         self.worker.metrics.task_seconds.labels(queue).observe(time.monotonic() - began)

@@ -7,6 +7,7 @@ from celery import shared_task
 from unoarena_server.accounts import tokens
 from unoarena_server.ratings import refit
 from unoarena_server.runtime import processes, queues
+from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.runtime.settings import Queue
 from unoarena_server.store.clock import database_now
 from unoarena_server.tournaments.lifecycle import due, legs, no_shows, starts
@@ -34,7 +35,9 @@ def reconcile(task: ArenaTask) -> str:
             if count := leases.requeue_expired(session):
                 log.warning("%d leases ran out. Their matches are queued again.", count)
     if unheard_of:
-        behind = any(workers[q] and broker.backlog(q) for q in (Queue.PLAY, Queue.HOSTED))
+        with database.read() as session:
+            taken = [q for q in (Queue.PLAY, Queue.HOSTED) if workers[q]]
+            behind = any(map(broker.backlog, [*taken, *Fleet.live(session).own_queues]))
         with database.write(shared=True) as session:
             dispatch.forget_lost(session, queues_are_behind=behind)
     with database.read() as session:

@@ -22,6 +22,7 @@ from unoarena._authoring.seat import (
 )
 from unoarena._authoring.watchdog import on_the_clock
 from unoarena._bot import Bot
+from unoarena._core.programs.program import ProgramError, program_of
 from unoarena.errors import UnoArenaError
 from unoarena.rules import Action, Game, Variant
 
@@ -48,6 +49,7 @@ class Candidate(Protocol):
 class LocalCandidate:
     def __init__(self, bot: type[Bot]) -> None:
         self._bot = bot
+        self._program = program_of(bot)
 
     def start(self, game: Game, seat: int) -> None:
         seeds = bot_seeds(game.seed, "", game.seats)
@@ -55,7 +57,13 @@ class LocalCandidate:
         self._seat = Seat(self._bot, game, seat, seeds[seat])
 
     def decide(self, time_allowed: float) -> Action:
-        return on_the_clock(time_allowed, partial(self._seat.decide, time_allowed))
+        if self._program is None:
+            return on_the_clock(time_allowed, partial(self._seat.decide, time_allowed))
+        self._program.move_time = time_allowed
+        try:
+            return self._seat.decide(time_allowed)
+        except ProgramError as error:
+            raise CandidateGoneError(str(error)) from None
 
     def struck(self, fault: Fault, forfeit: bool) -> None:
         """A Bot has no way to be told."""

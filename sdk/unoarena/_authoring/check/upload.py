@@ -1,26 +1,24 @@
-"""Whether the arena would take a bot's files, and could load the bot from those alone."""
+"""Whether an arena would take a bot's files, and could run the bot from those alone."""
 
-import errno
 import json
-import os
-import re
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass, field
-from enum import StrEnum, auto
-from functools import partial
 from pathlib import Path
-from typing import Any
 
-from unoarena._authoring.loading import SeveralBotsError, load_bot, set_up
-from unoarena._core import archive
+from unoarena._authoring.check import rehearsal
+from unoarena._authoring.check.rehearsal import Cause
+from unoarena._authoring.check.syntax import too_new
+from unoarena._authoring.loading import candidates
 from unoarena._core.imports import imports, neighbours
+from unoarena._core.text import read_source
+from unoarena._core.uploads import archive, layout
+from unoarena._core.uploads.needs import DEFAULT_ENVIRONMENT, needs_of
 from unoarena.errors import UnoArenaError
+from unoarena.records import Environment
 
-_HOSTED = {*sys.stdlib_module_names, "unoarena", "numpy"}
 _LOAD_SECONDS = 60
-_READ_ONLY = "Read-only file system"
 
 
 @dataclass(frozen=True)
@@ -33,38 +31,36 @@ class Upload:
     """Modules that its code names and that hosted bots do not get."""
 
 
-class _Cause(StrEnum):
-    """Of a failure to load, where there is advice to give."""
-
-    READ_ONLY = auto()
-    NO_FILE = auto()
-    NO_MODULE = auto()
-    OTHER = auto()
-
-
-def try_upload(source: Path) -> Upload:
+def try_upload(source: Path, environment: Environment = DEFAULT_ENVIRONMENT) -> Upload:
     try:
-        data = archive.pack(source)
-        manifest = archive.inspect(data)
+        data = archive.pack(source, environment.upload_limit)
+        manifest = archive.inspect(data, environment.upload_limit)
+        needs_of(manifest.contents, environment)
     except UnoArenaError as error:
         return Upload(str(error))
+    place = layout.find_in_upload(manifest.contents)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         folder = Path(temporary).resolve() / "upload"
-        archive.unpack(data, folder)
-        missing = _missing_imports(folder)
-        problem, cause = _load_apart(folder)
+        archive.unpack(data, folder, environment.upload_limit)
+        missing = [] if place.program else _missing_imports(folder, environment)
+        problem, cause = None, Cause.OTHER
+        if not place.program:
+            problem = _unparsable(folder / place.folder, environment.python)
+        if not problem:
+            problem, cause = _rehearse(folder, folder / place.folder, missing)
     if problem:
         problem = f"{problem.replace(str(folder), source.name).rstrip('.')}."
-        if cause is _Cause.READ_ONLY:
+        alone = source.suffix.lower() == ".py"
+        if cause is Cause.READ_ONLY:
             problem += " An upload can write only in /tmp."
-        elif source.is_file() and (
-            cause is _Cause.NO_FILE or (cause is _Cause.NO_MODULE and neighbours(source))
+        elif alone and (
+            cause is Cause.NO_FILE or (cause is Cause.NO_MODULE and neighbours(source))
         ):
             problem += " A file is uploaded alone: if it needs others, give its folder."
     return Upload(problem, len(manifest.files), manifest.size, missing)
 
 
-def _missing_imports(folder: Path) -> list[str]:
+def _missing_imports(folder: Path, environment: Environment) -> list[str]:
     paths = list(folder.rglob("*.py"))
     own = {part for path in paths for part in path.relative_to(folder).with_suffix("").parts}
     used = {
@@ -73,64 +69,37 @@ def _missing_imports(folder: Path) -> list[str]:
         if not path.name.startswith(("test_", "conftest"))
         for name in imports(path)
     }
-    return sorted(used - own - _HOSTED)
+    offered = {module for package in environment.packages for module in package.modules}
+    return sorted(used - own - offered - {*sys.stdlib_module_names, "unoarena"})
 
 
-def _load_apart(folder: Path) -> tuple[str | None, _Cause]:
+def _unparsable(folder: Path, python: str) -> str | None:
+    """Only in the files that the bot imports: a script for training may be in any syntax."""
+    major, minor = map(int, python.split(".")[:2])
+    starts = candidates(folder)
+    for path in sorted({*starts, *(file for start in starts for file in neighbours(start))}):
+        if error := too_new(read_source(path), (major, minor)):
+            return (
+                f"The arena's Python {major}.{minor} cannot parse line {error.lineno} of "
+                f"{path.relative_to(folder).as_posix()}: {error.msg}"
+            )
+    return None
+
+
+def _rehearse(folder: Path, start: Path, missing: list[str]) -> tuple[str | None, Cause]:
     verdict = folder.with_name("verdict")
     try:
         subprocess.run(
-            [sys.executable, "-P", "-m", __name__, str(folder), str(verdict)],
-            cwd=folder,
+            [sys.executable, "-P", "-m", rehearsal.__name__, str(folder), str(verdict), *missing],
+            cwd=start,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             timeout=_LOAD_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        return f"The bot took over {_LOAD_SECONDS} s to start.", _Cause.OTHER
+        return f"The bot took over {_LOAD_SECONDS} s to start and play.", Cause.OTHER
     if not verdict.exists():
-        return "The bot ended its process as it started.", _Cause.OTHER
+        return "The bot ended its process as it started.", Cause.OTHER
     problem, cause = json.loads(verdict.read_bytes())
-    return problem, _Cause(cause)
-
-
-def _refuse_writing(folder: Path, event: str, details: tuple[Any, ...]) -> None:
-    """A hosted bot's own folder is read-only."""
-    opens = event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
-    if (opens or event == "os.mkdir") and not isinstance(details[0], int):
-        path = Path(os.fsdecode(details[0]))
-        if path.resolve().is_relative_to(folder) and not path.is_dir():
-            raise OSError(errno.EROFS, _READ_ONLY, str(path))
-
-
-def _load_as_hosted(folder: Path, verdict: Path) -> None:
-    # None in this table makes an import fail, as it would where the module is not installed.
-    sys.modules.update(dict.fromkeys(_missing_imports(folder)))  # type: ignore[arg-type]
-    sys.dont_write_bytecode = True
-    sys.addaudithook(partial(_refuse_writing, folder))
-    try:
-        set_up(load_bot(str(folder)).bot)
-    except SeveralBotsError as error:
-        found: tuple[str | None, _Cause] = error.keep_one, _Cause.OTHER
-    except UnoArenaError as error:
-        text = re.sub(r"import of (\S+) halted; None in sys.modules", r"no module \1", str(error))
-        found = text, _cause_of(error.__cause__)
-    else:
-        found = None, _Cause.OTHER
-    verdict.write_text(json.dumps(found))
-
-
-def _cause_of(error: BaseException | None) -> _Cause:
-    match error:
-        case OSError(errno=errno.EROFS):
-            return _Cause.READ_ONLY
-        case FileNotFoundError():
-            return _Cause.NO_FILE
-        case ModuleNotFoundError():
-            return _Cause.NO_MODULE
-    return _Cause.OTHER
-
-
-if __name__ == "__main__":
-    _load_as_hosted(Path(sys.argv[1]), Path(sys.argv[2]))
+    return problem, Cause(cause)

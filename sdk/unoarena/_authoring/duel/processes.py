@@ -10,12 +10,15 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 
+from unoarena._authoring import modules
 from unoarena._authoring.duel.plan import Plan
 from unoarena._authoring.duel.referee import Outcome, Referee
-from unoarena._authoring.loading import load_bots, set_up, without_bot_folders
+from unoarena._authoring.loading import load_bots, set_up
 from unoarena.errors import UnoArenaError
 
 _SECONDS_A_TASK = 0.1
+# Games side by side thin out at a task's end, so theirs are longer.
+_SECONDS_SIDE_BY_SIDE = 0.5
 # Bounds what is held in memory while one slow game keeps the others from being counted.
 _MOST_TASKS_AHEAD = 200
 
@@ -23,11 +26,37 @@ _MOST_TASKS_AHEAD = 200
 def in_this_process(referee: Referee, numbers: range) -> Generator[Outcome, None, None]:
     for bot in referee.bots:
         set_up(bot)
-    number = numbers.start
-    while number < numbers.stop:
-        block = referee.block_of(number)
-        yield from (outcome for outcome in referee.play(block) if outcome.number in numbers)
-        number = block.stop
+    number, pace = numbers.start, _Pace(referee)
+    try:
+        while number < numbers.stop:
+            task = referee.block_of(number)
+            if referee.batches and referee.plan.paired and not referee.in_blocks:
+                task = pace.start(range(number, min(number + pace.games, numbers.stop)))
+            outcomes = referee.play(task)
+            pace.end()
+            yield from (outcome for outcome in outcomes if outcome.number in numbers)
+            number = task.stop
+    finally:
+        modules.leave()
+        for program in referee.programs.values():
+            program.stop()
+
+
+class _Pace:
+    """How many games make a task of about the wanted length."""
+
+    def __init__(self, referee: Referee) -> None:
+        self.games = 1
+        self._seconds = _SECONDS_SIDE_BY_SIDE if referee.batches else _SECONDS_A_TASK
+        self._size, self._began = 0, 0.0
+
+    def start(self, task: range) -> range:
+        self._size, self._began = len(task), time.perf_counter()
+        return task
+
+    def end(self) -> None:
+        rate = self._size / (time.perf_counter() - self._began)
+        self.games = max(1, min(4 * self.games, int(rate * self._seconds)))
 
 
 def in_other_processes(
@@ -37,8 +66,8 @@ def in_other_processes(
     plan, workers = referee.plan, list[_Worker]()
     try:
         for _ in range(min(jobs, -(-plan.games // len(referee.block_of(1))))):
-            with _ignoring_interrupts(), without_bot_folders():
-                workers.append(_Worker(plan, specs))
+            with _ignoring_interrupts(), _without_working_folder():
+                workers.append(_Worker(plan, specs, _Pace(referee)))
         yield from _gather(referee, workers)
     finally:
         for worker in workers:
@@ -55,9 +84,9 @@ def _gather(referee: Referee, workers: list["_Worker"]) -> Iterator[Outcome]:
     while to_yield < stop:
         for worker in workers:
             if not worker.task and to_give < stop and len(done) < _MOST_TASKS_AHEAD:
-                size = min(worker.pace, 1 + (stop - to_give) // (2 * len(workers)))
+                size = min(worker.pace.games, 1 + (stop - to_give) // (2 * len(workers)))
                 task = range(to_give, to_give + size)
-                worker.give(referee.block_of(to_give) if referee.batches else task)
+                worker.give(referee.block_of(to_give) if referee.in_blocks else task)
                 to_give = worker.task.stop
         if to_yield in done:
             outcomes = done.pop(to_yield)
@@ -73,19 +102,17 @@ def _gather(referee: Referee, workers: list["_Worker"]) -> Iterator[Outcome]:
 
 
 class _Worker:
-    def __init__(self, plan: Plan, specs: Sequence[str]) -> None:
+    def __init__(self, plan: Plan, specs: Sequence[str], pace: _Pace) -> None:
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
         self.process = context.Process(target=_work, args=(theirs, plan, specs))
         self.process.start()
         theirs.close()
         self.task = range(0)
-        self.pace = 1
-        """How many games make a task of about the wanted length."""
-        self._given_at = 0.0
+        self.pace = pace
 
     def give(self, task: range) -> None:
-        self.task, self._given_at = task, time.perf_counter()
+        self.task = self.pace.start(task)
         # If the process has died, `collect` says why.
         with suppress(OSError):
             self.pipe.send(task)
@@ -102,8 +129,7 @@ class _Worker:
             ) from None
         if isinstance(answer, UnoArenaError):
             raise answer
-        rate = len(self.task) / (time.perf_counter() - self._given_at)
-        self.pace = max(1, min(4 * self.pace, int(rate * _SECONDS_A_TASK)))
+        self.pace.end()
         self.task = range(0)
         return answer
 
@@ -118,6 +144,18 @@ def _ignoring_interrupts() -> Iterator[None]:
         signal.signal(signal.SIGINT, before)
 
 
+@contextmanager
+def _without_working_folder() -> Iterator[None]:
+    """A child starts with that on its path, where an author's `random.py` would hide Python's."""
+    before = os.environ.copy()
+    os.environ["PYTHONSAFEPATH"] = "1"
+    try:
+        yield
+    finally:
+        if "PYTHONSAFEPATH" not in before:
+            del os.environ["PYTHONSAFEPATH"]
+
+
 def _work(pipe: Connection, plan: Plan, specs: Sequence[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -130,12 +168,10 @@ def _work(pipe: Connection, plan: Plan, specs: Sequence[str]) -> None:
             referee = Referee(plan, [loaded.bot for loaded in load_bots(specs)])
             for bot in referee.bots:
                 set_up(bot)
+            while True:
+                pipe.send(referee.play(pipe.recv()))
         except UnoArenaError as error:
-            pipe.recv()
             pipe.send(error)
-            return
-        while True:
-            pipe.send(referee.play(pipe.recv()))
 
 
 def _end_with_parent() -> None:

@@ -1,9 +1,10 @@
 """Plays a duel's games in this process, and treats a bot's faults as the arena does."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Final, NamedTuple, TypeVar
+from itertools import islice
+from typing import Any, Final, NamedTuple, TypeVar
 
 from unoarena import logs
 from unoarena._authoring.duel.plan import Plan
@@ -19,12 +20,14 @@ from unoarena._authoring.seat import (
 from unoarena._authoring.watchdog import on_the_clock
 from unoarena._bot import Bot, decides_in_batches, legal_action
 from unoarena._core.game_log import GameLog
-from unoarena.rules import Variant, _turns
+from unoarena._core.programs.program import Program, program_of
+from unoarena.bots import HOUSE_BOTS
+from unoarena.rules import Action, Variant, _turns
 from unoarena.rules._game import DEFAULT_MOVE_TIME
 from unoarena.rules._table import NOBODY
 
 SIDE_BY_SIDE: Final = 256
-"""How many games are in flight when a bot decides in batches."""
+"""How many games are in flight when a bot decides in batches, as a program does."""
 
 _T = TypeVar("_T")
 
@@ -50,13 +53,19 @@ class Referee:
         self.plan = plan
         self.bots = bots
         self.batches = any(map(decides_in_batches, bots))
+        self.programs = {bot: program for bot in bots if (program := program_of(bot))}
+        for program in self.programs.values():
+            program.move_time = plan.move_time
+        # An author's Python may draw on the process's generators, which games side by side share.
+        authors = set(bots) - set(self.programs) - set(HOUSE_BOTS.values())
+        self.in_blocks = self.batches and bool(authors or not self.programs)
         self.on_error: Callable[[BaseException], None] | None = None
         self.on_deal: Callable[[Sequence[str], Variant], None] | None = None
         """Is told the names by seat."""
 
     def block_of(self, number: int) -> range:
         """The games that must be played together for this one to repeat exactly."""
-        size = SIDE_BY_SIDE if self.batches and self.plan.paired else 1
+        size = SIDE_BY_SIDE if self.in_blocks and self.plan.paired else 1
         first = number - (number - 1) % size
         return range(first, min(first + size, self.plan.games + 1))
 
@@ -71,17 +80,38 @@ class Referee:
         return outcomes
 
     def _play_side_by_side(self, numbers: range) -> list[Outcome]:
-        running = games = [_RunningGame(self, number) for number in numbers]
-        while running:
-            waiting = defaultdict(list)
+        undealt: Iterator[int] = iter(numbers)
+        running: list[_RunningGame] = []
+        outcomes = []
+        while running := running + self._deal(undealt, SIDE_BY_SIDE - len(running)):
+            waiting, going_on = defaultdict(list), []
             for game in running:
-                game.advance()
-                if not game.game.over:
-                    waiting[game.deciding.kind].append(game)
-            for batch in waiting.values():
-                self._decide_together(batch)
-            running = [game for game in running if not game.game.over]
-        return [game.finish() for game in games]
+                if seat := game.advance():
+                    waiting[seat.kind].append(game)
+                    going_on.append(game)
+                else:
+                    outcomes.append(game.finish())
+            for kind, batch in waiting.items():
+                if program := self.programs.get(kind):
+                    self._ask(program, batch)
+                else:
+                    self._decide_together(batch)
+            running = going_on
+        return sorted(outcomes)
+
+    def _deal(self, numbers: Iterator[int], count: int) -> list["_RunningGame"]:
+        return [_RunningGame(self, number) for number in islice(numbers, count)]
+
+    def _ask(self, program: Program, games: list["_RunningGame"]) -> None:
+        seconds, apply = self.plan.move_time or DEFAULT_MOVE_TIME, _turns.apply
+        seats = [game.deciding for game in games]
+        bots: list[Any] = [seat.instance or seat.catch_up() for seat in seats]
+        answers = program.ask(bots, [seat.passing_view(seconds) for seat in seats])
+        for answer, game in zip(answers, games, strict=True):
+            if isinstance(answer, Action):
+                apply(game.table, answer.id)
+            else:
+                game.strike(answer)
 
     def _decide_together(self, games: list["_RunningGame"]) -> None:
         ready, bots = [], []
@@ -115,8 +145,10 @@ class _RunningGame:
         self.referee = referee
         self.number = number
         self.game, self.entrants = referee.plan.deal(number)
+        self.table = self.game._table
         seeds = bot_seeds(self.game.seed, str(number), len(self.entrants))
-        seed_process(seeds[-1])
+        if referee.in_blocks or not referee.programs:
+            seed_process(seeds[-1])
         self.seats = [
             Seat(referee.bots[entrant], self.game, seat, seeds[seat])
             for seat, entrant in enumerate(self.entrants)
@@ -130,16 +162,16 @@ class _RunningGame:
 
     @property
     def deciding(self) -> Seat:
-        return self.seats[self.game.seat]
+        return self.seats[self.table.seat]
 
-    def advance(self) -> None:
-        """Play until the game is over, or waits for a bot that decides in batches."""
-        table, seats, apply = self.game._table, self.seats, _turns.apply
+    def advance(self) -> Seat | None:
+        """Play until the game is over, or return the seat that decides in batches."""
+        table, seats, apply = self.table, self.seats, _turns.apply
         move_time = self.referee.plan.move_time
         while table.winner == NOBODY:
             seat = seats[table.seat]
             if seat.batches:
-                return
+                return seat
             try:
                 if move_time is None:
                     action = seat.decide()
@@ -149,6 +181,7 @@ class _RunningGame:
                 self.strike(error)
             else:
                 apply(table, action.id)
+        return None
 
     def strike(self, error: BaseException) -> None:
         game = self.game
@@ -168,7 +201,7 @@ class _RunningGame:
         return strike
 
     def finish(self) -> Outcome:
-        table, plan = self.game._table, self.referee.plan
+        table, plan = self.table, self.referee.plan
         for number, seat in enumerate(self.seats):
             if table.present[number]:
                 try:

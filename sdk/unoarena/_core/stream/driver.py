@@ -3,11 +3,12 @@
 import logging
 import traceback
 from collections import deque
-from typing import Final
+from typing import Any, Final
 
 from unoarena._bot import Bot, decides_in_batches, legal_action, observes
+from unoarena._core.programs.program import NoAnswerError, Program, program_of
 from unoarena._core.wire import variant_of
-from unoarena.rules import IllegalActionError, Variant, View
+from unoarena.rules import Action, IllegalActionError, Variant, View
 from unoarena.rules._codes import EVENT_BYTES
 from unoarena.rules._view import Perspective
 from unoarena.v1 import play_pb2 as pb
@@ -60,6 +61,7 @@ class BotDriver:
         self._class = bot
         self._observes = observes(bot)
         self._batches = decides_in_batches(bot)
+        self._program = program_of(bot)
         self._variants: dict[str, Variant] = {}
         self._seats: dict[int, _Seat] = {}
         self._strikes = 0
@@ -79,7 +81,9 @@ class BotDriver:
                 self._seats[start.game] = _Seat(start.id, perspective)
         for strike in batch.strikes:
             self._report(strike)
-        if self._batches:
+        if self._program is not None:
+            self._ask_program(self._program, batch, answers)
+        elif self._batches:
             self._decide_together(batch, answers)
         else:
             self._decide_in_turn(batch, answers)
@@ -133,6 +137,20 @@ class BotDriver:
                 answers.chosen.append((number, _index(view, action)))
             except IllegalActionError as error:
                 self._fail(number, error, answers)
+
+    def _ask_program(self, program: Program, batch: pb.PlayResponse, answers: Answers) -> None:
+        decisions = list(batch.decisions)
+        asked = [self._prepare(self._seats[decision.game], decision) for decision in decisions]
+        bots: list[Any] = [bot for bot, _ in asked]
+        views = [view for _, view in asked]
+        for answer, decision, view in zip(program.ask(bots, views), decisions, views, strict=True):
+            if isinstance(answer, Action):
+                answers.chosen.append((decision.id, view._choices.ids.index(answer.id)))
+            else:
+                illegal = not isinstance(answer, NoAnswerError) or answer.reason == "illegal"
+                detail = str(answer)[-_MAX_DETAIL:]
+                failure = pb.Failure(decision_id=decision.id, detail=detail, illegal=illegal)
+                answers.failures.append(failure)
 
     def _end(self, end: pb.GameEnd) -> None:
         seat = self._seats.pop(end.game, None)

@@ -8,8 +8,10 @@ from pathlib import Path
 from starlette.responses import FileResponse, PlainTextResponse, Response
 
 import unoarena_server
+from unoarena._core.programs.languages import LANGUAGES
 from unoarena._core.text import unknown
 from unoarena.errors import NotFoundError
+from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.site.links import link
 from unoarena_server.site.page_request import PageRequest
 
@@ -41,7 +43,14 @@ def show(request: PageRequest) -> Response:
     download = link("join", "sdk", file.name) if file else ""
     site = str(request.http.base_url).rstrip("/")
     install = f"{site}{download}" if file else _address(source)
-    return request.render("join", install=install, download=download, protos=list(_protos()))
+    return request.render(
+        "join",
+        install=install,
+        download=download,
+        protos=list(_protos()),
+        environment=Fleet.live(request.session).environment(),
+        titles={name: language.title for name, language in LANGUAGES.items()},
+    )
 
 
 def wheel(request: PageRequest) -> Response:

@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from unoarena._core.elo import ANCHOR
 from unoarena._core.hosted_output import NEW_TRIAL
+from unoarena._core.programs.languages import silence_advice
 from unoarena._core.states import UNFINISHED, TournamentState, VersionState
 from unoarena.rules import VARIANTS, get_variant
 from unoarena_server.accounts import audit
@@ -22,7 +23,7 @@ from unoarena_server.store.models import (
     TournamentKind,
     Version,
 )
-from unoarena_server.store.reasons import Stop, StopReason
+from unoarena_server.store.reasons import Stop, StopReason, WaitReason
 from unoarena_server.store.variants import store_variant
 from unoarena_server.tournaments.lifecycle import waits, wording
 from unoarena_server.tournaments.lifecycle.control import call_off, resume
@@ -78,12 +79,13 @@ def retry(session: Session, caller: Caller, bot: Bot, version: Version) -> bool:
 
 
 def waiting_for(session: Session, bot: Bot, version: Version) -> str:
-    """What holds up a version's trial, if somebody must step in."""
+    """What holds up a version's trial, if that is its build or somebody must step in."""
     trial = _latest(session, bot, version) if version.state == VersionState.TRIAL else None
     if trial and trial.state == TournamentState.PAUSED:
         return f"`unoarena bot retry {bot.name}@{version.number}`. {wording.note(trial)}"
-    wait = trial and waits.current_wait(session, trial)
-    return wording.waiting_for(wait) if wait and wait.needs_operator else ""
+    wait = waits.current_wait(session, trial) if trial else None
+    worth_telling = wait and (wait.needs_operator or wait.reason is WaitReason.BUILD)
+    return wording.waiting_for(wait) if worth_telling else ""
 
 
 def _latest(session: Session, bot: Bot, version: Version) -> Tournament | None:
@@ -103,10 +105,19 @@ def fault(session: Session, trial: Tournament) -> str | None:
     strikes = list(session.scalars(own.order_by(Strike.id).limit(STRIKES_FORGIVEN + 1)))
     if len(strikes) > STRIKES_FORGIVEN or any(strike.forfeit for strike in strikes):
         first = strikes[0]
-        cause = first.detail.strip().rpartition("\n")[2][:300]
+        cause = first.detail.strip().rpartition("\n")[2][:400]
+        if first.reason == "late":
+            cause += silence_advice(version.language)
         return f"It got too many strikes. The first, in game {first.match_id}-{first.game}: {cause}"
     left = select(Player).where(Player.match_id.in_(in_trial), Player.absent).limit(1)
-    return "It stopped answering, and did not come back." if session.scalar(left) else None
+    if not session.scalar(left):
+        return None
+    return f"It stopped answering, and did not come back.{silence_advice(version.language)}"
+
+
+def fail_version(session: Session, version: Version, reason: str) -> None:
+    if trial := _latest(session, session.get_one(Bot, version.bot_id), version):
+        fail(session, trial, reason)
 
 
 def fail(session: Session, trial: Tournament, reason: str) -> None:

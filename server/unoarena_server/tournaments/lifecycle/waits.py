@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from unoarena._core.states import UNFINISHED, MatchState, TournamentState
 from unoarena_server.runtime import processes, queues
+from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.runtime.settings import Queue
 from unoarena_server.store.clock import database_now
 from unoarena_server.store.models import Bot, Entrant, Match, Player, Tournament, Version
@@ -27,6 +28,8 @@ class _Seat(NamedTuple):
     version: int
     hosted: bool
     dials_in: bool
+    needs: str
+    match: int
 
 
 def current_wait(session: Session, tournament: Tournament) -> Wait | None:
@@ -69,19 +72,37 @@ def _hold_up(session: Session, tournament: Tournament) -> Wait:
     queue = Queue.UPKEEP
     if waiting := _seats(session, tournament.id, MatchState.QUEUED):
         queue = Queue.HOSTED if any(seat.hosted for seat in waiting) else Queue.PLAY
+        if wait := _unready(Fleet.live(session), [seat for seat in waiting if seat.hosted]):
+            return wait
     attended = queues.is_attended(session, queue)
     return Wait(WaitReason.FREE_WORKER if attended else WaitReason.NO_WORKER, [queue])
+
+
+def _unready(fleet: Fleet, uploads: list[_Seat]) -> Wait | None:
+    """Why the workers that host, if there are any, do not take these seats' matches."""
+    if building := sorted({seat.name for seat in uploads if seat.version in fleet.building}):
+        return Wait(WaitReason.BUILD, building)
+    for match in sorted({seat.match for seat in uploads}) if fleet.routes((), ()) else ():
+        table = [seat for seat in uploads if seat.match == match]
+        needs = sorted({name for seat in table for name in seat.needs.split()})
+        if not fleet.routes(needs, ()):
+            lacking = [name for name in needs if not fleet.routes([name], ())]
+            return Wait(WaitReason.UNEQUIPPED, lacking or needs)
+        if not fleet.routes(needs, [seat.version for seat in table]):
+            failing = [seat for seat in table if not fleet.routes(needs, [seat.version])]
+            return Wait(WaitReason.UNBUILDABLE, [seat.name for seat in failing or table])
+    return None
 
 
 def _seats(session: Session, tournament: int, state: MatchState) -> list[_Seat]:
     """Those of its first matches in this state."""
     first = select(Match.id).filter_by(state=state, tournament_id=tournament).order_by(Match.id)
-    seated = select(Bot.name, Version.number, Version.id, Version.hosted, Bot.owner_id)
-    seated = seated.select_from(Player).join(Version).join(Bot)
+    about = Version.number, Version.id, Version.hosted, Bot.owner_id, Version.needs
+    seated = select(Bot.name, *about, Player.match_id).select_from(Player).join(Version).join(Bot)
     seated = seated.where(Player.match_id.in_(first.limit(_MOST_LOOKED_AT)))
     return sorted(
-        _Seat(f"{bot}@{number}", version, hosted, bool(owner) and not hosted)
-        for bot, number, version, hosted, owner in session.execute(seated)
+        _Seat(f"{bot}@{number}", version, hosted, bool(owner) and not hosted, needs or "", match)
+        for bot, number, version, hosted, owner, needs, match in session.execute(seated)
     )
 
 

@@ -21,6 +21,9 @@ _WAITS = {
     WaitReason.FREE_WORKER: "a worker with room for it on the {names} queue",
     WaitReason.BUSY_BOTS: "its bots to finish their games in other tournaments",
     WaitReason.LONG_GAMES: "the long games of {names}",
+    WaitReason.BUILD: "{names} to be built",
+    WaitReason.UNEQUIPPED: "the operator: a worker that has {names}",
+    WaitReason.UNBUILDABLE: "the operator: {names} no longer builds. `unoarena bot logs` says why",
     WaitReason.RATINGS: "its ratings to be fitted",
 }
 

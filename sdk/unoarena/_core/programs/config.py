@@ -1,0 +1,129 @@
+"""Reading bot.toml."""
+
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from unoarena._core.programs.languages import ALIASES, LANGUAGES
+from unoarena._core.text import decode, parse_toml, unknown
+from unoarena.errors import BotLoadError, InvalidInputError
+
+CONFIG_FILE = "bot.toml"
+MAX_CONFIG_BYTES = 16 << 10
+OPTIONAL_FIELDS = ("discards", "unseen")
+"""The parts of a view that are long, and so are sent only to a program that asks for them."""
+
+_KEYS = ("language", "build", "run", "include")
+_SHELL_WORDS = {"&&", "||", ";", "|", ">", "<"}
+_MOST_PATTERNS = 20
+
+_Files = Mapping[str, Callable[[], bytes]]
+
+
+@dataclass(frozen=True)
+class ProgramConfig:
+    language: str
+    """Empty if it names only its own commands."""
+    build: tuple[str, ...]
+    """Empty if there is nothing to build."""
+    run: tuple[str, ...]
+    include: tuple[str, ...] = ()
+
+
+def read_config(files: _Files) -> ProgramConfig | None:
+    """From the files of a bot's folder, by relative path. None for a bot in Python."""
+    name = next((path for path in files if path.lower() == CONFIG_FILE), None)
+    if name is None:
+        return None
+    has_python = any(path.lower().endswith(".py") and "/" not in path for path in files)
+    try:
+        return _config(files[name](), files, has_python)
+    except InvalidInputError as error:
+        raise BotLoadError(f"{name}: {error}") from None
+
+
+def _config(data: bytes, files: _Files, has_python: bool) -> ProgramConfig | None:
+    # A bot in Python may have had a file of this name for its own settings.
+    if has_python and not any(key in data.replace(b"\0", b"").lower() for key in (b"lang", b"run")):
+        return None
+    if len(data) > MAX_CONFIG_BYTES:
+        raise InvalidInputError(f"It is over the limit of {MAX_CONFIG_BYTES:,} bytes.")
+    text = decode(data).text if data.strip() else ""
+    fields = {key.strip().lower(): value for key, value in _parse(text).items()}
+    name = str(fields.get("language", "")).strip().lower()
+    name = ALIASES.get(name, name)
+    run = _command("run", fields.get("run"), files) if _is_command(fields.get("run")) else None
+    if has_python and name not in LANGUAGES and not run:
+        return None
+    for key in fields.keys() - set(_KEYS):
+        raise InvalidInputError(unknown("key", key, _KEYS))
+    run = _command("run", fields.get("run"), files)
+    build = _command("build", fields.get("build"), files)
+    include = _included(fields.get("include", []))
+    if name not in LANGUAGES:
+        if run:
+            return ProgramConfig("", build or (), run, include)
+        if name:
+            raise InvalidInputError(
+                f"{unknown('language', name, LANGUAGES)} For any other, say how it starts: "
+                'run = ["perl", "bot.pl"]'
+            )
+        raise InvalidInputError(
+            f'It needs a line such as language = "cpp": {", ".join(LANGUAGES)}.'
+        )
+    language = LANGUAGES[name]
+    sources = language.sources(files)
+    if not sources and not (run and (build is not None or language.build is None)):
+        raise InvalidInputError(
+            f"There is no {language.suffixes[0]} file beside it, or in src. Move the sources "
+            "there, or give both `build` and `run`."
+        )
+    if build is None:
+        build = tuple(language.build(sources, files)) if language.build else ()
+    return ProgramConfig(name, build, run or tuple(language.run(sources, files)), include)
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        return parse_toml(text)
+    except InvalidInputError as error:
+        raise InvalidInputError(str(error).replace('name = "friday"', 'language = "cpp"')) from None
+
+
+def _is_command(value: object) -> bool:
+    return isinstance(value, str | list)
+
+
+def _command(key: str, value: object, files: _Files) -> tuple[str, ...] | None:
+    if value is None:
+        return None
+    try:
+        words = shlex.split(value) if isinstance(value, str) else value
+    except ValueError as error:
+        raise InvalidInputError(f"`{key}` cannot be read: {error}.") from None
+    if not isinstance(words, list) or not all(isinstance(x, str) and "\0" not in x for x in words):
+        raise InvalidInputError(f'`{key}` is a list of words, such as ["make", "bot"].')
+    if _SHELL_WORDS.intersection(words):
+        raise InvalidInputError(
+            f'`{key}` is one command, and no shell reads it. For several: ["sh", "-c", "a && b"]'
+        )
+    if sum("*" in word for word in words) > _MOST_PATTERNS:
+        raise InvalidInputError(f"`{key}` has more than {_MOST_PATTERNS} words with a * in them.")
+    return tuple(path for word in words for path in _expanded(word, files))
+
+
+def _expanded(word: str, files: _Files) -> list[str]:
+    """As a shell would, so that `*.cpp` means the same on every system."""
+    if "*" not in word:
+        return [word]
+    level = (path for path in sorted(files) if path.count("/") == word.count("/"))
+    return [path for path in level if fnmatchcase(path, word)] or [word]
+
+
+def _included(value: object) -> tuple[str, ...]:
+    wanted = [str(x).strip().lower() for x in (value if isinstance(value, list) else [value])]
+    for field in set(wanted) - set(OPTIONAL_FIELDS):
+        raise InvalidInputError(unknown("field to include", field, OPTIONAL_FIELDS))
+    return tuple(field for field in OPTIONAL_FIELDS if field in wanted)
