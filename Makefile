@@ -17,8 +17,8 @@ demo: .venv/.server
 test: .venv/.dev
 	$(PYTEST) -m "not slow" $(ARGS)
 
-## The rest: long scenarios, a browser, PostgreSQL and Redis, chaos, the cluster, installs, the
-## compiled build and deploy/. Those that need a program which is not installed say so, and skip.
+## The rest: long scenarios, a browser, PostgreSQL and Redis, every language, chaos, the cluster,
+## installs, the compiled build and deploy/. Those that need a program which is not installed skip.
 test-slow: .venv/.dev
 	$(PYTEST) -m slow $(ARGS)
 

@@ -10,8 +10,12 @@ RUN UNOARENA_COMPILE=1 /opt/unoarena/bin/pip install --no-cache-dir --constraint
 RUN /opt/unoarena/bin/pip wheel --no-cache-dir --no-deps --wheel-dir /opt/unoarena/sdk .
 
 FROM python:3.15-slim-trixie
-RUN apt-get update \
-    && apt-get install --yes --no-install-recommends bubblewrap \
+# Those that uploads may be written in, besides Python. For none: --build-arg LANGUAGES=
+ARG LANGUAGES="c cpp go java javascript rust"
+COPY deploy/language-packages.sh /usr/local/share/
+RUN packages=$(sh /usr/local/share/language-packages.sh "$LANGUAGES") \
+    && apt-get update \
+    && apt-get install --yes --no-install-recommends bubblewrap $packages \
     && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --user-group --create-home unoarena \
     && install --directory --owner unoarena --group unoarena --mode 0700 /data

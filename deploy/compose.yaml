@@ -19,6 +19,8 @@ x-role: &role
   build:
     context: ..
     dockerfile: deploy/Dockerfile
+    args:
+      LANGUAGES: ${LANGUAGES-c cpp go java javascript rust}
   environment: *environment
   init: true
   cap_drop: [ALL]

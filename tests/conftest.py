@@ -31,6 +31,16 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _apart_from_the_users_own_folders(tmp_path_factory):
+    """Or tests would fill their cache, and `check` would ask the arena of their login."""
+    with pytest.MonkeyPatch.context() as patch:
+        for kind in ("cache", "config", "data"):
+            patch.setenv(f"UNOARENA_{kind.upper()}_DIR", str(tmp_path_factory.mktemp(kind)))
+        patch.delenv("UNOARENA_SERVER", raising=False)
+        yield
+
+
 def pytest_xdist_auto_num_workers():
     """More than there are cores, since a test of real processes spends much of its time waiting."""
     return min(usable_cores() + 2, _MOST_WORKERS)

@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 from unoarena_benchmarks import arena as arenas
-from unoarena_benchmarks import classroom, duel, engine
+from unoarena_benchmarks import classroom, duel, engine, programs
 from unoarena_benchmarks.arena import DECISIONS_A_ROUND, Timing
 from unoarena_benchmarks.distance import delayed
 from unoarena_benchmarks.stream import bare_decisions_per_second
@@ -75,6 +76,29 @@ class Suite:
             self._bare_stream,
             _BARE_STREAM,
         )
+
+    def programs(self) -> Iterator[Figure]:
+        from unoarena_workers.sandbox import probe
+
+        if problem := probe() or (not shutil.which("gcc") and "gcc is not installed."):
+            raise UnmeasurableError(problem)
+        folder = self._new_folder()
+        bots = [programs.write_starter(folder, language) for language in ("c", "python")]
+        # This also builds the program, which is not timed.
+        rate = min(programs.duel_games_per_second(bot, _WARM_UP_GAMES) for bot in bots * 2)
+        games = max(100, int(4 * rate * self._seconds))
+        yield self._versus_python(
+            "program-duel", "in duel", lambda i: programs.duel_games_per_second(bots[i], games)
+        )
+        with self._new_arena() as arena:
+            pairs = [programs.submit_twice(arena, bot) for bot in bots]
+            rate = arenas.time_tournament(arena, pairs[1], _WARM_UP_GAMES).rate
+            games = max(100, int(2 * rate * self._seconds / DECISIONS_A_ROUND))
+            yield self._versus_python(
+                "program-hosted",
+                "as two uploads",
+                lambda i: games / arenas.time_tournament(arena, pairs[i], games).seconds,
+            )
 
     def distance(self) -> Iterator[Figure]:
         arena, near, games = self._arena()
@@ -209,6 +233,13 @@ class Suite:
             for role in pairs[0][0].cpu
         }
         return Figure(name, what, rate, "decisions/s", baseline, against, rate / baseline, cpu)
+
+    def _versus_python(self, name: str, where: str, measure: Callable[[int], float]) -> Figure:
+        """`measure` takes 0 for the starter in C, and 1 for that in Python."""
+        pairs = [(measure(0), measure(1)) for _ in range(self._repeats)]
+        rate, baseline = median(a for a, _ in pairs), median(b for _, b in pairs)
+        what, against = f"The C starter {where}", "the same policy in Python"
+        return Figure(name, what, rate, "games/s", baseline, against, rate / baseline)
 
     def _versus_rlcard(
         self,

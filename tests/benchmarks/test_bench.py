@@ -114,6 +114,16 @@ def test_a_class_of_distinct_uploads_is_set_beside_the_bare_stream(tmp_path, mon
     assert list(figure.cpu) == ["arbiter", "worker", "others"]
 
 
+@pytest.mark.slow
+@needs_sandbox
+def test_the_c_starter_is_set_beside_pythons_in_a_duel_and_hosted():
+    figures = as_json("bench", "programs", "--repeats", 1, "--seconds", 0.1, apart=True)["figures"]
+    assert [figure["name"] for figure in figures] == ["program-duel", "program-hosted"]
+    for figure in figures:
+        assert 0 < figure["value"] != figure["baseline"]
+        assert figure["ratio"] * figure["baseline"] == pytest.approx(figure["value"])
+
+
 def test_without_a_sandbox_the_class_is_skipped_with_the_reason(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     result = as_json("bench", "classroom", apart=True)

@@ -6,6 +6,7 @@ import sys
 import zipfile
 
 from tests.support.project import PROJECT
+from unoarena._core.programs.languages import LANGUAGES
 
 PACKAGES = ("unoarena", "unoarena_server", "unoarena_workers", "unoarena_benchmarks")
 
@@ -42,3 +43,16 @@ def test_the_images_wheel_has_every_package_and_every_file_of_a_checkouts(tmp_pa
     assert "unoarena_benchmarks/commands/bench.py" in files
     assert files == files_of_the_wheel(PROJECT, tmp_path / "checkout")
     assert (context / "constraints.txt").is_file()
+
+
+def test_the_images_languages_are_all_that_there_are_and_each_has_its_packages(tmp_path):
+    script = copy_the_context(tmp_path / "context") / "deploy/language-packages.sh"
+    image = (PROJECT / "deploy/Dockerfile").read_text()
+    assert f'ARG LANGUAGES="{" ".join(LANGUAGES)}"' in image
+    said = {
+        given: subprocess.run(["sh", script, given], capture_output=True, text=True)
+        for given in ("", "c,cobol", *LANGUAGES)
+    }
+    assert all(said[language].stdout.split() for language in LANGUAGES)
+    assert (said[""].returncode, said[""].stdout) == (0, "")
+    assert (said["c,cobol"].returncode, "cobol" in said["c,cobol"].stderr) == (1, True)

@@ -6,9 +6,11 @@ import pytest
 
 from tests.support.project import doc
 from unoarena import Game, _client
+from unoarena._authoring import cache
 from unoarena._core import game_log, interrupts, text, variant_files
 from unoarena._core.durations import to_seconds
-from unoarena._core.uploads import archive
+from unoarena._core.programs import config, lines, program
+from unoarena._core.uploads import archive, needs
 from unoarena._core.uploads import names as file_names
 from unoarena.errors import InvalidInputError
 from unoarena.rules import _actions, _definition, _game, _rounds, _table, _variant, _vocabulary
@@ -26,9 +28,9 @@ from unoarena_server.tournaments.file import parsing, values
 from unoarena_server.tournaments.formats import size
 from unoarena_server.tournaments.lifecycle import corrections, legs, trials
 from unoarena_server.validation import names
-from unoarena_workers.matches import dispatch, hosting, leases, link, picking, placement
-from unoarena_workers.sandbox import group
-from unoarena_workers.sandbox.limits import Limits
+from unoarena_workers.matches import builds, dispatch, hosting, leases, link, picking, placement
+from unoarena_workers.sandbox import building, group
+from unoarena_workers.sandbox.limits import BUILD_LIMITS, Limits
 from unoarena_workers.tasks import base, play
 
 UNITS = {"KiB": 1 << 10, "MiB": 1 << 20, "ms": 0.001, "days": 86_400}
@@ -61,6 +63,23 @@ IN_THE_CODE = {
     "time for an upload to start": [hosting.START_SECONDS],
     "size, unpacked": [archive.DEFAULT_LIMIT, UPLOAD_LIMIT.type.max],
     "files": [file_names.MAX_FILES, file_names.MAX_NAME_BYTES],
+    "`requirements.txt` and `bot.toml`": [needs.MAX_REQUIREMENTS_BYTES, config.MAX_CONFIG_BYTES],
+    "a build's time": [TIMES.build],
+    "a build's memory": [BUILD_LIMITS.memory],
+    "a build's processes and open files": [BUILD_LIMITS.processes, BUILD_LIMITS.open_files],
+    "a build's `/tmp`": [BUILD_LIMITS.disk, BUILD_LIMITS.files],
+    "a build's output": [BUILD_LIMITS.output],
+    "what a build leaves": [building.MAX_BUILT_BYTES, file_names.MAX_FILES],
+    "a worker's builds at once": [builds.FEWEST_AT_ONCE],
+    "built programs that a worker keeps": [builds.MOST_KEPT_BYTES],
+    "a worker's wait before it tries a failed toolchain or a passed version again": [
+        builds.TRY_AGAIN_SECONDS
+    ],
+    "an answer's line": [lines.MAX_ANSWER_BYTES],
+    "restarts before a program is given up": [program.MOST_RESTARTS, program._ANSWERS_A_RESTART],
+    "its first answer, on its author's machine": [program.START_SECONDS],
+    "a later answer, where no clock runs": [program.HANG_SECONDS],
+    "builds in an author's cache": [cache.ALWAYS_KEPT, cache.DAYS_KEPT * 86_400],
     "memory, for all its processes": [SANDBOX.memory],
     "threads running at once": [group._MAX_RUNNING],
     "processes and threads": [SANDBOX.processes],
@@ -123,7 +142,7 @@ IN_THE_CODE = {
     "its retries while the arena is unavailable": [_client._RETRY_SECONDS],
     "downloads of `games.jsonl` at once": [downloads.MOST_EXPORTS],
     "time for games in flight to finish, after SIGTERM": [stopping.DRAIN_SECONDS],
-    "time for the roles of `serve` to start": [TIMES.role_start],
+    "time for the roles of `serve` to start": [TIMES.role_start, TIMES.install],
     "time for one role to stop": [stopping.STOP_SECONDS],
     "time for a whole `serve` to stop": [2 * supervisor.STOP_SECONDS],
     "a worker's lease on a match": [leases.LEASE.total_seconds()],

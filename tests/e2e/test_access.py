@@ -17,7 +17,15 @@ DENIED = grpc.StatusCode.PERMISSION_DENIED
 
 # What any author may call, whoever's the tournament or the game. Every other call must refuse.
 OPEN_TO_AUTHORS = {
-    *("GetCaller", "ListBots", "ListRatings", "CompareBots", "GetGame", "ListGames"),
+    *(
+        "GetCaller",
+        "GetEnvironment",
+        "ListBots",
+        "ListRatings",
+        "CompareBots",
+        "GetGame",
+        "ListGames",
+    ),
     *("GetTournament", "ListTournaments", "ListMatches"),
 }
 

@@ -65,3 +65,11 @@ def test_a_worker_whose_sandbox_python_is_incomplete_however_it_is_started(tmp_p
     assert plain.returncode == 1
     for said in (plain.stderr, last_words(tmp_path, **variables)):
         assert "it lacks grpcio, platformdirs, protobuf" in said
+
+
+@needs_sandbox
+def test_a_worker_whose_requirements_cannot_be_installed(tmp_path):
+    (wanted := tmp_path / "wanted.txt").write_text("--no-index\nno-such-package\n", "utf-16")
+    said = last_words(tmp_path, UNOARENA_SANDBOX_REQUIREMENTS=str(wanted))
+    assert "No matching distribution found for no-such-package" in said
+    assert not list(tmp_path.rglob("pyvenv.cfg"))

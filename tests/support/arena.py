@@ -60,6 +60,7 @@ class Arena:
         self.times = times
         self.environment["UNOARENA_DATA_DIR"] = str(self.data_dir)
         self.environment["UNOARENA_CONFIG_DIR"] = str(self.folder / "config")
+        self.environment["UNOARENA_CACHE_DIR"] = str(self.folder / "cache")
         self.database_url = (urls or {}).get(
             "UNOARENA_DATABASE_URL", f"sqlite:///{self.data_dir / 'arena.db'}"
         )

@@ -30,11 +30,11 @@ class Desk:
         self.app.close()
         self.worker.database.engine.dispose()
 
-    def announce(self, name, role="worker", queues=tuple(Queue), streams=()):
+    def announce(self, name, role="worker", queues=tuple(Queue), streams=(), offer=None):
         """Add a process's heartbeat, with the versions that are connected to it."""
         address = f"{name}.invalid:1" if role == "arbiter" else ""
         row = Process(id=name, role=role, host=name, pid=1, metrics="", address=address)
-        row.queues = ",".join(queues)
+        row.queues, row.offer = ",".join(queues), offer
         with self.database.write() as session:
             processes.register(session, row)
             session.flush()

@@ -206,8 +206,8 @@ class Office:
         with self.database.read() as session:
             return session.scalars(select(Version.id).join(Bot).where(Bot.name.in_(names))).all()
 
-    def mark_hosted(self, *names):
+    def mark_hosted(self, *names, **fields):
         """Make uploads of them, without the time that their trials would take."""
         chosen = Version.id.in_(self.versions(*names))
         with self.database.write() as session:
-            session.execute(update(Version).where(chosen).values(hosted=True))
+            session.execute(update(Version).where(chosen).values(hosted=True, **fields))

@@ -36,6 +36,8 @@ def test_a_sandbox_that_is_slow_to_start_calls_for_the_operator_only_once_it_fai
     verdict, launcher = tmp_path / "verdict", tmp_path / "launcher.py"
     launcher.write_text(_HELD_UP.format(verdict=str(verdict)) + process._LAUNCHER.read_text())
     monkeypatch.setattr(process, "_LAUNCHER", launcher)
+    # It would end the tests' own process a little later.
+    monkeypatch.setattr(worker, "end_in_time", lambda: None)
     monkeypatch.setattr(worker, "_PROBE_SECONDS", 0)
     monkeypatch.setattr(processes, "BEAT_SECONDS", 0.2)
     office.upload("ada/a")

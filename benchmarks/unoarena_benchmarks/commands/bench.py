@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from unoarena_benchmarks.suite import Figure
 
 _NAMES = (
-    *("engine", "duel", "tournament", "classroom", "distance", "crowd", "history", "slow-bot"),
-    *("rating-fit", "idle", "start-up"),
+    *("engine", "duel", "tournament", "classroom", "programs", "distance", "crowd", "history"),
+    *("slow-bot", "rating-fit", "idle", "start-up"),
 )
 
 
@@ -33,8 +33,9 @@ _NAMES = (
 def bench(names: tuple[str, ...], repeats: int, seconds: float, as_json: bool) -> None:
     """Measure speed, each figure beside its baseline from the same run.
 
-    NAME is engine, duel, tournament, classroom, distance, crowd, history, slow-bot, rating-fit,
-    idle or start-up. All of them take about 15 minutes, on a machine that does nothing else.
+    NAME is engine, duel, tournament, classroom, programs, distance, crowd, history, slow-bot,
+    rating-fit, idle or start-up. All of them take about 20 minutes, on a machine that does nothing
+    else.
     """
     require_server_extra()
     from unoarena._core.engine import build

@@ -73,7 +73,7 @@ def _compile(name: str, folder: Path, config: ProgramConfig) -> None:
     if len(said) > _MOST_LINES_SHOWN:
         said[_MOST_LINES_SHOWN:] = [f"… and {len(said) - _MOST_LINES_SHOWN:,} more lines."]
     if done.returncode:
-        ending = f"The build failed: {word} {describe_exit(done.returncode)}."
+        ending = f"The build of {name} failed: {word} {describe_exit(done.returncode)}."
         raise BotLoadError("\n".join([ending, *said]))
     if said:
         print("\n".join(said), file=sys.stderr)

@@ -196,7 +196,8 @@ def _from_path(path: Path, wanted: str | None, where: str, name: str) -> type[Bo
         return _from_files([path], [path.parent], wanted, where)
     place = layout.find_in_folder(path)
     if place.program:
-        return as_bot(name, Program(place.program, build(name, path, place.folder, place.program)))
+        built = build(name, path, place.folder, place.program)
+        return as_bot(name, Program(place.program, built, name))
     return load_python(path, place.folder, wanted, where)
 
 

@@ -25,7 +25,9 @@ def connect(
     loaded = load_bot(spec)
     name = name or loaded.name
     # Two classes of one file are two versions.
-    kind = "program" if program_of(loaded.bot) else loaded.bot.__name__[:60]
+    kind = loaded.bot.__name__[:60]
+    if program := program_of(loaded.bot):
+        kind, program.outlives_hangs = "program", True
     fingerprint = version or f"{source_digest(unzipped(loaded.source))}:{kind}"
     _warn_if_another_is_needed(versions_of(name), fingerprint)
     games = max_games or DEFAULT_MAX_GAMES

@@ -47,7 +47,7 @@ def main(folder: str, program: str = "") -> None:
 def _load(top: Path, program: str) -> type[Bot]:
     if program:
         inner, fields = json.loads(program)
-        return as_bot("program", Program(ProgramConfig(**fields), top / inner, confined=True))
+        return as_bot("program", Program(ProgramConfig(**fields), top / inner, None))
     inner = find_in_folder(top, programs=False).folder
     os.chdir(top / inner)
     bot = load_python(top, inner, None, "The upload")

@@ -1,8 +1,14 @@
+import socket
+from dataclasses import replace
+
 import pytest
 
 from tests.support.authoring import as_json, unoarena, write_bot
 from tests.support.project import PROJECT
+from unoarena._authoring.check.syntax import too_new
 from unoarena._authoring.check.upload import try_upload
+from unoarena._core.uploads.needs import DEFAULT_ENVIRONMENT
+from unoarena.records import Package
 
 EVERYWHERE = {"turn", "drawn card", "colour", "challenge", "UNO call", "catch"}
 
@@ -83,3 +89,51 @@ def test_an_upload_that_writes_in_its_folder_would_be_refused(tmp_path, code):
 def test_an_upload_may_write_temporary_files(tmp_path):
     code = "import tempfile; tempfile.TemporaryFile().close()"
     assert try_upload(write_bot(tmp_path / "a.py", "pass", code)).problem is None
+
+
+def test_the_last_line_is_true_of_a_bot_that_would_be_refused_and_upload_fails_it(tmp_path):
+    bot = write_bot(
+        tmp_path / "bot.py", "def choose_color(s, v): import rich; return v.color or 'red'"
+    )
+    words = ["check", bot, "--variant", "zelda"]
+    told = unoarena(*words).stdout
+    assert "It fails as it plays: ModuleNotFoundError: no module rich" in told
+    assert told.splitlines()[-1].startswith("Not ready to submit")
+    assert unoarena(*words, "--upload", status=1).stdout.splitlines()[-1].startswith("Failed")
+
+
+def test_an_arena_that_is_away_gives_way_to_the_defaults(tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        login = ["--server", f"127.0.0.1:{closed.getsockname()[1]}", "--token", "any"]
+        bot = write_bot(tmp_path / "bot.py", "pass")
+        result = as_json("check", bot, "--variant", "zelda", "--upload", *login)
+    assert result["compared_with"] == "defaults"
+
+
+def test_the_arenas_own_python_and_packages_count(tmp_path):
+    bot = write_bot(tmp_path / "bot.py", "pass", "import rich, helper")
+    (tmp_path / "helper.py").write_text("x = 1\ntry: pass\nexcept* OSError: pass")
+    (tmp_path / "train.py").write_text("this is never imported")
+    rich = Package(name="rich", version="1", modules=("rich",))
+    arena = replace(DEFAULT_ENVIRONMENT, packages=(rich,))
+    assert try_upload(bot.parent, arena).problem is None
+    older = replace(arena, python="3.10.2")
+    assert "Python 3.10 cannot parse line 3 of helper.py" in try_upload(bot.parent, older).problem
+
+
+@pytest.mark.parametrize(
+    ("code", "fits"),
+    [
+        ("type Hand = list[int]", False),
+        ("def first[T](items: list[T]): pass", False),
+        ('f"{cards["red"]}"', False),
+        ("f\"{'\\n'.join(cards)}\"", False),
+        ('f"{cards\n}"', False),
+        ('f"""{cards # all\n}"""', False),
+        ('f"{cards[\'red\']:>{width}}\\n {{ \\" #"', True),
+        ('f"""{cards["red"]\n} {f"{x!r}"}"""', True),
+    ],
+)
+def test_syntax_is_judged_as_python_3_11_does_whichever_python_this_is(code, fits):
+    assert (too_new(code, (3, 11)) is None) == fits

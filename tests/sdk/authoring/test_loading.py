@@ -1,9 +1,12 @@
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
 from tests.support.authoring import write_bot
+from tests.support.programs import write_files
+from unoarena._authoring.check.upload import try_upload
 from unoarena._authoring.loading import load_bot, set_up
 from unoarena._authoring.upload_source import upload_source
 from unoarena.bots import Greedy
@@ -132,3 +135,35 @@ def test_a_class_is_uploaded_as_its_file_if_the_arena_would_pick_it(tmp_path):
     file.write_text(file.read_text() + "class Other(Bot): pass")
     with pytest.raises(BotLoadError, match="a file of its own"), upload_source("one.py:Mine"):
         pass
+
+
+TRAINER = "import torch\nclass Net(torch.nn.Module): pass"
+
+
+@pytest.mark.parametrize("place", ["mine", "hw3/src", "hw3/hw3/src"])
+@pytest.mark.parametrize("zipped", [False, True])
+def test_a_bot_is_found_further_down_past_what_is_no_bot(tmp_path, place, zipped):
+    write_files(tmp_path / "given", {"README": "", "train.py": TRAINER, "notes/plan.py": "x = 1"})
+    write_bot(tmp_path / "given" / place / "sly.py", "mark = helper.MARK", "import helper")
+    (tmp_path / "given" / place / "helper.py").write_text("MARK = 7")
+    spec = shutil.make_archive("given", "zip", tmp_path / "given") if zipped else "given"
+    assert (load_bot(spec).bot.mark, load_bot(spec).name) == (7, "given")
+
+
+@pytest.mark.parametrize(
+    ("files", "spec", "told"),
+    [
+        (["a/bot.py", "b/bot.py"], ".", "several folders: a, b"),
+        (["My Bot.ipynb"], "My Bot.ipynb", 'nbconvert --to script "My Bot.ipynb"'),
+        (["hw/sly.ipynb", "README"], ".", "nbconvert --to script hw/sly.ipynb"),
+        (["Bot.java"], "Bot.java", 'bot.toml that says: language = "java"'),
+        (["src/bot.rs"], ".", 'language = "rust"'),
+        (["bot.c", "bot.toml.txt"], ".", "Rename bot.toml.txt"),
+        (["handed-in.zip"], ".", "give that zip"),
+    ],
+)
+def test_files_without_one_bot_get_the_same_advice_here_and_at_upload(tmp_path, files, spec, told):
+    write_files(tmp_path, dict.fromkeys(files, ""))
+    with pytest.raises(BotLoadError, match=told):
+        load_bot(spec)
+    assert told in try_upload(tmp_path / spec).problem

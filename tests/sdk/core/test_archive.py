@@ -8,8 +8,8 @@ import zipfile
 
 import pytest
 
-from unoarena._core.uploads.archive import inspect, pack, source_digest, unpack
-from unoarena._core.uploads.names import MAX_FILES
+from unoarena._core.uploads.archive import as_stored, inspect, pack, source_digest, unpack
+from unoarena._core.uploads.names import MAX_FILES, for_windows
 from unoarena.errors import InvalidInputError, LimitError
 
 SOURCE = {"bot.py": b"print('hi')\r\n", "data/café.bin": bytes(range(256))}
@@ -185,3 +185,47 @@ def test_a_files_digest_follows_the_neighbours_that_it_imports(tmp_path):
         digests.append(source_digest(tmp_path / "sly.py"))
     assert digests[0] == digests[1]
     assert len(set(digests)) == 3
+
+
+def entry(name, system):
+    made = zipfile.ZipInfo(name)
+    made.create_system = system
+    return made
+
+
+FINDER = ["My Bot/", "My Bot/.DS_Store", "My Bot/Icon\r", "__MACOSX/My Bot/._bot.py"]
+GENERATED = ["hw/venv/pyvenv.cfg", "hw/venv/lib/x.py", "hw/target/CACHEDIR.TAG", "hw/.env"]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        # Finder does not say that its names are UTF-8.
+        zipped(
+            [(f"My Bot/{name}".replace("é", "XX"), SOURCE[name]) for name in SOURCE]
+            + [(name, b"") for name in FINDER]
+        ).replace(b"XX", "é".encode()),
+        zipped((entry(f"hw\\1\\{name}".replace("/", "\\"), 0), SOURCE[name]) for name in SOURCE),
+        zipped([(f"hw/{name}", SOURCE[name]) for name in SOURCE] + [(x, b"") for x in GENERATED]),
+    ],
+    ids=["Finder", "PowerShell", "with all that tools left"],
+)
+def test_a_zip_is_the_same_upload_as_its_folder(tmp_path, data):
+    (tmp_path / "mine.ZIP").write_bytes(data)
+    folder = pack(write(tmp_path / "outer" / "inner", SOURCE))
+    assert pack(tmp_path / "mine.ZIP") == pack(tmp_path / "outer") == folder
+    assert as_stored(data, inspect(data)) == folder
+
+
+@pytest.mark.parametrize("name", ["what?.txt", "a|b/x", "aux.py", "d/COM1", "notes.", "d /x"])
+def test_a_name_that_windows_forbids_is_refused_unless_it_is_already_stored(tmp_path, name):
+    data = zipped([("bot.py", b""), (name, b"")])
+    with pytest.raises(InvalidInputError, match="Windows forbids"):
+        inspect(data)
+    unpack(data, tmp_path)
+    assert len([path for path in tmp_path.rglob("*") if path.is_file()]) == 2
+    assert inspect(zipped([("bot.py", b""), (for_windows(name), b"")])).size == 0
+
+
+def test_names_that_only_resemble_those_are_taken():
+    assert inspect(zipped((x, b"") for x in ["auxiliary.py", "icon.png", "com10", "a.con"])).files

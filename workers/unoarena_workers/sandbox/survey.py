@@ -4,6 +4,7 @@ import json
 import logging
 import platform
 import re
+import tempfile
 from importlib import metadata
 from pathlib import Path
 
@@ -26,6 +27,7 @@ _VERSION_COMMANDS = {
     "javascript": "node --version",
     "rust": "rustc --version",
 }
+_INTERPRETED = ("java", "javascript")
 _NOT_FOR_BOTS = {"pip", "unoarena"}
 _ASK_PYTHON = """
 import json, platform
@@ -38,7 +40,7 @@ found = [[x.name, x.version, modules.get(x.name, [])] for x in metadata.distribu
 print(json.dumps([platform.python_version(), found]))
 """
 _ASK_TOOLS = """
-import json, subprocess
+import json, os, subprocess
 said = {{}}
 for language, command in {commands!r}.items():
     try:
@@ -46,7 +48,7 @@ for language, command in {commands!r}.items():
         said[language] = [done.returncode, done.stdout + done.stderr]
     except OSError as error:
         said[language] = [1, str(error)]
-print(json.dumps(said))
+print(json.dumps([os.access(__file__, os.X_OK), said]))
 """
 
 
@@ -83,8 +85,16 @@ def _working_toolchains(python: Path | None) -> tuple[Toolchain, ...]:
     except UnavailableError as error:
         log.warning("Only bots in Python can run on this worker. %s", error)
         return ()
+    may_execute, answers = json.loads(printed.strip().rpartition("\n")[2])
+    if not may_execute:
+        answers = {name: answers[name] for name in answers if name in _INTERPRETED}
+        log.warning(
+            "Compiled programs cannot run on this worker, since %s is mounted noexec. Set TMPDIR "
+            "to a folder that is not.",
+            tempfile.gettempdir(),
+        )
     working = []
-    for name, (status, said) in json.loads(printed.strip().rpartition("\n")[2]).items():
+    for name, (status, said) in answers.items():
         said = re.sub("(?m)^Picked up .*\n", "", said).strip()
         if not status and (version := re.search(r"\d+(\.\d+)*", said)):
             working.append(Toolchain(name=name, tool=LANGUAGES[name].tools[0], version=version[0]))

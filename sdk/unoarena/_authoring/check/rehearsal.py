@@ -24,7 +24,7 @@ from unoarena.errors import UnoArenaError
 from unoarena.rules import VARIANTS, Game
 
 _READ_ONLY = "Read-only file system"
-_GAMES, _SECONDS = 30, 1.0
+_GAMES, _SECONDS = 30, 2.0
 
 
 class Cause(StrEnum):
@@ -67,7 +67,7 @@ def _play(bot: type[Bot]) -> tuple[str | None, Cause]:
         game = Game(VARIANTS[number % len(VARIANTS)], 2, seed=number)
         seat = Seat(bot, game, 0, number)
         try:
-            while not game.over and (not number or time.monotonic() < deadline):
+            while not game.over and time.monotonic() < deadline:
                 game.apply(seat.decide() if game.seat == 0 else spar(game, rng))
             seat.finish()
         except FAULTS as error:

@@ -92,8 +92,8 @@ class Process:
 
     def receive(self, seconds: float) -> list[bytes] | None:
         """The next lines that are not blank. Empty if none came in time; None if none can come."""
-        deadline = time.monotonic() + seconds
         while True:
+            began = time.monotonic()
             try:
                 chunk = self._received.get(timeout=min(seconds, _POLL_SECONDS))
             except queue.Empty:
@@ -110,7 +110,9 @@ class Process:
                     self.unfinished = b""
                 if lines := [line for line in lines if line]:
                     return lines
-            if time.monotonic() >= deadline:
+            # Time in which this process itself stood still, as after Ctrl-Z, does not count.
+            seconds -= min(time.monotonic() - began, 2 * _POLL_SECONDS)
+            if seconds <= 0:
                 return []
 
     def _logger_ends_in(self, seconds: float) -> bool:
@@ -161,6 +163,8 @@ class Process:
             self._log = (self._log + chunk)[-_KEPT_OF_LOG:]
             with suppress(OSError):
                 os.write(2, chunk)
+        if self._log[-1:].strip():
+            os.write(2, b"\n")
 
 
 def _start(work: Callable[[IO[bytes]], None], pipe: IO[bytes] | None) -> threading.Thread:

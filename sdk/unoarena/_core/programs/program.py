@@ -99,16 +99,18 @@ def program_of(bot: type[Bot]) -> "Program | None":
 class Program:
     """One process plays all its games. It is started again after a fault that it cannot outlive."""
 
-    def __init__(self, config: ProgramConfig, folder: Path, *, confined: bool = False) -> None:
-        """`folder` holds it as it was built."""
+    def __init__(self, config: ProgramConfig, folder: Path, name: str | None) -> None:
+        """`folder` holds it as it was built. Without a `name`, it is an upload in a sandbox."""
         self.move_time: float | None = None
         """A clock for each answer, from the one before it."""
-        self.patience = math.inf if confined else HANG_SECONDS
+        self.outlives_hangs = False
+        """Whether it is started again after a hang even where no clock runs here."""
         self.ended: list[int] = []
         self.runs = 0
         self._config = config
         self._folder = folder
-        self._confined = confined
+        self._name = name
+        self._confined = name is None
         self._process: Process | None = None
         self._games = itertools.count(1)
         self._answers = self._answers_before_run = self._restarts = 0
@@ -164,13 +166,18 @@ class Program:
                 self._lines(seats[at : at + _LINES_A_PART], views[at : at + _LINES_A_PART])
             )
         allowed = self.move_time or math.inf
-        patience = self.patience if self.move_time is None else allowed + _GRACE_SECONDS
+        patience = allowed + _GRACE_SECONDS
+        if not self.move_time and not self._confined:
+            patience = max(HANG_SECONDS, 2 * views[0].time_allowed)
         count, indices = 0, lines.INDICES
         while count < len(views):
             began = time.perf_counter()
             received = process.receive(patience)
             if not received:
-                return count, self._silence(process, count, ended=received is None)
+                if received is not None:
+                    return count, self._hang(self.move_time or patience)
+                answers = self._answers - self._answers_before_run + count + 1
+                return count, self._exit(process, f"after {answers:,} answer{'s' * (answers > 1)}")
             taken = time.perf_counter() - began
             if count + len(received) > len(views):
                 stray = [x for x in received if lines.read_answer(x[:99], views[count]) is None]
@@ -218,11 +225,11 @@ class Program:
         file = locate(word, self._folder)
         if file is None:
             where = "is not there after the build" if "/" in word else "is not installed"
-            raise ProgramError(f"The program's command, {word}, {where}. Check `run` in bot.toml.")
+            raise self._error(f"The program's command, {word}, {where}. Check `run` in bot.toml.")
         try:
             return Process([file, *arguments], self._folder, confined=self._confined)
         except OSError as error:
-            raise ProgramError(
+            raise self._error(
                 f"Cannot run {word}: {error.strerror}. Give bot.toml a `build` that makes it here, "
                 f'or name its interpreter first in `run`, as in ["sh", "{word}"].'
             ) from None
@@ -243,7 +250,7 @@ class Program:
             fault = _surplus(received[1])
         else:
             return
-        raise ProgramError(fault.message)
+        raise self._error(fault.message)
 
     def _wait_for_start(self, process: Process, line: list[str]) -> list[bytes] | None:
         """A second copy, whose input is closed, tells a missing flush from a slow start."""
@@ -256,29 +263,28 @@ class Program:
                 if copy.has_output and (copy.receive(0) or copy.unfinished):
                     if (received := process.receive(1 + 2 * (time.monotonic() - began))) != []:
                         break
-                    raise ProgramError(
+                    raise self._error(
                         "The program answers only once its input ends, so it most likely does not "
                         f"flush. {advice} Also read one line at a time, not the whole input."
                     )
         finally:
             copy.stop()
         if received == []:
-            raise ProgramError(
+            raise self._error(
                 f"The program did not answer its first line within {START_SECONDS:.0f} s."
                 + silence_advice(self._config.language)
             )
         return received
 
-    def _silence(self, process: Process, count: int, *, ended: bool) -> NoAnswerError:
-        if ended:
-            answers = self._answers - self._answers_before_run + count + 1
-            return self._exit(process, f"after {answers:,} answer{'s' * (answers > 1)}")
-        causes = silence_advice(self._config.language)
-        if self.move_time:
-            return NoAnswerError(
-                "late", f"No answer came within {self.move_time * 1000:,.0f} ms.{causes}"
-            )
-        raise ProgramError(f"The program gave no answer for {self.patience:.0f} s.{causes}")
+    def _hang(self, seconds: float) -> NoAnswerError:
+        advice = silence_advice(self._config.language)
+        message = f"The program gave no answer within {seconds:g} s.{advice}"
+        if not self.move_time and not self.outlives_hangs:
+            raise self._error(message)
+        return NoAnswerError("late", message)
+
+    def _error(self, message: str) -> ProgramError:
+        return ProgramError(f"{self._name}: {message}" if self._name else message)
 
     def _exit(self, process: Process, when: str) -> NoAnswerError:
         status = process.stop(_SECONDS_TO_EXIT)
@@ -299,7 +305,7 @@ class Program:
         self.stop(0)
         self._restarts += 1
         if self._restarts >= max(MOST_RESTARTS, self._answers / _ANSWERS_A_RESTART):
-            raise ProgramError(
+            raise self._error(
                 f"The program was started {self._restarts} times, and kept failing. {fault.message}"
             )
         self.start()
