@@ -23,6 +23,7 @@ def copy_the_context(folder):
         if path.is_dir():
             shutil.copytree(path, folder / path.relative_to(PROJECT), ignore=ignore)
         else:
+            (folder / path.relative_to(PROJECT)).parent.mkdir(exist_ok=True)
             shutil.copy(path, folder / path.relative_to(PROJECT))
     return folder
 

@@ -71,5 +71,5 @@ def test_a_worker_whose_sandbox_python_is_incomplete_however_it_is_started(tmp_p
 def test_a_worker_whose_requirements_cannot_be_installed(tmp_path):
     (wanted := tmp_path / "wanted.txt").write_text("--no-index\nno-such-package\n", "utf-16")
     said = last_words(tmp_path, UNOARENA_SANDBOX_REQUIREMENTS=str(wanted))
-    assert "No matching distribution found for no-such-package" in said
+    assert "cannot be installed. ERROR: Could not find a version" in said
     assert not list(tmp_path.rglob("pyvenv.cfg"))

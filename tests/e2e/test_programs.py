@@ -38,7 +38,7 @@ def test_a_class_in_every_language_plays_one_graded_round_robin(arena, tmp_path)
     done = arena.play(bots, variants=list(VARIANTS), games=10, hosted_only=True)
     assert (done.games, done.walkovers) == (21 * 3 * 10, 0)
     assert [row.strikes for row in done.standings] == [0] * len(bots)
-    arena.run("export", "submissions", done.name, "--output", tmp_path)
+    arena.run("export", "submissions", "--tournament", done.name, "--output", tmp_path)
     exported = {path.name for path in (tmp_path / versions[languages.index("java")]).iterdir()}
     assert exported == {"Bot.java", "Uno.java", "bot.toml"}
 

@@ -64,7 +64,7 @@ def locate() -> str:
             "The sandbox needs a 64-bit Python on x86-64 or ARM. Run the workers on such a machine."
         )
     if path := shutil.which("bwrap"):
-        return os.path.abspath(path)
+        return os.path.realpath(path)
     raise UnavailableError(
         "bubblewrap is not installed. Install it, for example with `apt install bubblewrap`."
     )

@@ -27,8 +27,7 @@ def make_environment(file: Path, data_dir: Path) -> Path:
 
     ours = [*environment.requirements(metadata.distribution("unoarena")).values(), "numpy"]
     data = read_bytes(file, "requirements file")
-    text = decode(data).text if data.strip() else ""
-    key = hashlib.sha256(f"{text} {ours} {sys.version} {sys.base_prefix}".encode()).hexdigest()
+    key = hashlib.sha256(data + f"{ours} {sys.version} {sys.base_prefix}".encode()).hexdigest()
     parent = data_dir / "sandbox-environments"
     folder = parent / key[:16]
     try:
@@ -37,7 +36,7 @@ def make_environment(file: Path, data_dir: Path) -> Path:
             fcntl.flock(turn, fcntl.LOCK_EX)
             _remove_unused(parent, folder)
             if not (folder / _COMPLETE).exists():
-                _install(file, text, ours, folder)
+                _install(file, ours, folder)
             # Held until the worker ends, so that no other removes it.
             fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_SH)
     except OSError as error:
@@ -61,7 +60,7 @@ def _remove_unused(parent: Path, wanted: Path) -> None:
         os.close(descriptor)
 
 
-def _install(file: Path, text: str, ours: list[str], folder: Path) -> None:
+def _install(file: Path, ours: list[str], folder: Path) -> None:
     log.info("Installing the packages of %s for uploads. It is done once for this file.", file)
     try:
         _run(
@@ -69,22 +68,14 @@ def _install(file: Path, text: str, ours: list[str], folder: Path) -> None:
             file.parent,
             "On Debian and Ubuntu, install python3-venv.",
         )
-        # pip would read the file in the system's encoding, and finds others relative to it.
-        plain = text.encode() == file.read_bytes().replace(b"\r\n", b"\n")
-        listed = file if plain else folder / "requirements.txt"
-        if not plain:
-            listed.write_text(text, encoding="utf-8-sig")
-        pip = [str(folder / "bin" / "python"), "-I", "-m", "pip", "install", "--no-input"]
+        # pip reads any Unicode, and finds the files that this one names beside it.
+        listed = file
+        if (data := file.read_bytes()).strip() and (read := decode(data)).legacy:
+            (listed := folder / "requirements.txt").write_text(read.text, encoding="utf-8-sig")
+        pip = [str(folder / "bin" / "python"), "-I", "-m", "pip", "install"]
+        options = ["--no-input", "--disable-pip-version-check", "--only-binary", ":all:"]
         _run(
-            [
-                *pip,
-                "--disable-pip-version-check",
-                "--only-binary",
-                ":all:",
-                "-r",
-                str(listed),
-                *ours,
-            ],
+            [*pip, *options, "-r", str(listed), *ours],
             file.parent,
             f"Check the names and versions in {file}. Each package needs a wheel for this Python "
             f"({sys.version.split()[0]}), and must get on with: {' '.join(ours)}",
