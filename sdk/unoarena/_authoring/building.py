@@ -19,25 +19,23 @@ _MOST_LINES_SHOWN = 60
 
 
 def build(name: str, source: Path, inner: str, config: ProgramConfig) -> Path:
-    """The folder to run it in. `inner` is where its bot.toml is, within `source`."""
+    """The folder to run it in. `source` is the top of the upload, and `inner` holds bot.toml."""
     folder = source / inner
     tool = _installed((config.build or config.run)[0], folder, config)
     if not config.build:
         return folder
     files = archive.source_files(source, confined=False)
-    # The list of files leaves out the folders that all of them are in.
-    inside = next(path for path, file in files.items() if file.parent == folder).rpartition("/")[0]
 
     def fill(draft: Path) -> None:
         for path, file in files.items():
             (draft / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, draft / path)
             (draft / path).chmod(0o755)
-        _compile(name, draft / inside, config)
+        _compile(name, draft / inner, config)
 
     compiler = os.stat(tool).st_mtime if tool and "/" not in config.build[0] else 0
     key = f"{archive.source_digest(source)} {config.build} {compiler}"
-    return cached(hashlib.sha256(key.encode()).hexdigest(), fill) / inside
+    return cached(hashlib.sha256(key.encode()).hexdigest(), fill) / inner
 
 
 def _installed(word: str, folder: Path, config: ProgramConfig) -> str | None:

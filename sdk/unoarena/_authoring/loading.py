@@ -13,8 +13,9 @@ import sys
 import traceback
 import unicodedata
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from types import ModuleType, TracebackType
 from weakref import WeakSet
@@ -22,7 +23,7 @@ from weakref import WeakSet
 from unoarena._authoring.building import build
 from unoarena._authoring.cache import cached
 from unoarena._authoring.lint import doubts, refuse_unplayable
-from unoarena._authoring.modules import Modules, ignored_files
+from unoarena._authoring.modules import ENTRY_PREFIX, Modules, ignored_files, use, using
 from unoarena._bot import Bot
 from unoarena._core.programs.program import Program, as_bot, program_of
 from unoarena._core.text import read_source
@@ -117,8 +118,7 @@ def load_bots(specs: Sequence[str]) -> list[LoadedBot]:
 def set_up(bot: type[Bot]) -> None:
     """Run a bot's `setup` unless it has run, and report a failure as one clear error."""
     if bot not in _set_up:
-        own = modules_of(bot)
-        with own.entered() if own else nullcontext(), _reporting(f"{bot.__name__}.setup() failed"):
+        with using(modules_of(bot)), _reporting(f"{bot.__name__}.setup() failed"):
             bot.setup()
         _set_up.add(bot)
 
@@ -129,26 +129,29 @@ def warnings_for(loaded: LoadedBot) -> list[str]:
         return []
     own = modules_of(loaded.bot)
     files = ignored_files(Path(own.folders[0])) if own else []
-    entry = re.fullmatch(r"_unoarena_bot_\d+_(.*)", loaded.bot.__module__)
+    entry = re.fullmatch(rf"{ENTRY_PREFIX}\d+_(.*)", loaded.bot.__module__)
     return doubts(loaded.bot) + [never_imported(x) for x in files if entry and x[:-3] != entry[1]]
 
 
 @contextmanager
 def playing(bot: type[Bot]) -> Iterator[None]:
     """Set a bot up, have its modules in place, and end a program afterwards."""
-    own, program = modules_of(bot), program_of(bot)
     try:
-        with own.entered() if own else nullcontext():
+        with using(modules_of(bot)):
             set_up(bot)
             yield
     finally:
-        if program:
+        if program := program_of(bot):
             program.stop()
 
 
 def modules_of(bot: type[Bot]) -> Modules | None:
-    """Those to enter before its code runs, if it was loaded from its files."""
+    """None unless it was loaded from its files."""
     return _modules.get(bot)
+
+
+def use_modules_of(bot: type[Bot]) -> None:
+    use(_modules.get(bot))
 
 
 def unzipped(path: Path) -> Path:
@@ -157,7 +160,7 @@ def unzipped(path: Path) -> Path:
         return path
     data = archive.pack(path, archive.LARGEST)
     key = hashlib.sha256(data).hexdigest()
-    return cached(key, lambda folder: archive.unpack(data, folder, archive.LARGEST))
+    return cached(key, partial(archive.unpack, data, limit=archive.LARGEST, executable=True))
 
 
 def name_for(path: Path) -> str:
@@ -194,6 +197,7 @@ def _from_module(name: str, wanted: str) -> type[Bot]:
 def _from_path(path: Path, wanted: str | None, where: str, name: str) -> type[Bot]:
     if path.is_file():
         return _from_files([path], [path.parent], wanted, where)
+    path = layout.top_of_upload(path)
     place = layout.find_in_folder(path)
     if place.program:
         built = build(name, path, place.folder, place.program)
@@ -212,16 +216,17 @@ def _from_files(
     paths: list[Path], folders: list[Path], wanted: str | None, where: str
 ) -> type[Bot]:
     own = Modules(folders)
-    with own.entered():
+    with using(own):
         bot = _pick([_import_file(path) for path in paths], wanted, where)
     # A class of the SDK's or of a library's is the same for everybody.
-    if getattr(sys.modules.get(bot.__module__), bot.__name__, None) is not bot:
+    is_shared = getattr(sys.modules.get(bot.__module__), bot.__name__, None) is bot
+    if bot.__module__.startswith(ENTRY_PREFIX) or not is_shared:
         _modules[bot] = own
     return bot
 
 
 def _import_file(path: Path) -> ModuleType:
-    name = f"_unoarena_bot_{next(_serial)}_{path.stem.replace('.', '_')}"
+    name = f"{ENTRY_PREFIX}{next(_serial)}_{path.stem.replace('.', '_')}"
     # As a package, so that `from .helpers import …` works too.
     loader = importlib.machinery.SourceFileLoader(name, str(path))
     spec = importlib.util.spec_from_file_location(

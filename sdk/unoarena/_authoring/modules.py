@@ -34,9 +34,12 @@ They are those that a sandbox of release 0.1.0 had imported before it came to th
 fixed, or what `import statistics` gives would depend on what the command happens to need itself.
 """
 
+ENTRY_PREFIX: Final = "_unoarena_bot_"
+"""Of the module that a bot's own file becomes. No two have one name, so these are never swapped."""
+
 
 class Modules:
-    """One bot's. Any thread may import, but only one calls `enter` and `leave`."""
+    """One bot's. Any thread may import, but only one chooses whose are in."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
         self.folders = [str(folder) for folder in dict.fromkeys(folders)]
@@ -53,19 +56,6 @@ class Modules:
         self._known: set[str] = set()
         self._clashing: list[str] = []
         _switch.install()
-
-    def enter(self) -> None:
-        if _switch.wanted is not self:
-            _switch.want(self)
-
-    @contextmanager
-    def entered(self) -> Iterator[None]:
-        before = _switch.wanted
-        self.enter()
-        try:
-            yield
-        finally:
-            _switch.want(before)
 
     def _put_in(self) -> None:
         table = sys.modules
@@ -102,9 +92,10 @@ class Modules:
         new = {
             name: module for name, module in sys.modules.copy().items() if name not in self._known
         }
-        self._own = {name: module for name, module in new.items() if self._is_own(name, module)}
+        own = {name: module for name, module in new.items() if self._is_own(name, module)}
+        _switch.owners.update(dict.fromkeys([id(vars(each)) for each in own.values()], self))
+        self._own = {name: own[name] for name in own if not name.startswith(ENTRY_PREFIX)}
         self._known.update(new.keys() - self._own.keys())
-        _switch.owners.update(dict.fromkeys([id(vars(each)) for each in self._own.values()], self))
         self._names.update(name.partition(".")[0] for name in self._own)
 
     def _is_own(self, name: str, module: object) -> bool:
@@ -122,10 +113,21 @@ class Modules:
         return nearest in ours
 
 
-def leave() -> None:
-    """Give the process its own modules and path back."""
-    if _switch.wanted is not None:
-        _switch.want(None)
+def use(own: Modules | None) -> None:
+    """None gives the process its own modules and path back."""
+    if _switch.wanted is not own:
+        _switch.want(own)
+
+
+@contextmanager
+def using(own: Modules | None) -> Iterator[None]:
+    """Afterwards those are in that were before, whichever were used meanwhile."""
+    before = _switch.wanted
+    use(own)
+    try:
+        yield
+    finally:
+        use(before)
 
 
 def ignored_files(folder: Path) -> list[str]:
@@ -139,6 +141,18 @@ def _module_names(folder: Path) -> Iterator[str]:
         for entry in folder.iterdir():
             if entry.suffix == ".py" or os.path.isfile(entry / "__init__.py"):
                 yield entry.name.removesuffix(".py")
+            elif _is_namespace_package(entry):
+                yield entry.name
+
+
+def _is_namespace_package(entry: Path) -> bool:
+    """A folder with no `__init__.py` gives way to any real module of its name."""
+    if not entry.name.isidentifier() or entry.name in sys.stdlib_module_names:
+        return False
+    if not os.path.isdir(entry):
+        return False
+    other = PathFinder.find_spec(entry.name)
+    return other is None or other.origin is None
 
 
 class _Switch:

@@ -10,10 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Final, Self, cast
 
-from unoarena._authoring.loading import modules_of
+from unoarena._authoring.loading import use_modules_of
 from unoarena._authoring.watchdog import Overtime
 from unoarena._bot import Bot, decides_in_batches, legal_action, observes
-from unoarena._core.programs.program import NoAnswerError, ProgramError
+from unoarena._core.programs.faults import NoAnswerError, ProgramError
+from unoarena._core.programs.program import program_of
+from unoarena.bots import HOUSE_BOTS
 from unoarena.rules import Action, Game, IllegalActionError, View
 from unoarena.rules._game import DEFAULT_MOVE_TIME
 from unoarena.rules._view import Snapshot, view_of
@@ -24,22 +26,26 @@ FAULTS: Final = (Exception, SystemExit, Overtime)
 
 _SDK_FOLDER: Final = str(Path(__file__).parents[1])
 _batches: dict[type[Bot], bool] = {}
+_imports: dict[type[Bot], bool] = {}
 
 
 class Seat:
     """One instance of a bot in one game. Whatever the bot raises passes through."""
 
     __slots__ = (
-        *("_heard", "_modules", "_passing", "_perspective", "_seed", "_simple", "_table"),
-        *("batches", "instance", "kind"),
+        *("_heard", "_imports", "_passing", "_perspective", "_seed", "_simple", "_table"),
+        *("_place", "batches", "instance", "kind"),
     )
 
     def __init__(self, kind: type[Bot], game: Game, seat: int, seed: int) -> None:
         if kind not in _batches:
             _batches[kind] = decides_in_batches(kind)
+            _imports[kind] = kind not in HOUSE_BOTS.values() and not program_of(kind)
         self.kind = kind
         self.batches = _batches[kind]
-        self._modules = modules_of(kind)
+        self._imports = _imports[kind]
+        """Whether it is an author's Python, for which it matters whose modules are in."""
+        self._place = game, seat
         self._table = game._table
         self._perspective = game._perspective(seat)
         self._seed = seed
@@ -49,10 +55,15 @@ class Seat:
         self._simple: Bot | None = None
         """The instance, once it is known to need nothing but `decide`."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy sits at the copy of its game, which has a table of its own."""
+        state = {"instance": self.instance, "_heard": self._heard}
+        return Seat, (self.kind, *self._place, self._seed), (None, state)
+
     def catch_up(self) -> Bot:
         """The instance, after it has observed every event so far."""
-        if self._modules:
-            self._modules.enter()
+        if self._imports:
+            use_modules_of(self.kind)
         bot = self.instance
         if bot is None:
             # Seeded before `__init__`, which may use `rng` and need not call its parent's.
@@ -90,8 +101,8 @@ class Seat:
             bot = self.catch_up()
             if self.batches:
                 return legal_action(view, ask_batch([bot], [view])[0], "decide_batch")
-        elif self._modules:
-            self._modules.enter()
+        elif self._imports:
+            use_modules_of(self.kind)
         action = bot.decide(view)
         return action if action in table.choices.actions else legal_action(view, action)
 

@@ -137,14 +137,12 @@ class UnoEnv(AECEnv):  # type: ignore[misc]
         self._let_opponents_play()
 
     def _let_opponents_play(self) -> None:
-        try:
+        with modules.using(None):
             while self.game.seat in self._seats:
                 self.game.apply(self._seats[self.game.seat].decide())
             if self.game.over:
                 for seat in self._seats.values():
                     seat.finish()
-        finally:
-            modules.leave()
 
 
 def _load(opponents: Sequence[str | type[Bot]], seats: int) -> list[type[Bot]]:

@@ -12,7 +12,8 @@ from unoarena._core.uploads.needs import Needs, needs_of
 from unoarena.errors import LimitError
 from unoarena_server.accounts.tokens import Caller
 from unoarena_server.bots import registry
-from unoarena_server.runtime.fleet import environment_for_uploads
+from unoarena_server.runtime import queues
+from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.store.models import Account, AuditEntry, Bot, Upload, Version
 
 RETRY = "retry"
@@ -36,7 +37,10 @@ def find_needs(session: Session, name: str, manifest: Manifest) -> Needs | None:
     known = bot and registry.lookup_version(session, bot, manifest.digest, hosted=True)
     if known and known.state == VersionState.READY:
         return None
-    return needs_of(manifest.contents, environment_for_uploads(session))
+    # So that a worker's restart makes nobody miss a deadline.
+    environment = Fleet.recent(session).environment()
+    complete = bool(environment.python) and not queues.is_trying_a_sandbox(session)
+    return needs_of(manifest.contents, environment, complete=complete)
 
 
 def note_needs(version: Version, needs: Needs) -> None:

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from unoarena.records import Environment
-from unoarena_server.runtime import processes, queues
+from unoarena_server.runtime import processes
 from unoarena_server.runtime.settings import Queue
 from unoarena_server.store.models import Process
 from unoarena_server.store.offers import Offer
@@ -25,6 +25,11 @@ class Fleet:
     def live(cls, session: Session) -> Self:
         rows = session.connection().execute(_OFFERS.where(processes.is_alive()))
         return cls(offer for taken, offer in rows if Queue.HOSTED in (taken or "").split(","))
+
+    @classmethod
+    def recent(cls, session: Session) -> Self:
+        """With the workers that have lately gone."""
+        return cls(offer for _, offer in session.connection().execute(_OFFERS))
 
     @property
     def own_queues(self) -> set[str]:
@@ -51,14 +56,3 @@ class Fleet:
             packages=tuple(sorted(packages, key=lambda each: (each.name, each.version))),
             languages=tuple(sorted(languages, key=lambda each: (each.name, each.version))),
         )
-
-
-def environment_for_uploads(session: Session) -> Environment | None:
-    """What a new upload is held to; None while that is not known.
-
-    Workers that have lately gone count too, so that a restart makes nobody miss a deadline.
-    """
-    if queues.is_trying_a_sandbox(session):
-        return None
-    found = Fleet(offer for _, offer in session.connection().execute(_OFFERS)).environment()
-    return found if found.python else None

@@ -16,6 +16,8 @@ class Offer:
     """The versions that it is building."""
     unbuildable: tuple[int, ...] = ()
     """Those that have passed their trials, and yet fail to build here."""
+    broken: tuple[str, ...] = ()
+    """Its languages that fail for now. Uploads in them are taken, and wait."""
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
@@ -27,13 +29,14 @@ class Offer:
             ),
             languages=tuple(Toolchain(**each) for each in listed["languages"]),
         )
-        return cls(environment, tuple(fields["building"]), tuple(fields["unbuildable"]))
+        lists = (tuple(fields[key]) for key in ("building", "unbuildable", "broken"))
+        return cls(environment, *lists)
 
     @cached_property
     def provides(self) -> frozenset[str]:
-        """Its languages and packages, by name."""
+        """Its working languages and its packages, by name."""
         named: list[Package | Toolchain] = [*self.environment.packages, *self.environment.languages]
-        return frozenset(each.name for each in named)
+        return frozenset(each.name for each in named).difference(self.broken)
 
     @property
     def queue(self) -> str:

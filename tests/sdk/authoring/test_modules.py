@@ -2,6 +2,7 @@
 
 import pickle
 import sys
+from importlib import import_module
 
 import pytest
 
@@ -97,16 +98,41 @@ def test_two_files_of_one_folder_do_not_share_a_helpers_state(tmp_path):
     assert wins(tmp_path / "new.py", tmp_path / "old.py") == [(20, 0), (0, 0)]
 
 
-def test_an_environments_opponent_and_its_trainer_keep_theirs(tmp_path):
-    _, old = pair(tmp_path, WAYS["at each move"])
+def test_a_bot_that_is_named_by_its_module_does_not_get_the_others(tmp_path, monkeypatch):
+    new, old = pair(tmp_path, WAYS["by name"])
+    monkeypatch.chdir(new)
+    assert wins("bot:Mine", old) == [(20, 0), (0, 0)]
+
+
+def test_a_folder_that_the_upload_leaves_out_is_no_package_here_either(tmp_path):
+    write_bot(tmp_path / "kit" / "bot.py", "pass", "import kit.helper")
+    (tmp_path / "kit" / "helper.py").touch()
+    assert "No module named 'kit'" in refusal("duel", tmp_path, "greedy")
+
+
+def test_an_environment_with_an_opponent_from_a_file_can_be_pickled(tmp_path):
+    new, _ = pair(tmp_path, WAYS["at each move"])
+    with forgetting_bots():
+        table = env(opponents=[str(new)]).unwrapped
+        table.reset(seed=1)
+        copy = pickle.loads(pickle.dumps(table))
+        while not copy.game.over:
+            copy.step(int(copy.last()[0]["action_mask"].nonzero()[0][-1]))
+    assert (copy.game.winner, table.game.winner) == (1, None)
+
+
+@pytest.mark.parametrize("module", ["helper", "kit.helper"])
+def test_an_environments_opponent_and_its_trainer_keep_theirs(tmp_path, module):
+    header = HEADER.replace("import helper", f"import {module} as helper")
+    _, old = pair(tmp_path, WAYS["at each move"], header, f"{module.replace('.', '/')}.py")
     with forgetting_bots():
         sys.path.insert(0, str(tmp_path / "new"))
-        own = pickle.loads(PICKLED)
+        own = import_module(module)
         table = env(opponents=[str(old)])
         table.reset(seed=1)
         while not table.unwrapped.game.over:
             table.step(int(table.last()[0]["action_mask"].nonzero()[0][-1]))
-            assert pickle.loads(PICKLED) is own
+            assert import_module(module) is own
     assert table.unwrapped.game.winner == 0
 
 

@@ -28,8 +28,8 @@ unoarena @ file:///C:/Users/Zoë/unoarena.whl
 """
 
 
-def needs(requirements=b"", source=b"", environment=ARENA, **more):
-    return needs_of({"bot.py": source, "requirements.txt": requirements, **more}, environment)
+def needs(requirements=b"", source=b"", **more):
+    return needs_of({"bot.py": source, "requirements.txt": requirements, **more}, ARENA)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -51,6 +51,7 @@ def test_an_import_is_a_need_too_unless_it_is_of_the_bots_own_file():
         ("scikit-learn==1.2", r"scikit-learn==1\.2 \(it has 1\.7\.1\)"),
         ("-r more.txt\n-r requirements.txt", "asks for: pandas"),
         ("numpy\ngit+https://host.invalid/x.git", "line 2: .* installs nothing"),
+        pytest.param("numpy>=" + "1" * 5000, "names no package", id="an endless version"),
         ("x\n" * 40_000, "over the limit"),
     ],
 )
@@ -59,9 +60,10 @@ def test_what_the_arena_lacks_is_named_with_who_can_add_it(text, told):
         needs(text.encode(), **{"more.txt": b"pandas"})
 
 
-def test_a_language_must_be_there_unless_nothing_is_known_of_the_workers():
+def test_a_language_must_be_there_unless_a_worker_has_yet_to_say_what_it_has():
     files = {"bot.toml": b'language = "go"', "bot.go": b""}
     with pytest.raises(InvalidInputError, match=r"has no Go\. It takes python, c\. Its operator"):
         needs_of(files, ARENA)
-    assert needs_of(files, None).language == "go"
-    assert needs(b"torch", environment=None).packages == {"torch"}
+    assert needs_of(files, ARENA, complete=False).language == "go"
+    files = {"bot.py": b"import sklearn", "requirements.txt": b"torch"}
+    assert needs_of(files, ARENA, complete=False).packages == {"scikit-learn", "torch"}

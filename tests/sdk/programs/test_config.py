@@ -40,11 +40,29 @@ def test_own_commands_replace_the_defaults_and_need_no_language():
     assert config.run == read('language = "c"', "a.c").run
     own = read('run = ["perl", "bot.pl"]\ninclude = "Unseen"', "bot.pl")
     assert own == ProgramConfig("", (), ("perl", "bot.pl"), ("unseen",))
+    made = read('language = "c"\nbuild = ["make -C code"]', "code/a.c")
+    assert (made.build, made.run) == (("make", "-C", "code"), config.run)
 
 
-@pytest.mark.parametrize("text", ['language = "python"', 'language = "en"\nruns = 3', "depth = ["])
+CLASS = b"from unoarena import Bot\nclass Mine(Bot): ..."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *('language = "python"', 'language = "en"\nruns = 3', "depth = ["),
+        *('run = "sweep-12"', 'run = "./logs"\ndepth = 3', 'run = "python bot.py"'),
+        pytest.param("run = 1\n" + "#" * 5000, id="long"),
+    ],
+)
 def test_a_python_bots_own_file_of_that_name_is_left_alone(text):
-    assert read(text, "bot.py") is None
+    assert read(text, **{"bot.py": CLASS}) is None
+
+
+@pytest.mark.parametrize("run", ["./bot", "perl bot.pl", "python3 main.py"])
+def test_a_program_may_have_a_python_bot_beside_it(run):
+    files = {"old.py": CLASS, "main.py": b"for line in sys.stdin: ..."}
+    assert read(f'run = "{run}"', "bot.pl", **files).run == tuple(run.split())
 
 
 @pytest.mark.parametrize(
@@ -58,7 +76,9 @@ def test_a_python_bots_own_file_of_that_name_is_left_alone(text):
         ('language = "c"\nrun = 3', "a list of words"),
         ('language = "c"\nbuild = "make && strip bot"', "no shell"),
         ('language = "c"\ninclude = ["hands"]', "Unknown field"),
-        ("#" * 20_000, "over the limit"),
+        pytest.param("#" * 5000, "over the limit", id="long"),
+        pytest.param("language" + ".a" * 1500 + " = 1", "a line such as", id="deep"),
+        pytest.param('language = "c"\ninclude = 0x' + "f" * 4000, "Unknown field", id="huge"),
     ],
 )
 def test_a_mistake_is_named(text, told):

@@ -1,5 +1,6 @@
 """Programs that go wrong, on their author's machine."""
 
+import shutil
 import subprocess
 
 import psutil
@@ -25,6 +26,7 @@ FEW = ("greedy", "--games", 20, "--jobs", 1, "--seed", 1)
         ("print('0\\n0', flush=True)", "", "more lines than it got"),
         (f"{ZERO}; break", "", "must go on reading"),
         (ZERO, "sys.exit('no weights')", "code 1 before its first answer. It said: no weights"),
+        (ZERO, "sys.exit(os.strerror(30))", "An upload can write only in /tmp"),
         (f"count == 5 and time.sleep(600); {ZERO}", "", "no answer within 2 s. It may not flush"),
     ],
 )
@@ -103,8 +105,25 @@ def test_a_build_shows_its_errors_leaves_the_folder_clean_and_is_not_repeated(tm
     [
         ('run = ["no-such-tool"]', "needs no-such-tool, which is not on"),
         ('run = ["./bot"]', "./bot, is not there"),
-        ('run = ["./notes"]', "Cannot run ./notes"),
+        ('run = ["./notes"]', "Run: chmod +x ./notes"),
+        ('run = ["./crlf"]', "ends in CRLF"),
     ],
 )
 def test_a_command_that_cannot_be_run_is_named(tmp_path, config, told):
-    assert told in refusal("duel", write_files(tmp_path, {"bot.toml": config, "notes": ""}), *FEW)
+    write_files(tmp_path, {"bot.toml": config, "notes": "", "crlf": "#!/bin/sh\r\n"})
+    (tmp_path / "crlf").chmod(0o755)
+    assert told in refusal("duel", tmp_path, *FEW)
+
+
+def test_a_script_runs_from_a_zip_and_as_an_upload_though_neither_keeps_permissions(tmp_path):
+    script = "#!/bin/sh\nwhile read -r line; do echo 0; done\n"
+    bot = write_files(tmp_path / "mine", {"bot.toml": 'run = "./bot.sh"', "bot.sh": script})
+    zipped = shutil.make_archive(str(bot), "zip", bot)
+    assert as_json("check", zipped, "--variant", "zelda", "--upload")["upload"]["accepted"]
+
+
+def test_a_script_finds_its_neighbours_when_a_duel_has_several_processes(tmp_path):
+    script = "import sys, near\nfor line in sys.stdin: print(0, flush=True)"
+    write_files(tmp_path, {"bot.toml": 'run = "python main.py"', "main.py": script, "near.py": ""})
+    result = as_json("duel", tmp_path, "greedy", "--games", 4, "--jobs", 2, apart=True)
+    assert [row["strikes"] for row in result["standings"]] == [0, 0]

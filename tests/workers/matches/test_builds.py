@@ -1,6 +1,7 @@
 """A worker's builds: how often it makes them, and who is blamed when one fails."""
 
 import json
+import shutil
 
 import pytest
 from sqlalchemy import select
@@ -69,6 +70,16 @@ def test_a_version_is_built_once_and_again_only_when_it_has_been_pushed_out(
     assert builds.files(first)[0] != made
 
 
+def test_builds_that_a_cleaner_has_removed_are_made_again(builds, upload):
+    version = upload("ada/a", "touch bot")
+    attempt(builds, version)
+    shutil.rmtree(builds._file(version).parent)
+    with pytest.raises(UnavailableError):
+        builds.files(version)
+    attempt(builds, version)
+    assert "bot" in archive.read(builds.files(version)[0])
+
+
 def test_builds_that_hang_hold_up_only_their_own_author(builds, upload):
     slow = [upload(f"ada/slow{number}", "sleep 600") for number in range(module.FEWEST_AT_ONCE)]
     quick = upload("bob/quick", "true")
@@ -96,7 +107,7 @@ def test_a_broken_toolchain_fails_no_trial(builds, upload, database, monkeypatch
     monkeypatch.setitem(building._SAMPLES, "c", ("bot.c", "#include <not-installed.h>"))
     version = upload("ada/a", "exit 1", language="c")
     attempt(builds, version)
-    assert (builds.broken_languages, told(database, version)) == ({"c"}, ("trial", "", ""))
+    assert (builds.broken_languages, told(database, version)) == (("c",), ("trial", "", ""))
 
 
 def test_a_kill_that_may_be_the_hosts_is_blamed_on_the_bot_only_the_third_time(

@@ -2,7 +2,9 @@
 
 import pytest
 
+from unoarena._core.uploads.archive import Manifest
 from unoarena.records import Environment, Toolchain
+from unoarena_server.bots import uploads
 from unoarena_server.runtime.settings import Queue
 from unoarena_server.store.offers import Offer
 from unoarena_workers.matches import dispatch
@@ -71,3 +73,11 @@ def test_a_version_that_no_longer_builds_waits_and_loses_nothing(desk, office, s
     assert "the operator: ada/go@1 no longer builds" in waits_for(desk, office)
     desk.announce("b", offer=offer("c", "go"))
     assert sorted(sent()) == ["c+go", "go+python"]
+
+
+def test_a_broken_toolchain_gets_no_match_but_its_uploads_are_still_taken(desk, office, sent):
+    desk.announce("a", offer=offer("c", "go", broken=("go",)))
+    assert list(sent()) == ["c+python"]
+    manifest = Manifest("new", {"bot.toml": b'language = "go"', "bot.go": b""})
+    with desk.database.read() as session:
+        assert uploads.find_needs(session, "ada/go", manifest).language == "go"

@@ -77,9 +77,9 @@ class Builds:
         return tuple(key for key, x in programs if x.unbuildable and now < x.resting_until)
 
     @property
-    def broken_languages(self) -> set[str]:
+    def broken_languages(self) -> tuple[str, ...]:
         now = time.monotonic()
-        return {language for language, until in self._broken_until.copy().items() if now < until}
+        return tuple(name for name, until in self._broken_until.copy().items() if now < until)
 
     def prepare(self, version: int) -> bool:
         """Whether it is ready to run. If not, its build starts as soon as there is room."""
@@ -140,6 +140,10 @@ class Builds:
         with self._lock:
             if self._closed:
                 raise UnavailableError("The worker is shutting down.")
+            # A cleaner of old temporary files may have taken it.
+            if self._folder and not self._folder.root.exists():
+                self._folder.remove()
+                self._folder = None
             self._folder = self._folder or Workspace()
             return self._folder.root / f"{version}.zip"
 

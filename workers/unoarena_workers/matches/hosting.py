@@ -110,10 +110,10 @@ class Hosting:
         """None until it is known."""
         if self._environment is None:
             return None
-        broken = self._builds.broken_languages
-        languages = tuple(each for each in self._environment.languages if each.name not in broken)
-        environment = replace(self._environment, languages=languages)
-        return Offer(environment, self._builds.building, self._builds.unbuildable)
+        builds = self._builds
+        return Offer(
+            self._environment, builds.building, builds.unbuildable, builds.broken_languages
+        )
 
     def prepare(self, lineup: Lineup) -> bool:
         """Whether a match's uploads could start here now. It begins the builds that they lack."""

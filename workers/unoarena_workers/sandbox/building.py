@@ -22,7 +22,9 @@ MAX_BUILT_BYTES = 100 << 20
 """What a build may add to the upload's own files."""
 
 _MOST_ERRORS_QUOTED = 3
-_IS_ERROR = re.compile(r"\berror\b|^\S+:\d+:\d+: (?!warning|note)|undefined reference|^ +--> ")
+_IS_ERROR = re.compile(
+    r"\berror\b|^\S+:\d+:\d+: (?!warning|note)|undefined reference|^ +--> |not found$|No such file"
+)
 # Each needs its language's standard library, and whatever links it.
 _SAMPLES = {
     "c": ("bot.c", '#include <stdio.h>\nint main(void) { puts("0"); }'),

@@ -22,7 +22,8 @@ from unoarena._authoring.seat import (
 )
 from unoarena._authoring.watchdog import on_the_clock
 from unoarena._bot import Bot
-from unoarena._core.programs.program import ProgramError, program_of
+from unoarena._core.programs.faults import ProgramError
+from unoarena._core.programs.program import program_of
 from unoarena.errors import UnoArenaError
 from unoarena.rules import Action, Game, Variant
 

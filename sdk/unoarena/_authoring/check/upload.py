@@ -10,7 +10,7 @@ from pathlib import Path
 from unoarena._authoring.check import rehearsal
 from unoarena._authoring.check.rehearsal import Cause
 from unoarena._authoring.check.syntax import too_new
-from unoarena._authoring.loading import candidates
+from unoarena._authoring.loading import candidates, name_for
 from unoarena._core.imports import imports, neighbours
 from unoarena._core.text import read_source
 from unoarena._core.uploads import archive, layout
@@ -40,9 +40,10 @@ def try_upload(source: Path, environment: Environment = DEFAULT_ENVIRONMENT) -> 
         return Upload(str(error))
     place = layout.find_in_upload(manifest.contents)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
-        folder = Path(temporary).resolve() / "upload"
-        archive.unpack(data, folder, environment.upload_limit)
-        missing = [] if place.program else _missing_imports(folder, environment)
+        folder = Path(temporary).resolve() / name_for(source)
+        archive.unpack(data, folder, environment.upload_limit, executable=bool(place.program))
+        has_python = not (place.program and place.program.language)
+        missing = _missing_imports(folder, environment) if has_python else []
         problem, cause = None, Cause.OTHER
         if not place.program:
             problem = _unparsable(folder / place.folder, environment.python)
@@ -87,7 +88,7 @@ def _unparsable(folder: Path, python: str) -> str | None:
 
 
 def _rehearse(folder: Path, start: Path, missing: list[str]) -> tuple[str | None, Cause]:
-    verdict = folder.with_name("verdict")
+    verdict = folder.with_name(f"{folder.name}.verdict")
     try:
         subprocess.run(
             [sys.executable, "-P", "-m", rehearsal.__name__, str(folder), str(verdict), *missing],

@@ -21,6 +21,7 @@ _SECONDS_A_TASK = 0.1
 _SECONDS_SIDE_BY_SIDE = 0.5
 # Bounds what is held in memory while one slow game keeps the others from being counted.
 _MOST_TASKS_AHEAD = 200
+_SAFE_PATH = "PYTHONSAFEPATH"
 
 
 def in_this_process(referee: Referee, numbers: range) -> Generator[Outcome, None, None]:
@@ -37,7 +38,7 @@ def in_this_process(referee: Referee, numbers: range) -> Generator[Outcome, None
             yield from (outcome for outcome in outcomes if outcome.number in numbers)
             number = task.stop
     finally:
-        modules.leave()
+        modules.use(None)
         for program in referee.programs.values():
             program.stop()
 
@@ -147,18 +148,23 @@ def _ignoring_interrupts() -> Iterator[None]:
 @contextmanager
 def _without_working_folder() -> Iterator[None]:
     """A child starts with that on its path, where an author's `random.py` would hide Python's."""
-    before = os.environ.copy()
-    os.environ["PYTHONSAFEPATH"] = "1"
+    os.environ.setdefault(_SAFE_PATH, __name__)
     try:
         yield
     finally:
-        if "PYTHONSAFEPATH" not in before:
-            del os.environ["PYTHONSAFEPATH"]
+        _forget_safe_path()
+
+
+def _forget_safe_path() -> None:
+    """Unless the user has set it. It would keep a bot's own scripts from their neighbours."""
+    if os.environ.get(_SAFE_PATH) == __name__:
+        del os.environ[_SAFE_PATH]
 
 
 def _work(pipe: Connection, plan: Plan, specs: Sequence[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    _forget_safe_path()
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     # There is a process for each core already.

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import time
+from contextlib import suppress
 
 _SECONDS_TO_LEAVE = 1.0
 
@@ -18,15 +19,17 @@ def _guard(program: int) -> None:
         import subprocess
 
         time.sleep(patience)
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(program)], check=False)
+        # Only taskkill ends its children too, but a school's policy may forbid that command.
+        with suppress(OSError):
+            subprocess.run(["taskkill", "/T", "/F", "/PID", str(program)], check=False)
+        with suppress(OSError):
+            os.kill(program, signal.SIGTERM)
         return
-    try:
+    with suppress(ProcessLookupError, PermissionError):
         for _ in range(int(patience / 0.02)):
             os.killpg(program, 0)
             time.sleep(0.02)
         os.killpg(program, signal.SIGKILL)
-    except (ProcessLookupError, PermissionError):
-        return
 
 
 if __name__ == "__main__":

@@ -34,6 +34,10 @@ class Language:
     flush: str
     """How a program sends its answer on its way."""
 
+    @property
+    def makes_binary(self) -> bool:
+        return self.run is _binary
+
     def sources(self, files: _Files) -> list[str]:
         """Those beside bot.toml and under src/, tests aside. Java's may be in any folder."""
         return [
@@ -56,6 +60,12 @@ def _main_class(sources: list[str], files: _Files) -> str:
     main = _main_file([path for path in sources if _JAVA_MAIN.search(files[path]())] or sources)
     package = _JAVA_PACKAGE.search(files[main]())
     return (f"{package[1].decode()}." if package else "") + PurePosixPath(main).stem
+
+
+def _class_path(files: _Files) -> str:
+    """The folders are for a bot's resources."""
+    jars = [path for path in sorted(files) if path.startswith("lib/") and path.endswith(".jar")]
+    return os.pathsep.join([_JAVA_CLASSES, *jars, ".", "src", "src/main/resources"])
 
 
 def _go_build(sources: list[str], files: _Files) -> list[str]:
@@ -87,8 +97,11 @@ _ALL = (
     ),
     Language(
         *("java", "Java", (".java",), ("javac", "java")),
-        build=lambda sources, _: ["javac", "-encoding", "UTF-8", "-d", _JAVA_CLASSES, *sources],
-        run=lambda sources, files: ["java", "-cp", _JAVA_CLASSES, _main_class(sources, files)],
+        build=lambda sources, files: [
+            *("javac", "-encoding", "UTF-8", "-cp", _class_path(files), "-d", _JAVA_CLASSES),
+            *sources,
+        ],
+        run=lambda sources, files: ["java", "-cp", _class_path(files), _main_class(sources, files)],
         flush="System.out.flush(), or the writer's flush()",
     ),
     Language(

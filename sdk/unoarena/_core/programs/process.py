@@ -27,6 +27,8 @@ _MOST_CHUNKS_UNREAD = 500
 # Waking for each answer would cost more than a quick program takes for it.
 _FEW_LINES, _GATHER_SECONDS = 24, 0.0001
 _KEPT_OF_LOG = 2000
+# Windows has only the first, and macOS and Debian only the second.
+_TWINS = {"python": "python3", "python3": "python"}
 # The JVM says so whenever it finds the options that hold it to a sandbox's memory.
 _NOISE = b"Picked up JAVA_TOOL_OPTIONS:"
 
@@ -34,14 +36,14 @@ _NOISE = b"Picked up JAVA_TOOL_OPTIONS:"
 def locate(word: str, folder: Path, path: str | None = None) -> str | None:
     """The file that a command's first word stands for, on `path` or this process's own."""
     if "/" not in word and os.sep not in word:
-        return shutil.which(word, path=path)
+        return shutil.which(word, path=path) or shutil.which(_TWINS.get(word, word), path=path)
     names = (f"{word}.exe", word) if os.name == "nt" else (word,)
     return next((str(folder / name) for name in names if (folder / name).is_file()), None)
 
 
 def describe_exit(status: int) -> str:
     """In words that follow "it"."""
-    if -status in set(signal.Signals):
+    if status < 0 and -status in set(signal.Signals):
         return f"was killed by {signal.Signals(-status).name}"
     return f"exited with code {status}"
 

@@ -3,20 +3,18 @@
 import itertools
 import math
 import os
-import re
 import signal
 import time
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Final, Self
 
 from unoarena._bot import Bot
-from unoarena._core.programs import lines
+from unoarena._core.programs import faults, lines
 from unoarena._core.programs.config import ProgramConfig
+from unoarena._core.programs.faults import NoAnswerError, ProgramError
 from unoarena._core.programs.languages import flush_advice, silence_advice
-from unoarena._core.programs.process import Process, describe_exit, locate
-from unoarena.errors import BotLoadError, UnoArenaError
+from unoarena._core.programs.process import Process, locate
 from unoarena.rules import Action, Game, View
 
 START_SECONDS: Final = 30.0
@@ -32,33 +30,6 @@ _SUSPECT_AFTER: Final = 2.0
 # An answer that is merely late should come back, so that its time can be reported.
 _GRACE_SECONDS: Final = 1.0
 _SECONDS_TO_EXIT: Final = 1.0
-_ONLY_ANSWERS: Final = (
-    "Standard output is for one answer to each line: an index into legal_actions, or a name from "
-    "it. Print everything else to standard error."
-)
-
-
-class ProgramError(BotLoadError):
-    """The program cannot be started, or is not worth starting again."""
-
-
-@dataclass
-class NoAnswerError(UnoArenaError):
-    """Why one decision earns a strike."""
-
-    reason: str
-    """`exception`, `illegal` or `late`."""
-    message: str
-    log: str = ""
-    """The program's last words."""
-
-    @property
-    def kind(self) -> str:
-        """The same for faults that one mistake is likely to cause."""
-        return re.sub(r"[\d,]+|'.*'|answers?", "", self.message)[:120]
-
-    def __str__(self) -> str:
-        return f"{self.log}\n{self.message}".lstrip()
 
 
 class ProgramBot(Bot):
@@ -159,7 +130,7 @@ class Program:
     ) -> Generator[Action | Exception, None, tuple[int, NoAnswerError | None]]:
         """Return how many were answered, and what was wrong with the next."""
         if process.has_output and (unasked := process.receive(0)):
-            return 0, _surplus(unasked[0])
+            return 0, faults.surplus(unasked[0])
         # In parts, so that it works on the first while the rest are written.
         for at in range(0, len(views), _LINES_A_PART):
             process.send(
@@ -181,14 +152,14 @@ class Program:
             taken = time.perf_counter() - began
             if count + len(received) > len(views):
                 stray = [x for x in received if lines.read_answer(x[:99], views[count]) is None]
-                return count, _stray(stray[0]) if stray else _surplus(received[-1])
+                return count, faults.stray(stray[0]) if stray else faults.surplus(received[-1])
             for line in received:
                 actions, index = views[count]._choices.actions, indices.get(line, 256)
                 answer: Action | Exception | None
                 if index < len(actions):
                     answer = actions[index]
                 elif (answer := lines.read_answer(line[:99], views[count])) is None:
-                    return count, _stray(line)
+                    return count, faults.stray(line)
                 if taken > allowed:
                     late = f"The decision took {taken * 1000:,.0f} ms of {allowed * 1000:,.0f} ms."
                     answer, taken = NoAnswerError("late", late), 0
@@ -229,10 +200,7 @@ class Program:
         try:
             return Process([file, *arguments], self._folder, confined=self._confined)
         except OSError as error:
-            raise self._error(
-                f"Cannot run {word}: {error.strerror}. Give bot.toml a `build` that makes it here, "
-                f'or name its interpreter first in `run`, as in ["sh", "{word}"].'
-            ) from None
+            raise self._error(faults.cannot_run(word, error)) from None
 
     def _greet(self, process: Process) -> None:
         game, seat = Game("wilderness", 2, seed=0), ProgramBot()
@@ -245,9 +213,9 @@ class Program:
         if received is None:
             fault = self._exit(process, "before its first answer")
         elif stray := [x for x in received if lines.read_answer(x[:99], view) is None]:
-            fault = _stray(stray[0])
+            fault = faults.stray(stray[0])
         elif len(received) > 1:
-            fault = _surplus(received[1])
+            fault = faults.surplus(received[1])
         else:
             return
         raise self._error(fault.message)
@@ -291,15 +259,7 @@ class Program:
         if self._confined and status in (-signal.SIGKILL, -signal.SIGTERM):
             # The host may have sent it. The worker knows how to judge that, and a strike does not.
             os.kill(os.getpid(), signal.SIGKILL)
-        log = process.last_words()
-        message = f"The program {describe_exit(status or 0)} {when}."
-        if status is None:
-            message = f"The program closed its standard output {when}."
-        elif status == 0:
-            message += " It must go on reading and answering lines until its input ends."
-        elif log:
-            message += f" It said: {_gist(log)}"
-        return NoAnswerError("exception", message, log)
+        return faults.exited(status, when, process.last_words())
 
     def _restart(self, fault: NoAnswerError) -> None:
         self.stop(0)
@@ -309,27 +269,3 @@ class Program:
                 f"The program was started {self._restarts} times, and kept failing. {fault.message}"
             )
         self.start()
-
-
-def _stray(line: bytes) -> NoAnswerError:
-    text = line[:80].decode(errors="replace")
-    return NoAnswerError(
-        "illegal", f"The program printed {text!r}, which is no answer. {_ONLY_ANSWERS}"
-    )
-
-
-def _surplus(line: bytes) -> NoAnswerError:
-    text = line[:80].decode(errors="replace")
-    return NoAnswerError(
-        "illegal",
-        f"The program printed more lines than it got, such as {text!r}. {_ONLY_ANSWERS}",
-    )
-
-
-def _gist(log: str) -> str:
-    """The line that says what went wrong. Most languages put a stack after it."""
-    said = [line for line in log.splitlines() if line.strip() and not line[0].isspace()]
-    telling = [
-        x for x in said if any(word in x.lower() for word in ("error", "exception", "panic"))
-    ]
-    return (telling or said or [log.strip()])[-1][:300]

@@ -6,7 +6,8 @@ from collections import deque
 from typing import Any, Final
 
 from unoarena._bot import Bot, decides_in_batches, legal_action, observes
-from unoarena._core.programs.program import NoAnswerError, Program, program_of
+from unoarena._core.programs.faults import NoAnswerError
+from unoarena._core.programs.program import Program, program_of
 from unoarena._core.wire import variant_of
 from unoarena.rules import Action, IllegalActionError, Variant, View
 from unoarena.rules._codes import EVENT_BYTES

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from pathlib import Path
 
 from unoarena._core.imports import neighbours
@@ -25,6 +25,8 @@ LARGEST = 1 << 30
 """A limit for where the operator's is not known, or has been applied already."""
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
+# With those that are left out, such as a virtual environment's.
+_MOST_ENTRIES, _MEAN_DEPTH = 20 * names.MAX_FILES, 10
 _WINDOWS, _UNIX = 0, 3
 _NAMED_IN_UTF_8 = 0x800
 
@@ -100,13 +102,18 @@ def read(data: bytes, limit: int = DEFAULT_LIMIT) -> dict[str, bytes]:
     return _read(io.BytesIO(data), limit, tidy=False)
 
 
-def unpack(data: bytes, folder: Path, limit: int = DEFAULT_LIMIT) -> None:
-    """Check an archive, then write its files into a new or empty folder."""
+def unpack(data: bytes, folder: Path, limit: int = DEFAULT_LIMIT, executable: bool = False) -> None:
+    """Check an archive, then write its files into a new or empty folder.
+
+    An upload keeps no permissions, so for a program all its files are made `executable`.
+    """
     for name, content in read(data, limit).items():
         target = folder / (names.for_windows(name) if os.name == "nt" else name)
         target.parent.mkdir(parents=True, exist_ok=True)
         with target.open("xb") as file:
             file.write(content)
+        if executable:
+            target.chmod(0o755)
 
 
 def source_digest(path: Path) -> str:
@@ -204,7 +211,7 @@ def _check_length(data: bytes, limit: int) -> None:
             "Leave out the files that the bot does not need."
         )
     # zipfile would spend seconds listing a directory of this many entries.
-    if data.count(b"PK\x01\x02") > 20 * names.MAX_FILES:
+    if data.count(b"PK\x01\x02") > _MOST_ENTRIES:
         raise names.too_many_files()
 
 
@@ -236,20 +243,21 @@ def _read(source: io.BufferedIOBase, limit: int, *, tidy: bool) -> dict[str, byt
 def _tidied(entries: list[zipfile.ZipInfo]) -> list[tuple[str, zipfile.ZipInfo]]:
     """Those that a folder's upload would have, under the names that their author gave them."""
     named = [(name, entry) for entry in entries if (name := _meant_name(entry))]
+    if sum(name.count("/") for name, _ in named) > _MOST_ENTRIES * _MEAN_DEPTH:
+        raise names.too_many_files()
     named = [each for each in named if not any(map(names.is_litter, each[0].split("/")))]
     paths = [name.split("/") for name, _ in named]
     top = _shared_depth([parts for parts in paths if parts[-1]])
     generated = {
-        tuple(parts[:at])
+        "/".join(parts[:at])
         for parts in paths
         for at, part in enumerate(parts)
         if at > top and part in names.GENERATED_MARKS
     }
-    depths = {len(folder) for folder in generated}
     return [
         each
         for each, parts in zip(named, paths, strict=True)
-        if not any(tuple(parts[:depth]) in generated for depth in depths)
+        if generated.isdisjoint(accumulate(parts, "{}/{}".format))
     ]
 
 

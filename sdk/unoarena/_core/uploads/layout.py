@@ -16,8 +16,9 @@ from unoarena.errors import BotLoadError
 MOST_FOLDERS_DOWN = 3
 
 _DEFINES_A_CLASS = re.compile(rb"^(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?class[ \t]+\S+?[ \t]*\(", re.M)
-_IMPORT = re.compile(rb"(?:^|;)[^\w#;\n]*+(?:from|import)[ \t]+([\w.]+(?:, *\w+)*)", re.M)
+_IMPORT = re.compile(rb"(?:^|;)[^\w#;\n]*+(?:from|import)[ \t]+([\w.]++(?:, *+\w++){0,20}+)", re.M)
 _NOT_THE_BOT = ("test_", "conftest", "setup.", ".")
+_BYTES_SEARCHED_FOR_IMPORTS = 1 << 20
 _MOST_FILES_SEARCHED = 5 * names.MAX_FILES
 _EXPORT = (
     "A notebook cannot be a bot. Export it with `jupyter nbconvert --to script {name}`, or in "
@@ -45,6 +46,11 @@ def find_in_folder(folder: Path, *, programs: bool = True) -> Place:
     """`programs` is false for an upload from before programs, whose bot.toml is only data."""
     files = {path.relative_to(folder).as_posix(): path.read_bytes for path in _listing(folder)}
     return _find({name: files[name] for name in files if programs or not _is_config(name)})
+
+
+def top_of_upload(folder: Path) -> Path:
+    """An upload leaves out the folders that all its files are in."""
+    return Path(os.path.commonpath([path.parent for path in _listing(folder)] or [folder]))
 
 
 def _find(files: Files) -> Place:
@@ -88,7 +94,7 @@ def may_define_a_bot(name: str, source: bytes) -> bool:
 
 def imported_by(source: bytes) -> set[str]:
     """Top-level names, roughly: the arena itself does not parse code that nobody vouches for."""
-    listed = b",".join(_IMPORT.findall(_as_ascii(source))).decode()
+    listed = b",".join(_IMPORT.findall(_as_ascii(source[:_BYTES_SEARCHED_FOR_IMPORTS]))).decode()
     return {name.strip().partition(".")[0] for name in listed.split(",") if name}
 
 

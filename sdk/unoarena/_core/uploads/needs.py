@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from posixpath import dirname, join, normpath
 
@@ -28,6 +29,7 @@ DEFAULT_ENVIRONMENT = Environment(
 """What to assume of an arena that cannot be asked."""
 
 _FILE = "requirements.txt"
+_LONGEST_LINE = 2000
 _ON_EVERY_WORKER = {"numpy", "unoarena"}
 # `pip freeze` lists these for anyone who has the SDK, and a bot is given its own.
 _WITH_THE_SDK = {
@@ -50,13 +52,13 @@ class Needs:
     """Those that a worker has only if its operator has added them."""
 
 
-def needs_of(contents: Mapping[str, bytes], environment: Environment | None) -> Needs:
-    """From an upload's files. Refuses one that needs more than a known `environment` has."""
+def needs_of(
+    contents: Mapping[str, bytes], environment: Environment, *, complete: bool = True
+) -> Needs:
+    """From an upload's files. Refuses one that needs more than a `complete` environment has."""
     place = layout.find_in_upload(contents)
     language = (place.program.language or OTHER) if place.program else PYTHON
-    if environment:
-        _check_language(language, environment)
-    python = (environment or DEFAULT_ENVIRONMENT).python
+    python = environment.python or DEFAULT_ENVIRONMENT.python
     files = [
         name for name in contents if name.lower() in (_FILE, join(place.folder, _FILE).lower())
     ]
@@ -65,11 +67,12 @@ def needs_of(contents: Mapping[str, bytes], environment: Environment | None) -> 
         for each in ([] if language in LANGUAGES else _requirements(contents, files))
         if canonicalize_name(each.name) not in _WITH_THE_SDK and _applies(each, python)
     ]
-    packages: set[str] = {canonicalize_name(each.name) for each in required}
-    if environment:
+    if complete:
+        _check_language(language, environment)
         _check_packages(required, environment)
-        imported = imported_from_outside(contents)
-        packages |= {x.name for x in environment.packages if imported.intersection(x.modules)}
+    imported = imported_from_outside(contents)
+    packages = {x.name for x in environment.packages if imported.intersection(x.modules)}
+    packages |= {canonicalize_name(each.name) for each in required}
     return Needs(language, frozenset(packages - _ON_EVERY_WORKER - _WITH_THE_SDK))
 
 
@@ -135,13 +138,13 @@ def _requirement(line: str, where: str) -> Requirement | None:
     is_option = line.startswith("-") and not line.startswith(("-e", "--editable"))
     if not line or is_option or re.search("uno.?arena", line, re.IGNORECASE):
         return None
-    try:
-        return Requirement(line)
-    except (InvalidRequirement, RecursionError):
-        raise InvalidInputError(
-            f"{where}: {printable(line, 80)!r} names no package. Write one on each line, such as "
-            "scikit-learn>=1.5. The arena installs nothing from an upload."
-        ) from None
+    if len(line) <= _LONGEST_LINE:
+        with suppress(InvalidRequirement, RecursionError):
+            return Requirement(line)
+    raise InvalidInputError(
+        f"{where}: {printable(line, 80)!r} names no package. Write one on each line, such as "
+        "scikit-learn>=1.5. The arena installs nothing from an upload."
+    )
 
 
 def _applies(requirement: Requirement, python: str) -> bool:
