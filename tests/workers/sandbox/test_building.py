@@ -60,7 +60,7 @@ def test_it_reaches_no_port_and_no_arbiter():
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
-    assert "Connection refused" in done.verdict
+    assert "Connection refused" in done.output
     assert "sock" not in done.output
 
 
