@@ -11,8 +11,9 @@ from tests.support.programs import write_files, write_starter
 from tests.support.sandboxes import needs_sandbox
 from tests.support.waiting import wait_for
 
-pytestmark = [pytest.mark.slow, needs_sandbox]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900), needs_sandbox]
 
+SECONDS_TO_INSTALL = 600
 TRAINING = """
 import pickle, numpy, onnx
 from onnx import helper, numpy_helper
@@ -64,7 +65,7 @@ def add_worker(cluster, tools, **variables):
         (path / tool).symlink_to(shutil.which(tool))
     usual, cluster.environment = cluster.environment, cluster.environment | variables
     cluster.environment["PATH"] = str(path)
-    worker = cluster.add("worker")
+    worker = cluster.add("worker", SECONDS_TO_INSTALL)
     cluster.environment = usual
     return worker
 
@@ -84,7 +85,10 @@ def test_each_upload_plays_on_the_workers_that_have_what_it_needs(cluster):
     assert "operator can add it" in refused
 
     (wanted := cluster.folder / "wanted.txt").write_text("scikit-learn\nonnxruntime\nonnx\n")
-    equipped = add_worker(cluster, ["go"], UNOARENA_SANDBOX_REQUIREMENTS=str(wanted))
+    # Compiling every module of the packages would be much of this test's time.
+    equipped = add_worker(
+        cluster, ["go"], UNOARENA_SANDBOX_REQUIREMENTS=str(wanted), PIP_COMPILE="no"
+    )
     wait_for(lambda: has("packages") >= {"scikit-learn", "onnxruntime", "numpy", "grpcio"})
     (python,) = equipped.data_dir.glob("sandbox-environments/*/bin/python")
     subprocess.run([python, "-c", TRAINING], cwd=learnt, check=True)

@@ -52,9 +52,9 @@ class Member:
                 start_new_session=True,
             )
 
-    def wait_until_ready(self):
+    def wait_until_ready(self, seconds=120):
         file = self.data_dir / "endpoints.json"
-        wait_for(lambda: file.exists() or self.process.poll() is not None, self.name)
+        wait_for(lambda: file.exists() or self.process.poll() is not None, self.name, seconds)
         assert file.exists(), self.log.read_text()
         return json.loads(file.read_text())
 
@@ -103,9 +103,9 @@ class Cluster(Arena):
         self.admin_token = (first.data_dir / "admin.token").read_text().strip()
         self.admin = self.client(self.admin_token)
 
-    def add(self, role):
+    def add(self, role, seconds=120):
         self.members.append(member := Member(self, role))
-        member.wait_until_ready()
+        member.wait_until_ready(seconds)
         return member
 
     def of(self, role):
