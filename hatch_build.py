@@ -15,6 +15,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 # TypeError for what its annotations do not allow. So the modules of Game, Bot, Card and the other
 # classes that users build on are not listed: those check their arguments and call into these.
 COMPILED = [
+    "unoarena._core.programs.lines",
     "unoarena._core.stream.driver",
     "unoarena._core.wire",
     "unoarena.rules._catalogue",

@@ -85,6 +85,7 @@ def test_its_arbiter_and_its_bots_pass_their_tests(site):
     tests = [
         *PROJECT.glob("tests/server/arbiter/test_referee*.py"),
         "tests/e2e/test_play_stream.py",
+        "tests/sdk/programs/test_protocol.py",
     ]
     options = ["-q", "-x", "-p", "no:cacheprovider", "-m", "not slow"]
     run("-m", "pytest", *options, *tests, PYTHONPATH=site)

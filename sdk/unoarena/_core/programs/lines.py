@@ -60,11 +60,12 @@ class Encoder:
     def line(self, head: str, view: View, told: int, tail: str) -> str:
         """For a seat that has had its first `told` events. `tail` has the last fields."""
         at, cards, perspective = view._position, self._cards, view._perspective
-        hand = ",".join(map(cards.__getitem__, at.hand))
+        hand = ",".join([cards[each] for each in at.hand])
         codes = perspective.unredacted_codes
         # The pieces are for this seat, and so hide what it may not see.
         news = perspective.news(told, view._heard) if codes is None else codes[told : view._heard]
-        events = ",".join(map(self._events[perspective.seat].__getitem__, news))
+        pieces = self._events[perspective.seat]
+        events = ",".join([pieces[code] for code in news])
         table = self._tables[perspective.seat, at.direction, at.penalty, *at.hand_sizes]
         scores = self._numbers[tuple(at.scores) or (0,) * perspective.seats]
         return (
