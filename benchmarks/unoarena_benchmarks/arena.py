@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import psutil
 
 from unoarena import Client
+from unoarena._core.states import VersionState
 from unoarena.errors import UnoArenaError
 from unoarena.records import Tournament
 from unoarena_server.launcher.local_arena import LocalArena
@@ -54,6 +55,14 @@ def connect_slow_bot(arena: LocalArena) -> str:
     file = arena.data_dir / "slow.py"
     file.write_text(_SLOW_BOT)
     return connect_bots(arena, 1, bot=str(file))[0]
+
+
+def await_trial(client: Client, version: str) -> str:
+    """The bot's name, once this version of it has passed."""
+    tried = client.wait_for_trial(version)
+    if tried.state != VersionState.READY:
+        raise UnoArenaError(f"{version} failed its trial. {tried.verdict}")
+    return version.partition("@")[0]
 
 
 def create(arena: LocalArena, entrants: Sequence[str], games: int) -> str:

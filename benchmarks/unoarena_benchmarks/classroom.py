@@ -3,10 +3,8 @@
 from pathlib import Path
 
 from unoarena import Client
-from unoarena._core.states import VersionState
 from unoarena._core.terminal.output import progress
 from unoarena._core.terminal.watch import follow
-from unoarena.errors import UnoArenaError
 from unoarena_benchmarks import arena as arenas
 from unoarena_server.launcher.local_arena import LocalArena
 
@@ -24,12 +22,11 @@ def submit_bots(folder: Path, count: int) -> list[str]:
     """Make an arena in `folder` with `count` uploads that have passed their trials."""
     with LocalArena(folder) as arena, progress("Trials", count) as update:
         versions = [_submit(arena, number) for number in range(1, count + 1)]
-        for done, version in enumerate(versions, 1):
-            tried = arena.client.wait_for_trial(version)
-            if tried.state != VersionState.READY:
-                raise UnoArenaError(f"{version} failed its trial. {tried.verdict}")
-            update(done)
-    return [version.partition("@")[0] for version in versions]
+        bots = []
+        for version in versions:
+            bots.append(arenas.await_trial(arena.client, version))
+            update(len(bots))
+    return bots
 
 
 def _submit(arena: LocalArena, number: int) -> str:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from unoarena import Client
 from unoarena._authoring import starters
-from unoarena._core.states import VersionState
 from unoarena.errors import UnoArenaError
+from unoarena_benchmarks.arena import await_trial
 from unoarena_server.launcher.local_arena import LocalArena
 
 
@@ -36,7 +36,4 @@ def submit_twice(arena: LocalArena, bot: Path) -> list[str]:
     """The names of two uploads of it, which have passed their trials."""
     with Client.from_invitation(arena.enrol(bot.name).invitation) as author:
         versions = [author.submit(bot, name).version.name for name in ("first", "second")]
-        for tried in map(author.wait_for_trial, versions):
-            if tried.state != VersionState.READY:
-                raise UnoArenaError(f"{tried.name} failed its trial. {tried.verdict}")
-    return [version.partition("@")[0] for version in versions]
+        return [await_trial(author, version) for version in versions]

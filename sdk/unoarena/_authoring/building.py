@@ -24,10 +24,9 @@ def build(name: str, source: Path, inner: str, config: ProgramConfig) -> Path:
     tool = _installed((config.build or config.run)[0], folder, config)
     if not config.build:
         return folder
-    files = archive.source_files(source, confined=False)
 
     def fill(draft: Path) -> None:
-        for path, file in files.items():
+        for path, file in archive.source_files(source, confined=False).items():
             (draft / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, draft / path)
             (draft / path).chmod(0o755)

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
@@ -114,6 +115,11 @@ def toolchain_variables(limits: Limits) -> dict[str, str]:
         "CARGO_NET_OFFLINE": "true",
         "CARGO_BUILD_JOBS": "1",
     }
+
+
+def without_jvm_notice(output: str) -> str:
+    """The JVM announces the options that `toolchain_variables` gives it."""
+    return re.sub("(?m)^Picked up JAVA_TOOL_OPTIONS.*\n", "", output)
 
 
 def command(python: Environment, argv: Sequence[str], limits: Limits) -> list[str]:

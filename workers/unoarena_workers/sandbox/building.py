@@ -14,7 +14,7 @@ from unoarena._core.uploads import archive
 from unoarena._core.uploads.layout import Place, find_in_upload
 from unoarena._core.uploads.names import MAX_FILES
 from unoarena.errors import UnoArenaError
-from unoarena_workers.sandbox.bubblewrap import BOT_FOLDER
+from unoarena_workers.sandbox.bubblewrap import BOT_FOLDER, without_jvm_notice
 from unoarena_workers.sandbox.limits import BUILD_LIMITS, Limits
 from unoarena_workers.sandbox.process import Sandbox
 
@@ -86,8 +86,7 @@ def build(
         if not sandbox.ends_within(seconds):
             sandbox.stop(f"took longer than its limit of {seconds:.0f} s")
     printed = sandbox.drain_output()
-    output = re.sub("(?m)^Picked up JAVA_TOOL_OPTIONS.*\n", "", printed)
-    output = output.replace(STARTED, "").replace(CANNOT_LOAD, "")
+    output = without_jvm_notice(printed).replace(STARTED, "").replace(CANNOT_LOAD, "")
     if (data := result.result()) is None:
         return Build(output, failure=f"made over {MAX_BUILT_BYTES >> 20} MiB of files, the limit")
     if sandbox.exit_code != 0:

@@ -14,6 +14,7 @@ from unoarena._core.programs.languages import LANGUAGES
 from unoarena.errors import UnavailableError
 from unoarena.records import Environment, Package, Toolchain
 from unoarena_workers.sandbox import toolchains
+from unoarena_workers.sandbox.bubblewrap import without_jvm_notice
 from unoarena_workers.sandbox.readiness import run_script
 
 log = logging.getLogger(__name__)
@@ -95,7 +96,7 @@ def _working_toolchains(python: Path | None) -> tuple[Toolchain, ...]:
         )
     working = []
     for name, (status, said) in answers.items():
-        said = re.sub("(?m)^Picked up .*\n", "", said).strip()
+        said = without_jvm_notice(said).strip()
         if not status and (version := re.search(r"\d+(\.\d+)*", said)):
             working.append(Toolchain(name=name, tool=LANGUAGES[name].tools[0], version=version[0]))
         else:

@@ -36,8 +36,9 @@ def reconcile(task: ArenaTask) -> str:
                 log.warning("%d leases ran out. Their matches are queued again.", count)
     if unheard_of:
         with database.read() as session:
-            taken = [q for q in (Queue.PLAY, Queue.HOSTED) if workers[q]]
-            behind = any(map(broker.backlog, [*taken, *Fleet.live(session).own_queues]))
+            own_queues = Fleet.live(session).own_queues
+        taken = [q for q in (Queue.PLAY, Queue.HOSTED) if workers[q]]
+        behind = any(map(broker.backlog, [*taken, *own_queues]))
         with database.write(shared=True) as session:
             dispatch.forget_lost(session, queues_are_behind=behind)
     with database.read() as session:

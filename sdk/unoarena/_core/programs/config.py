@@ -2,12 +2,12 @@
 
 import re
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from unoarena._core.programs.languages import ALIASES, LANGUAGES
+from unoarena._core.programs.languages import ALIASES, LANGUAGES, Files
 from unoarena._core.text import decode, parse_toml, unknown
 from unoarena.errors import BotLoadError, InvalidInputError
 
@@ -21,8 +21,6 @@ _SHELL_WORDS = {"&&", "||", ";", "|", ">", "<"}
 _MOST_PATTERNS, _LONGEST_PATTERN = 10, 100
 _SUBCLASS = re.compile(rb"^class[ \t]+\w+\(", re.MULTILINE)
 
-_Files = Mapping[str, Callable[[], bytes]]
-
 
 @dataclass(frozen=True)
 class ProgramConfig:
@@ -34,7 +32,7 @@ class ProgramConfig:
     include: tuple[str, ...] = ()
 
 
-def read_config(files: _Files) -> ProgramConfig | None:
+def read_config(files: Files) -> ProgramConfig | None:
     """From the files of a bot's folder, by relative path. None for a bot in Python."""
     name = next((path for path in files if path.lower() == CONFIG_FILE), None)
     if name is None:
@@ -46,7 +44,7 @@ def read_config(files: _Files) -> ProgramConfig | None:
         raise BotLoadError(f"{name}: {error}") from None
 
 
-def _fields(data: bytes, files: _Files) -> dict[str, Any] | None:
+def _fields(data: bytes, files: Files) -> dict[str, Any] | None:
     """None where a bot in Python has a file of this name for its own settings."""
     scripts = [files[x] for x in files if x.lower().endswith(".py") and "/" not in x]
     if scripts and not any(key in data.replace(b"\0", b"").lower() for key in (b"lang", b"run")):
@@ -71,7 +69,7 @@ def _may_define_a_bot(source: bytes) -> bool:
     return b"unoarena" in source and _SUBCLASS.search(source) is not None
 
 
-def _starts_a_program(run: str | list[object], files: _Files) -> bool:
+def _starts_a_program(run: str | list[object], files: Files) -> bool:
     """One of the bot's own, as `python bot.py` does not unless that script reads its input."""
     words = run.split() if isinstance(run, str) else [x for x in run if isinstance(x, str)]
     return any(
@@ -91,7 +89,7 @@ def _word(value: object) -> str:
     return value.strip().lower() if isinstance(value, str) else ""
 
 
-def _config(fields: Mapping[str, object], files: _Files) -> ProgramConfig:
+def _config(fields: Mapping[str, object], files: Files) -> ProgramConfig:
     name = _language(fields)
     for key in fields.keys() - set(_KEYS):
         raise InvalidInputError(unknown("key", key, _KEYS))
@@ -129,7 +127,7 @@ def _parse(text: str) -> dict[str, Any]:
         raise InvalidInputError(str(error).replace('name = "friday"', 'language = "cpp"')) from None
 
 
-def _command(key: str, value: object, files: _Files) -> tuple[str, ...] | None:
+def _command(key: str, value: object, files: Files) -> tuple[str, ...] | None:
     if value is None:
         return None
     match value:
@@ -150,7 +148,7 @@ def _command(key: str, value: object, files: _Files) -> tuple[str, ...] | None:
     return tuple(path for word in words for path in _expanded(word, files))
 
 
-def _expanded(word: str, files: _Files) -> list[str]:
+def _expanded(word: str, files: Files) -> list[str]:
     """As a shell would, so that `*.cpp` means the same on every system."""
     if "*" not in word or len(word) > _LONGEST_PATTERN:
         return [word]

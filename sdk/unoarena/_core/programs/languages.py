@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-_Files = Mapping[str, Callable[[], bytes]]
+Files = Mapping[str, Callable[[], bytes]]
+"""For each relative path, with forward slashes, what reads the file."""
 
 PYTHON = "python"
 """It is no language of programs: its bots are classes, which the SDK imports."""
@@ -28,9 +29,9 @@ class Language:
     suffixes: tuple[str, ...]
     tools: tuple[str, ...]
     """What must be installed. The first gives the language's version."""
-    build: Callable[[list[str], _Files], list[str]] | None
+    build: Callable[[list[str], Files], list[str]] | None
     """From the sources' paths, and all the files."""
-    run: Callable[[list[str], _Files], list[str]]
+    run: Callable[[list[str], Files], list[str]]
     flush: str
     """How a program sends its answer on its way."""
 
@@ -38,7 +39,7 @@ class Language:
     def makes_binary(self) -> bool:
         return self.run is _binary
 
-    def sources(self, files: _Files) -> list[str]:
+    def sources(self, files: Files) -> list[str]:
         """Those beside bot.toml and under src/, tests aside. Java's may be in any folder."""
         return [
             path
@@ -56,23 +57,23 @@ def _main_file(sources: list[str]) -> str:
     return min(sources, key=rank)
 
 
-def _main_class(sources: list[str], files: _Files) -> str:
+def _main_class(sources: list[str], files: Files) -> str:
     main = _main_file([path for path in sources if _JAVA_MAIN.search(files[path]())] or sources)
     package = _JAVA_PACKAGE.search(files[main]())
     return (f"{package[1].decode()}." if package else "") + PurePosixPath(main).stem
 
 
-def _class_path(files: _Files) -> str:
+def _class_path(files: Files) -> str:
     """The folders are for a bot's resources."""
     jars = [path for path in sorted(files) if path.startswith("lib/") and path.endswith(".jar")]
     return os.pathsep.join([_JAVA_CLASSES, *jars, ".", "src", "src/main/resources"])
 
 
-def _go_build(sources: list[str], files: _Files) -> list[str]:
+def _go_build(sources: list[str], files: Files) -> list[str]:
     return ["go", "build", "-o", _BINARY, *(["."] if "go.mod" in files else sources)]
 
 
-def _binary(sources: list[str], files: _Files) -> list[str]:
+def _binary(sources: list[str], files: Files) -> list[str]:
     return [f"./{_BINARY}"]
 
 

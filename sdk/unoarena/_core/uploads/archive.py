@@ -218,9 +218,9 @@ def _check_length(data: bytes, limit: int) -> None:
 def _read(source: io.BufferedIOBase, limit: int, *, tidy: bool) -> dict[str, bytes]:
     try:
         with zipfile.ZipFile(source) as archive:
+            listed = archive.infolist()
             # `filename` has been cut at a NUL and, on Windows, has had its backslashes turned.
-            entries = [(entry.orig_filename, entry) for entry in archive.infolist()]
-            entries = _tidied(archive.infolist()) if tidy else entries
+            entries = _tidied(listed) if tidy else [(each.orig_filename, each) for each in listed]
             for name, entry in entries:
                 _check_entry(name, entry)
             entries = [(name, entry) for name, entry in entries if not name.endswith("/")]

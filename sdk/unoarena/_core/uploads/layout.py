@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from unoarena._core.programs.config import CONFIG_FILE, ProgramConfig, read_config
-from unoarena._core.programs.languages import LANGUAGES
+from unoarena._core.programs.languages import LANGUAGES, Files
 from unoarena._core.text import some
 from unoarena._core.uploads import names
 from unoarena.errors import BotLoadError
@@ -25,9 +25,6 @@ _EXPORT = (
     "Colab with File > Download > Download .py. Keep the imports and the Bot class, delete the "
     "lines that train or test it, and give that .py file."
 )
-
-Files = Mapping[str, Callable[[], bytes]]
-"""For each relative path, with forward slashes, what reads the file."""
 
 
 @dataclass(frozen=True)

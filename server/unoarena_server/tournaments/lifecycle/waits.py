@@ -80,8 +80,9 @@ def _hold_up(session: Session, tournament: Tournament) -> Wait:
 
 def _unready(fleet: Fleet, uploads: list[_Seat]) -> Wait | None:
     """Why the workers that host, if there are any, do not take these seats' matches."""
-    if building := sorted({seat.name for seat in uploads if seat.version in fleet.building}):
-        return Wait(WaitReason.BUILD, building)
+    building = fleet.building
+    if names := sorted({seat.name for seat in uploads if seat.version in building}):
+        return Wait(WaitReason.BUILD, names)
     for match in sorted({seat.match for seat in uploads}) if fleet.routes((), ()) else ():
         table = [seat for seat in uploads if seat.match == match]
         needs = sorted({name for seat in table for name in seat.needs.split()})
