@@ -48,6 +48,8 @@ class Modules:
         self._back: list[str] = []
         """What stands before and after the process's own path."""
         self._own: dict[str, ModuleType] = {}
+        self._globals: dict[int, dict[str, object]] = {}
+        """Of every module that it has had, by id. Held, so that no other bot's can get that id."""
         self._hidden: dict[str, ModuleType] = {}
         self._outer_path: list[str] = []
         self._path: list[str] = []
@@ -93,7 +95,8 @@ class Modules:
             name: module for name, module in sys.modules.copy().items() if name not in self._known
         }
         own = {name: module for name, module in new.items() if self._is_own(name, module)}
-        _switch.owners.update(dict.fromkeys([id(vars(each)) for each in own.values()], self))
+        self._globals.update({id(vars(each)): vars(each) for each in own.values()})
+        _switch.owners.update(dict.fromkeys(self._globals, self))
         self._own = {name: own[name] for name in own if not name.startswith(ENTRY_PREFIX)}
         self._known.update(new.keys() - self._own.keys())
         self._names.update(name.partition(".")[0] for name in self._own)
