@@ -3,8 +3,8 @@
 import os
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -71,20 +71,44 @@ class Client:
         return self._credentials(reply.account, reply.token, reply.server)
 
     def import_roster(
-        self, file: str | os.PathLike[str], *, encoding: str | None = None
+        self,
+        file: str | os.PathLike[str],
+        *,
+        encoding: str | None = None,
+        name_columns: Sequence[str] = (),
+        id_column: str = "",
+        group_columns: Sequence[str] = (),
+        team_column: str = "",
+        anonymous: bool = False,
+        dry_run: bool = False,
     ) -> records.RosterImport:
         """Keep the result's invitations: the arena cannot show them again.
 
         A file that is not UTF-8, UTF-16 or Windows-1252 needs its `encoding`, such as "cp1250".
+        Columns need naming only where the arena does not find them.
         """
         data = read_bytes(Path(file), "roster", _MAX_ROSTER_BYTES)
-        if encoding:
+        if encoding and not data.startswith(b"PK\x03\x04"):
             data = to_utf8(data, encoding)
-        reply = self._call("ImportRoster", roster=data, request_id=_new_id())
-        pairs = zip(reply.created, reply.tokens, strict=True)
-        created = tuple(self._credentials(account, token, reply.server) for account, token in pairs)
+        reply = self._call(
+            "ImportRoster",
+            roster=data,
+            request_id=_new_id(),
+            name_columns=_listed(name_columns),
+            id_column=id_column,
+            group_columns=_listed(group_columns),
+            team_column=team_column,
+            anonymous=anonymous,
+            dry_run=dry_run,
+        )
+        pairs = zip(reply.created, reply.tokens, strict=not dry_run)
         return records.RosterImport(
-            created=created, updated=tuple(reply.updated), unchanged=reply.unchanged
+            created=tuple(self._credentials(each, token, reply.server) for each, token in pairs),
+            updated=tuple(reply.updated),
+            unchanged=reply.unchanged,
+            new=tuple(to_record(records.Account, each) for each in reply.created),
+            skipped=tuple(to_record(records.SkippedRow, each) for each in reply.skipped),
+            layout=reply.layout,
         )
 
     def list_users(self) -> list[records.Account]:
@@ -98,10 +122,31 @@ class Client:
         group: str | None = None,
         max_bots: int | None = None,
         max_uploads: int | None = None,
+        add_groups: Sequence[str] = (),
+        team: str | None = None,
+        max_challenge_games: int | None = None,
     ) -> records.Account:
-        """Change what is given. An empty `group` takes the account out of its group."""
-        changes = {"role": role, "group": group, "max_bots": max_bots, "max_uploads": max_uploads}
-        return to_record(records.Account, self._call("UpdateAccount", name=name, **changes).account)
+        """Change what is given. `group` replaces all its groups; an empty one or `team` is none."""
+        reply = self._call(
+            "UpdateAccount",
+            name=name,
+            role=role,
+            group=group,
+            add_groups=_listed(add_groups),
+            team=team,
+            max_bots=max_bots,
+            max_uploads=max_uploads,
+            max_challenge_games=max_challenge_games,
+        )
+        return to_record(records.Account, reply.account)
+
+    def rename_user(self, name: str, new_name: str) -> records.Account:
+        reply = self._call("RenameAccount", name=name, new_name=new_name)
+        return to_record(records.Account, reply.account)
+
+    def remove_user(self, name: str) -> str:
+        """Erase an account's details and code for good. Return what stands for it in results."""
+        return str(self._call("RemoveAccount", name=name).placeholder)
 
     def renew_token(self, name: str = "") -> records.Credentials:
         """Replace an account's tokens with a new one. For your own, this client moves on to it."""
@@ -135,7 +180,8 @@ class Client:
         connect(self._login, self._own_versions, bot, name, version, max_games)
 
     def _own_versions(self, name: str) -> list[records.Version]:
-        owner = self.whoami().name
+        account = self.whoami()
+        owner = account.team or account.name
         try:
             return self.list_versions(name if "/" in name else f"{owner}/{name}")
         except NotFoundError:
@@ -168,6 +214,10 @@ class Client:
     def use_version(self, version: str) -> records.Version:
         return to_record(records.Version, self._call("UseVersion", version=version).version)
 
+    def retire_bot(self, bot: str) -> records.BotSummary:
+        """Submitting it again, or choosing one of its versions, brings it back."""
+        return to_record(records.BotSummary, self._call("RetireBot", bot=bot).bot)
+
     def bot_logs(self, bot: str) -> list[records.Output]:
         return list(self._list(records.Output, "ListOutput", bot=bot))
 
@@ -177,8 +227,23 @@ class Client:
 
     # Tournaments
 
+    def challenge(
+        self,
+        bot: str,
+        *rivals: str,
+        games: int = 500,
+        variant: str = "",
+        scoring: str = "",
+        target: int = 0,
+    ) -> records.Tournament:
+        """Start an unrated match in the arena. It is followed and exported as a tournament is."""
+        rules = {"variant": _variant_key(variant), "scoring": scoring, "target": target}
+        return self._tournament(
+            "CreateChallenge", bot=bot, rivals=rivals, games=games, request_id=_new_id(), **rules
+        )
+
     def create_tournament(self, file: str | os.PathLike[str]) -> records.Tournament:
-        """Create a tournament or a series from a TOML file, and return without waiting."""
+        """Create a tournament, a series or a ladder from a TOML file. It does not wait."""
         return self._tournament("CreateTournament", request_id=_new_id(), **_read_file(file))
 
     def estimate_tournament(self, file: str | os.PathLike[str]) -> records.Estimate:
@@ -197,7 +262,7 @@ class Client:
     def wait_for_tournament(
         self, name: str, on_progress: Callable[[records.Tournament], object] | None = None
     ) -> records.Tournament:
-        """Wait until it is finished or cancelled. A series is neither until somebody ends it."""
+        """Wait until it is finished or cancelled. A series or a ladder has to be ended first."""
         return _poll(lambda: self.get_tournament(name), lambda found: found.over, on_progress)
 
     def pause_tournament(self, name: str) -> records.Tournament:
@@ -214,6 +279,22 @@ class Client:
 
     def grant_version(self, tournament: str, version: str) -> records.Tournament:
         return self._tournament("GrantVersion", tournament=tournament, version=version)
+
+    def admit(self, tournament: str, bot: str) -> records.Tournament:
+        """Let a bot join a round-robin or a gauntlet, even one that has started."""
+        return self._tournament("AdmitBot", tournament=tournament, bot=bot)
+
+    def extend_deadline(
+        self, tournament: str, author: str, until: datetime | str
+    ) -> records.Tournament:
+        """A time without an offset is on the tournament's clocks."""
+        return self._tournament(
+            "ExtendDeadline", tournament=tournament, name=author, until=str(until)
+        )
+
+    def list_entries(self, tournament: str = "") -> list[records.Entry]:
+        """Who is in, and why not. Without a name, your own entries in all that are unfinished."""
+        return list(self._list(records.Entry, "ListEntries", tournament=tournament))
 
     def list_matches(self, tournament: str, bot: str = "") -> list[records.Match]:
         name = self._played(tournament)
@@ -324,8 +405,15 @@ class Client:
 
 
 def _pool(variant: str, seats: int, scoring: str, target: int) -> dict[str, object]:
-    key = get_variant(variant).key if variant.lower().endswith(".toml") else variant
-    return {"variant": key, "seats": seats, "scoring": scoring, "target": target}
+    return {"variant": _variant_key(variant), "seats": seats, "scoring": scoring, "target": target}
+
+
+def _variant_key(variant: str) -> str:
+    return get_variant(variant).key if variant.lower().endswith(".toml") else variant
+
+
+def _listed(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
 
 
 def _new_id() -> str:

@@ -21,6 +21,11 @@ class Account:
     details: tuple[Detail, ...]
     max_bots: int
     max_uploads: int
+    groups: tuple[str, ...] = ()
+    """`group` is the first of these."""
+    team: str = ""
+    max_challenge_games: int = 0
+    revoked: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,11 +39,24 @@ class Credentials:
 
 
 @dataclass(frozen=True, kw_only=True)
+class SkippedRow:
+    line: int
+    text: str
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class RosterImport:
     created: tuple[Credentials, ...]
+    """Empty in a dry run."""
     updated: tuple[str, ...]
     """The accounts whose name, group or columns changed."""
     unchanged: int
+    new: tuple[Account, ...] = ()
+    """The accounts that were created, or that would be."""
+    skipped: tuple[SkippedRow, ...] = ()
+    layout: str = ""
+    """How the file was read, in words."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +65,7 @@ class BotSummary:
     version: int
     online: bool
     hosted: bool
+    retired: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,6 +187,12 @@ class Standing:
     stage_group: str
     swiss_points: float
     short_games: int = 0
+    elo: float | None = None
+    """Only in a ladder, as are the fields below."""
+    elo_low: float | None = None
+    elo_high: float | None = None
+    ladder_state: str = ""
+    """`placing`, `settled`, `offline` or `over-budget`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,10 +218,26 @@ class Tournament:
     variant_standings: tuple[Standing, ...]
     latest_run: str
     """Of a series, such as `friday/3`."""
+    ladder: bool = False
+    precision: float = 0.0
 
     @property
     def over(self) -> bool:
         return self.state in ("finished", "cancelled")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """Whether one person is in one tournament."""
+
+    tournament: str
+    author: str
+    team: str
+    versions: tuple[str, ...]
+    reason: str
+    """Why there is no version, such as `late`. Empty if they are in."""
+    note: str
+    deadline: datetime | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -209,6 +250,11 @@ class Estimate:
     slowest_seconds: float
     unmeasured: tuple[str, ...]
     left_out: tuple[str, ...]
+    starts: tuple[datetime, ...] = ()
+    """One, or a series' next few."""
+    entry_deadline: datetime | None = None
+    timezone: str = "UTC"
+    ladder: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

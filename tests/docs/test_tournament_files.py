@@ -13,7 +13,8 @@ EXAMPLES = re.findall(r"```toml\n(.*?)```", PAGE, re.DOTALL)
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda text: text.split('"')[1])
 def test_each_example_is_a_tournament_that_can_be_played(example):
     parsed = parsing.parse_spec(example)
-    assert size.plan_size(parsed, len(parsed.bots) or 30, len(parsed.yardsticks)).matches > 0
+    plan = size.ladder_size if parsed.is_ladder else size.plan_size
+    assert plan(parsed, len(parsed.bots) or 30, len(parsed.yardsticks)).matches > 0
     assert parsing.TournamentSpec.from_json(parsed.to_json()) == parsed
 
 

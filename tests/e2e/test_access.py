@@ -26,7 +26,7 @@ OPEN_TO_AUTHORS = {
         "GetGame",
         "ListGames",
     ),
-    *("GetTournament", "ListTournaments", "ListMatches"),
+    *("GetTournament", "ListTournaments", "ListMatches", "ListEntries"),
 }
 
 
@@ -47,6 +47,10 @@ def test_an_author_can_do_nothing_of_an_organisers_and_nothing_to_anothers_bots(
         "version": f"{other.bot}@1",
         "first": other.bot,
         "second": "greedy",
+        "rivals": ["greedy"],
+        "games": 2,
+        "new_name": "renamed",
+        "until": "2100-01-01 12:00",
         "tournament": played,
         "matches": [match.id],
         "id": f"{match.id}-1",
@@ -204,6 +208,9 @@ def test_small_pages_give_the_same_list_as_one_large_page(arena):
     played = arena.play([bot.bot, "random", "greedy"], games=5).name
     arena.play(["random", "greedy"], games=2, variants=["zelda"])
     given = {"tournament": played, "bot": bot.bot}
+    classmate = arena.author().account.name
+    for name in (bot.author.account.name, classmate):
+        arena.admin.update_user(name, group=played)
     # Only an upload has output.
     for method in (m for m in METHODS if m.name.startswith("List") and m.name != "ListOutput"):
         fields = {k: v for k, v in given.items() if k in method.input_type.fields_by_name}

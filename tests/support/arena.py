@@ -25,7 +25,7 @@ SHORT_LEASES = replace(BRISK, lease=4)
 
 # These only talk to the arena, so they can run in the tests' own process.
 _ONLY_TALK = (
-    *("audit", "bot", "compare", "export", "leaderboard"),
+    *("audit", "bot", "challenge", "compare", "export", "leaderboard"),
     *("submit", "tournament", "user", "verify"),
 )
 

@@ -40,6 +40,7 @@ class Task(StrEnum):
     REFRESH_STANDINGS = "unoarena.refresh_standings"
     REFIT_POOL = "unoarena.refit_pool"
     RATE_TOURNAMENT = "unoarena.rate_tournament"
+    REWRITE_LOGS = "unoarena.rewrite_logs"
 
     @property
     def queue(self) -> Queue:

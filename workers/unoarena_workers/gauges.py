@@ -67,12 +67,13 @@ class ArenaGauges(Collector):
             running = list(
                 session.scalars(select(Tournament).filter_by(state=TournamentState.RUNNING))
             )
+            at_ease = {t.id for t in running if due.is_at_ease(session, t)}
             late = list(session.scalars(select(Tournament).where(due.is_due())))
         # Waiting for an absent bot, a trial or an earlier run is no fault of the arena's.
         stalled = [
             t.progressed_at
             for t in running
-            if not (t.wait and t.wait.reason is WaitReason.ABSENT_BOTS)
+            if t.id not in at_ease and not (t.wait and t.wait.reason is WaitReason.ABSENT_BOTS)
         ]
         missed = [t.due_at for t in late if t.wait is None]
         by_state = GaugeMetricFamily("unoarena_matches", "Matches by state.", labels=["state"])

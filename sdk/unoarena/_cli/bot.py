@@ -8,6 +8,7 @@ from unoarena._cli import local_bots
 from unoarena._cli.connection import with_client
 from unoarena._core.hosted_output import NEW_TRIAL
 from unoarena._core.states import VersionState
+from unoarena._core.terminal.entries import follow_entries
 from unoarena._core.terminal.output import json_option, note, print_json, print_table, progress, say
 from unoarena._core.terminal.ratings import describe
 from unoarena._core.terminal.results import local_time
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
     from unoarena import Client
     from unoarena.records import Version
 
-_no_wait = click.option("--no-wait", is_flag=True, help="Do not wait for the trial's verdict.")
+_no_wait = click.option(
+    "--no-wait", is_flag=True, help="Do not wait for the trial's verdict, or for a ladder."
+)
 _MOST_LINES_SHOWN = 30
 _VERSIONS_SHOWN = 3
 
@@ -34,6 +37,7 @@ def submit(client: "Client", bot: str, name: str, no_wait: bool, as_json: bool) 
     BOT is file.py, a folder or a zip. A folder with a bot.toml is a program in any language.
     A class, as module:Class or a house bot's name, is sent as its file.
     Sending a failed version's files again gives it a new trial, and keeps its time received.
+    After the trial it says where the version is entered, and shows it settle on any ladder.
     """
     from unoarena._authoring.upload_source import upload_source
 
@@ -78,6 +82,8 @@ def _follow_trial(
     if version.state == VersionState.READY and not as_json:
         say(f"{version.name} passed{' and is current' * version.current}. {version.verdict}")
         _print_ratings(version)
+        if not no_wait:
+            follow_entries(client, version)
 
 
 def _print_ratings(version: "Version") -> None:
@@ -100,7 +106,10 @@ def list_(client: "Client", as_json: bool) -> None:
         print_json(bots)
         return
     rows = [
-        (b.bot, b.version or "none", "yes" if b.online else "no", "upload" if b.hosted else "")
+        (
+            *(b.bot, b.version or "none", "yes" if b.online else "no"),
+            "retired" if b.retired else "upload" if b.hosted else "",
+        )
         for b in bots
     ]
     print_table(["bot", ">version", "online", ""], rows)
@@ -176,6 +185,15 @@ def logs(client: "Client", name: str) -> None:
 def use(client: "Client", version: str) -> None:
     """Make a VERSION, such as sly@2, the current one."""
     say(f"{client.use_version(version).name} is current.")
+
+
+@bot.command()
+@click.argument("name")
+@with_client
+def retire(client: "Client", name: str) -> None:
+    """Take a bot off ladders and out of tournaments to come, and free its place in the quota."""
+    retired = client.retire_bot(name).bot
+    say(f"{retired} is retired, and its results stay. Submitting it again brings it back.")
 
 
 @bot.command()

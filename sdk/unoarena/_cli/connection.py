@@ -2,10 +2,14 @@
 
 import functools
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import click
 
-from unoarena._core.terminal.output import F
+from unoarena._core.terminal.output import F, note
+
+if TYPE_CHECKING:
+    from unoarena.records import Credentials
 
 
 def server_options(command: F) -> F:
@@ -29,3 +33,15 @@ def with_client(command: Callable[..., None]) -> Callable[..., None]:
             command(client, **arguments)
 
     return run
+
+
+def warn_if_local(credentials: "Credentials") -> None:
+    from unoarena._core.address import is_loopback
+    from unoarena._core.login import read_invitation
+
+    target = read_invitation(credentials.invitation).address.target
+    if is_loopback(target.rpartition(":")[0].strip("[]")):
+        note(
+            f"The invitation's address, {target}, works only on this machine. For people "
+            "elsewhere, the arena needs: unoarena serve --public-host NAME"
+        )

@@ -287,8 +287,8 @@ def _report(plan: "Plan", tally: "Tally", as_json: bool, brief: bool) -> None:
     elif brief:
         output.say(f"{report.title(plan, tally)}: {plan.names[tally.wins.index(1)]} wins.")
     else:
-        output.print_table(*report.table(plan, tally), title=report.title(plan, tally))
-        for verdict in report.verdicts(plan, tally):
+        output.print_table(*report.table(plan.names, tally), title=report.title(plan, tally))
+        for verdict in report.verdicts(plan.names, tally):
             output.say(f"\n{verdict}")
 
 

@@ -115,9 +115,14 @@ def export() -> None:
 @with_client
 def games(client: "Client", tournament: str, output: Path | None, include_void: bool) -> None:
     """Write every game, with all its events, as JSON Lines; gzipped for a FILE.gz."""
+    write_games(client, _started(client, tournament), output, include_void)
+
+
+def write_games(
+    client: "Client", shown: "Tournament", output: Path | None, include_void: bool = False
+) -> None:
     from unoarena import exports
 
-    shown = _started(client, tournament)
     found, count = exports.games(client, shown.name, include_void=include_void), 0
     encode = json.JSONEncoder(separators=(",", ":")).encode
     with _opened(output) as file, progress("Exporting", shown.games) as update:

@@ -15,7 +15,8 @@ from unoarena.errors import UnoArenaError
 
 _EXTRAS = {
     "server": "alembic celery cronsim cryptography grpc_health grpc_reflection jinja2 kombu "
-    "numpy prometheus_client psutil psycopg pydantic redis sqlalchemy starlette uvicorn",
+    "numpy prometheus_client psutil psycopg pydantic python_calamine redis sqlalchemy "
+    "starlette uvicorn",
     "rl": "gymnasium pettingzoo",
 }
 

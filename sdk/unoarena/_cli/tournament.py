@@ -3,13 +3,17 @@
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import click
 
 from unoarena._cli.connection import with_client
 from unoarena._core.states import TournamentState
+from unoarena._core.terminal.entries import describe
 from unoarena._core.terminal.output import json_option, note, print_json, print_table, say
 from unoarena._core.terminal.results import (
     headline,
@@ -45,6 +49,8 @@ def _duration(seconds: float) -> str:
 def _print_estimate(estimate: "Estimate") -> None:
     if estimate.matches:
         size = f"{estimate.matches:,} matches and {estimate.games:,} games"
+        if estimate.ladder:
+            size = f"about {estimate.games:,} games to settle, and then the ladder would rest"
         say(f"{estimate.entrants:,} bots would play {size}.")
         say(f"That would take about {_duration(estimate.seconds)}.")
     else:
@@ -56,7 +62,27 @@ def _print_estimate(estimate: "Estimate") -> None:
         say(f"Not measured yet, and taken to be quick: {some(estimate.unmeasured)}")
     if estimate.left_out:
         say(f"Left out, with no version that may play so far: {some(estimate.left_out)}")
+    _print_times(estimate)
     say("Nothing was created.")
+
+
+def _print_times(estimate: "Estimate") -> None:
+    def when(time: datetime) -> str:
+        # Without the zones' data, as on Windows, the reader's own clock will do.
+        try:
+            zone, name = ZoneInfo(estimate.timezone), f" ({estimate.timezone})"
+        except ZoneInfoNotFoundError:
+            zone, name = None, ""
+        return f"{time.astimezone(zone):%a %Y-%m-%d %H:%M %Z}{name}".replace(" (UTC)", "")
+
+    if estimate.entry_deadline:
+        say(f"Entries would close on {when(estimate.entry_deadline)}.")
+    if estimate.starts[1:]:
+        say("Each run would enter the versions that are current then. The next would be on:")
+        say("\n".join(f"  {when(each)}" for each in estimate.starts))
+    elif estimate.starts:
+        soon = estimate.starts[0] <= datetime.now(UTC)
+        say(f"It would start {'at once, ' * soon}on {when(estimate.starts[0])}.")
 
 
 def _report(shown: "Tournament", as_json: bool, *, by_variant: bool = False) -> None:
@@ -68,14 +94,20 @@ def _report(shown: "Tournament", as_json: bool, *, by_variant: bool = False) -> 
 
 @tournament.command()
 @_file
-@click.option("--wait", is_flag=True, help="Follow it to the end, and print the standings.")
 @click.option(
-    "--dry-run", is_flag=True, help="Only check the file, and say how long it would take."
+    "--wait",
+    is_flag=True,
+    help="Follow it until it ends or a ladder rests, and print the standings.",
+)
+@click.option(
+    "--dry-run",
+    is_flag=True,
+    help="Only check the file, and say when it would run and for how long.",
 )
 @json_option
 @with_client
 def create(client: "Client", file: Path, wait: bool, dry_run: bool, as_json: bool) -> None:
-    """Create a tournament, or a series, from a TOML file."""
+    """Create a tournament, a series or a ladder from a TOML file."""
     if dry_run:
         (print_json if as_json else _print_estimate)(client.estimate_tournament(file))
         return
@@ -96,7 +128,7 @@ def create(client: "Client", file: Path, wait: bool, dry_run: bool, as_json: boo
 @json_option
 @with_client
 def edit(client: "Client", file: Path, as_json: bool) -> None:
-    """Replace the file of a series, or of a tournament that has not started."""
+    """Replace the file of a series, a ladder, or a tournament that has not started."""
     _report(client.edit_tournament(file), as_json)
 
 
@@ -120,7 +152,9 @@ def list_(client: "Client", as_json: bool) -> None:
 
 @tournament.command()
 @_name
-@click.option("--watch", "live", is_flag=True, help="Follow it live until it ends.")
+@click.option(
+    "--watch", "live", is_flag=True, help="Follow it live until it ends, or a ladder rests."
+)
 @click.option("--by-variant", is_flag=True, help="Also the standings in each variant.")
 @json_option
 @with_client
@@ -130,6 +164,34 @@ def show(client: "Client", name: str, live: bool, by_variant: bool, as_json: boo
     if live and not shown.over:
         shown = watch(client, _run_to_watch(client, shown) if shown.schedule else name)
     _report(shown, as_json, by_variant=by_variant)
+    if not (as_json or shown.over):
+        # An arena of an earlier release has no such list.
+        with suppress(UnoArenaError):
+            for entry in client.list_entries():
+                if entry.tournament == shown.name and client.whoami().role == "author":
+                    say(f"You: {describe(entry)}")
+
+
+@tournament.command()
+@click.argument("name", default="")
+@json_option
+@with_client
+def entries(client: "Client", name: str, as_json: bool) -> None:
+    """Say who is in, with which version, and if not why.
+
+    An author sees only their own. Without a NAME, it lists yours in all unfinished tournaments.
+    """
+    found = client.list_entries(name)
+    if as_json:
+        print_json(found)
+    elif not found:
+        note(f"{name} has no authors." if name else "No unfinished tournament concerns you.")
+    elif name and found[1:]:
+        rows = [(e.author, e.team, e.reason or "in", e.note) for e in found]
+        print_table(["author", "team", "entry", ""], rows)
+    else:
+        for entry in found:
+            say(f"{entry.tournament}, {entry.author}: {describe(entry)}")
 
 
 def _run_to_watch(client: "Client", series: "Tournament") -> str:
@@ -157,7 +219,9 @@ _steering(
     "pause", "Finish the games in flight, and deal no more.", lambda c, n: c.pause_tournament(n)
 )
 _steering("resume", "Go on after a pause.", lambda c, n: c.resume_tournament(n))
-_steering("cancel", "Stop for good, or end a series.", lambda c, n: c.cancel_tournament(n))
+_steering(
+    "cancel", "Stop for good, or end a series or a ladder.", lambda c, n: c.cancel_tournament(n)
+)
 
 
 @tournament.command()
@@ -179,6 +243,30 @@ def disqualify(client: "Client", name: str, bot: str, reason: str, as_json: bool
 def grant(client: "Client", name: str, version: str, as_json: bool) -> None:
     """Enter a later VERSION of one bot, such as ada/sly@4."""
     _report(client.grant_version(name, version), as_json)
+
+
+@tournament.command()
+@_name
+@click.argument("bot")
+@json_option
+@with_client
+def admit(client: "Client", name: str, bot: str, as_json: bool) -> None:
+    """Let a late BOT join a round-robin or a gauntlet, even after its start or its end."""
+    _report(client.admit(name, bot), as_json)
+
+
+@tournament.command()
+@_name
+@click.argument("author")
+@click.option("--until", required=True, metavar="TIME", help='Such as "2031-02-06 18:00".')
+@json_option
+@with_client
+def extend(client: "Client", name: str, author: str, until: str, as_json: bool) -> None:
+    """Give one AUTHOR, and their team, a later deadline.
+
+    The time is on the tournament's clocks. If it is after the start, the start waits for it.
+    """
+    _report(client.extend_deadline(name, author, until), as_json)
 
 
 @tournament.command()

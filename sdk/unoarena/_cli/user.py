@@ -1,17 +1,17 @@
 """`unoarena login` and `unoarena user`."""
 
-import io
 import os
 import re
-from pathlib import Path
+import sys
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from unoarena._cli.connection import server_options, with_client
+from unoarena._cli.connection import server_options, warn_if_local, with_client
+from unoarena._cli.roster import import_
 from unoarena._core.terminal.output import json_option, note, print_json, print_table, say
-from unoarena._core.text import some
-from unoarena.errors import ConflictError, InvalidInputError
+from unoarena._core.text import printable
+from unoarena.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from unoarena import Client
@@ -51,7 +51,10 @@ def login(invitation: str | None, server: str | None, token: str | None) -> None
 
 @click.group()
 def user() -> None:
-    """Manage accounts."""
+    """Manage accounts and teams."""
+
+
+user.add_command(import_)
 
 
 def _print_credentials(credentials: "Credentials", as_json: bool) -> None:
@@ -62,19 +65,7 @@ def _print_credentials(credentials: "Credentials", as_json: bool) -> None:
         return
     say(f"The token of {account.name}, an {account.role}, is shown only now: {credentials.token}")
     say(f"They log in with:\n  unoarena login {credentials.invitation}")
-    _warn_if_local(credentials)
-
-
-def _warn_if_local(credentials: "Credentials") -> None:
-    from unoarena._core.address import is_loopback
-    from unoarena._core.login import read_invitation
-
-    target = read_invitation(credentials.invitation).address.target
-    if is_loopback(target.rpartition(":")[0].strip("[]")):
-        note(
-            f"The invitation's address, {target}, works only on this machine. For people "
-            "elsewhere, the arena needs: unoarena serve --public-host NAME"
-        )
+    warn_if_local(credentials)
 
 
 @user.command()
@@ -88,70 +79,6 @@ def add(client: "Client", name: str, role: str, group: str, as_json: bool) -> No
     _print_credentials(client.add_user(name, role, group), as_json)
 
 
-@user.command("import")
-@click.argument("roster", type=click.Path(dir_okay=False, path_type=Path))
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="For the mail merge. [default: ROSTER-invitations.csv]",
-)
-@click.option(
-    "--encoding",
-    metavar="NAME",
-    help="Such as cp1250. UTF-8, UTF-16 and Windows-1252 are read without it.",
-)
-@json_option
-@with_client
-def import_(
-    client: "Client", roster: Path, output: Path | None, encoding: str | None, as_json: bool
-) -> None:
-    """Add an author for each row of a CSV file, and write their invitations."""
-    import tempfile
-
-    from unoarena import exports
-    from unoarena._core.login import write_private
-    from unoarena._core.spreadsheet import write_csv
-
-    target = _unused(output or roster.with_name(f"{roster.stem}-invitations.csv"))
-    # Tokens are shown once, so make sure first that they can be written down.
-    if roster.exists():
-        try:
-            tempfile.TemporaryFile(dir=target.parent).close()
-        except OSError as error:
-            raise ConflictError(
-                f"Cannot write {target}: {error.strerror}. Give --output."
-            ) from None
-    done = client.import_roster(roster, encoding=encoding)
-    if done.created:
-        rows, table = exports.invitations(done.created), io.BytesIO()
-        write_csv(table, list(rows[0]), (row.values() for row in rows))
-        write_private(target, table.getvalue().decode())
-    counts = {
-        "created": len(done.created),
-        "updated": len(done.updated),
-        "unchanged": done.unchanged,
-    }
-    if as_json:
-        print_json({**counts, "invitations": str(target) if done.created else None})
-        return
-    say("Accounts: " + ", ".join(f"{count:,} {word}" for word, count in counts.items()) + ".")
-    if done.updated:
-        say(f"Updated: {some(done.updated)}.")
-    if done.created:
-        say(f"The new invitations are in {target}. It holds tokens: keep it private.")
-        _warn_if_local(done.created[0])
-
-
-def _unused(path: Path) -> Path:
-    """An earlier import's file holds tokens that exist nowhere else, so it is never replaced."""
-    candidate, number = path, 1
-    while candidate.exists():
-        number += 1
-        candidate = path.with_stem(f"{path.stem}-{number}")
-    return candidate
-
-
 @user.command("list")
 @json_option
 @with_client
@@ -161,24 +88,70 @@ def list_(client: "Client", as_json: bool) -> None:
     if as_json:
         print_json(accounts)
     else:
-        rows = [(a.name, a.role, a.group, a.full_name, a.max_bots, a.max_uploads) for a in accounts]
-        print_table(["account", "role", "group", "name", ">bots", ">uploads a day"], rows)
+        rows = [
+            (
+                *(a.name, a.role + ", revoked" * a.revoked, ", ".join(a.groups), a.team),
+                *(a.full_name, a.max_bots, a.max_uploads),
+            )
+            for a in accounts
+        ]
+        print_table(["account", "role", "groups", "team", "name", ">bots", ">uploads a day"], rows)
 
 
 @user.command("set")
 @click.argument("name")
 @click.option("--role", help="author, organiser or admin.")
-@click.option("--group", help='A new group, or "" for none.')
+@click.option("--group", help='A new group in place of all its groups, or "" for none.')
+@click.option("--add-group", "add_groups", multiple=True, help="A group to join besides.")
+@click.option("--team", help='A team to join, which is made if it is new, or "" for none.')
 @click.option("--max-bots", type=click.IntRange(0), help="How many bots it may have.")
 @click.option("--max-uploads", type=click.IntRange(0), help="New versions in 24 hours.")
+@click.option("--max-challenge-games", type=click.IntRange(0), help="Their games in 24 hours.")
 @with_client
 def set_(client: "Client", name: str, **changes: Any) -> None:
-    """Change an account's role, group or quotas."""
+    """Change an account's role, groups, team or quotas."""
     now = client.update_user(name, **changes)
     say(
-        f"{now.name} is an {now.role} in {now.group or 'no group'}, and may have "
+        f"{now.name} is {_a_role(now.role)} in {', '.join(now.groups) or 'no group'}, and may have "
         f"{now.max_bots:,} bot{'s' * (now.max_bots != 1)} and make "
         f"{now.max_uploads:,} upload{'s' * (now.max_uploads != 1)} a day."
+    )
+    if changes["max_challenge_games"] is not None:
+        say(f"Its challenges may have {now.max_challenge_games:,} games a day.")
+    if now.team:
+        say(
+            f"What it submits belongs to the team {now.team}, and counts against that one's quotas."
+        )
+
+
+def _a_role(role: str) -> str:
+    return f"a {role}" if role == "team" else f"an {role}"
+
+
+@user.command()
+@click.argument("name")
+@click.argument("new_name")
+@with_client
+def rename(client: "Client", name: str, new_name: str) -> None:
+    """Rename an account or a team, with its bots, in all results and logs."""
+    now = client.rename_user(name, new_name)
+    say(f"{name} is now {now.name}, and its bots are {now.name}/NAME. Logins stay as they are.")
+
+
+@user.command()
+@click.argument("name")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+@with_client
+def remove(client: "Client", name: str, yes: bool) -> None:
+    """Erase an account or a team, with its details and code, for good.
+
+    Its games stay, under a name that reveals nobody, so that others' results are whole.
+    """
+    if not yes and sys.stdin.isatty():
+        click.confirm(f"Erase {printable(name)} and its code for good?", abort=True, err=True)
+    placeholder = client.remove_user(name)
+    say(
+        f"{name} is removed." + f" In results and logs it is now {placeholder}." * bool(placeholder)
     )
 
 
@@ -204,7 +177,7 @@ def renew(client: "Client", name: str, as_json: bool) -> None:
 @click.argument("name")
 @with_client
 def revoke(client: "Client", name: str) -> None:
-    """End an account's tokens, and close its bots' streams."""
+    """End an account's tokens, close its bots' streams, and stop entering its uploads."""
     client.revoke_tokens(name)
     # Double quotes, which Windows's shells understand too.
     word = name if re.fullmatch(r"[-\w.]+", name) else f'"{name}"'

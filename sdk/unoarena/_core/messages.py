@@ -23,6 +23,8 @@ def _value(message: Any, field: Any) -> object:
     if field.message_type is None:
         return tuple(value) if field.is_repeated else value
     if field.message_type.name == "Timestamp":
+        if field.is_repeated:
+            return tuple(each.ToDatetime(UTC) for each in value)
         return value.ToDatetime(UTC)
     return tuple(to_record(getattr(records, field.message_type.name), item) for item in value)
 

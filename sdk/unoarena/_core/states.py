@@ -24,6 +24,20 @@ class VersionState(StrEnum):
     TRIAL = "trial"
     READY = "ready"
     FAILED = "failed"
+    REMOVED = "removed"
+    """With its author's account. Only its results are left."""
+
+
+class LadderState(StrEnum):
+    """Of a version on a ladder."""
+
+    PLACING = "placing"
+    SETTLED = "settled"
+    OFFLINE = "offline"
+    """It needs more games, and cannot play now."""
+    OVER_BUDGET = "over-budget"
+    """It needs more games, and its author has had the day's."""
+    LEFT = "left"
 
 
 UNFINISHED = (TournamentState.SCHEDULED, TournamentState.RUNNING, TournamentState.PAUSED)

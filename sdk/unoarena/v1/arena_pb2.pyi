@@ -139,19 +139,47 @@ class ImportRosterRequest(_message.Message):
 
     ROSTER_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    NAME_COLUMNS_FIELD_NUMBER: _builtins.int
+    ID_COLUMN_FIELD_NUMBER: _builtins.int
+    GROUP_COLUMNS_FIELD_NUMBER: _builtins.int
+    TEAM_COLUMN_FIELD_NUMBER: _builtins.int
+    ANONYMOUS_FIELD_NUMBER: _builtins.int
+    DRY_RUN_FIELD_NUMBER: _builtins.int
     roster: _builtins.bytes
-    """A CSV file as it was saved."""
+    """A CSV or .xlsx file as it was saved."""
     request_id: _builtins.str
     """Any unique text. A retry with the same one creates nothing twice."""
+    id_column: _builtins.str
+    """The heading of the column that tells people apart."""
+    team_column: _builtins.str
+    """The heading of the column that gives teams."""
+    anonymous: _builtins.bool
+    """Give new accounts names that reveal nobody."""
+    dry_run: _builtins.bool
+    """Only say what would happen."""
+    @_builtins.property
+    def name_columns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The headings of the columns that make a person's name. Unset, they are looked for."""
+
+    @_builtins.property
+    def group_columns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The headings of the columns that give groups."""
+
     def __init__(
         self,
         *,
         roster: _builtins.bytes = ...,
         request_id: _builtins.str = ...,
+        name_columns: _abc.Iterable[_builtins.str] | None = ...,
+        id_column: _builtins.str = ...,
+        group_columns: _abc.Iterable[_builtins.str] | None = ...,
+        team_column: _builtins.str = ...,
+        anonymous: _builtins.bool = ...,
+        dry_run: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["request_id", b"request_id", "roster", b"roster"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["anonymous", b"anonymous", "dry_run", b"dry_run", "group_columns", b"group_columns", "id_column", b"id_column", "name_columns", b"name_columns", "request_id", b"request_id", "roster", b"roster", "team_column", b"team_column"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -168,21 +196,29 @@ class ImportRosterResponse(_message.Message):
     UPDATED_FIELD_NUMBER: _builtins.int
     UNCHANGED_FIELD_NUMBER: _builtins.int
     SERVER_FIELD_NUMBER: _builtins.int
+    SKIPPED_FIELD_NUMBER: _builtins.int
+    LAYOUT_FIELD_NUMBER: _builtins.int
     unchanged: _builtins.int
     """How many accounts were already as the roster says."""
     server: _builtins.str
     """The arena's public address for invitations; empty if the operator gave none."""
+    layout: _builtins.str
+    """How the file was read, in words."""
     @_builtins.property
     def created(self) -> _containers.RepeatedCompositeFieldContainer[_records_pb2.Account]:
         """The new accounts."""
 
     @_builtins.property
     def tokens(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """A token for each of `created`."""
+        """A token for each of `created`; none in a dry run."""
 
     @_builtins.property
     def updated(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The accounts whose name, group or columns changed."""
+
+    @_builtins.property
+    def skipped(self) -> _containers.RepeatedCompositeFieldContainer[_records_pb2.SkippedRow]:
+        """The rows that are not students."""
 
     def __init__(
         self,
@@ -192,10 +228,12 @@ class ImportRosterResponse(_message.Message):
         updated: _abc.Iterable[_builtins.str] | None = ...,
         unchanged: _builtins.int = ...,
         server: _builtins.str = ...,
+        skipped: _abc.Iterable[_records_pb2.SkippedRow] | None = ...,
+        layout: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "server", b"server", "tokens", b"tokens", "unchanged", b"unchanged", "updated", b"updated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "layout", b"layout", "server", b"server", "skipped", b"skipped", "tokens", b"tokens", "unchanged", b"unchanged", "updated", b"updated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -266,6 +304,9 @@ class UpdateAccountRequest(_message.Message):
     MAX_BOTS_FIELD_NUMBER: _builtins.int
     MAX_UPLOADS_FIELD_NUMBER: _builtins.int
     GROUP_FIELD_NUMBER: _builtins.int
+    ADD_GROUPS_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
+    MAX_CHALLENGE_GAMES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The account's name."""
     role: _builtins.str
@@ -275,7 +316,15 @@ class UpdateAccountRequest(_message.Message):
     max_uploads: _builtins.int
     """A new quota of uploads in 24 hours."""
     group: _builtins.str
-    """A new group; empty for none."""
+    """A new group, in place of all that it is in; empty for none."""
+    team: _builtins.str
+    """A team to join, which is made if it is new; empty to leave its team."""
+    max_challenge_games: _builtins.int
+    """A new quota of challenges' games in 24 hours."""
+    @_builtins.property
+    def add_groups(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Groups to join besides."""
+
     def __init__(
         self,
         *,
@@ -284,27 +333,38 @@ class UpdateAccountRequest(_message.Message):
         max_bots: _builtins.int | None = ...,
         max_uploads: _builtins.int | None = ...,
         group: _builtins.str | None = ...,
+        add_groups: _abc.Iterable[_builtins.str] | None = ...,
+        team: _builtins.str | None = ...,
+        max_challenge_games: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_group", b"_group", "_max_bots", b"_max_bots", "_max_uploads", b"_max_uploads", "_role", b"_role", "group", b"group", "max_bots", b"max_bots", "max_uploads", b"max_uploads", "role", b"role"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_group", b"_group", "_max_bots", b"_max_bots", "_max_challenge_games", b"_max_challenge_games", "_max_uploads", b"_max_uploads", "_role", b"_role", "_team", b"_team", "group", b"group", "max_bots", b"max_bots", "max_challenge_games", b"max_challenge_games", "max_uploads", b"max_uploads", "role", b"role", "team", b"team"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_group", b"_group", "_max_bots", b"_max_bots", "_max_uploads", b"_max_uploads", "_role", b"_role", "group", b"group", "max_bots", b"max_bots", "max_uploads", b"max_uploads", "name", b"name", "role", b"role"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_group", b"_group", "_max_bots", b"_max_bots", "_max_challenge_games", b"_max_challenge_games", "_max_uploads", b"_max_uploads", "_role", b"_role", "_team", b"_team", "add_groups", b"add_groups", "group", b"group", "max_bots", b"max_bots", "max_challenge_games", b"max_challenge_games", "max_uploads", b"max_uploads", "name", b"name", "role", b"role", "team", b"team"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__group: _TypeAlias = _typing.Literal["group"]  # noqa: Y015
     _WhichOneofArgType__group: _TypeAlias = _typing.Literal["_group", b"_group"]  # noqa: Y015
     _WhichOneofReturnType__max_bots: _TypeAlias = _typing.Literal["max_bots"]  # noqa: Y015
     _WhichOneofArgType__max_bots: _TypeAlias = _typing.Literal["_max_bots", b"_max_bots"]  # noqa: Y015
+    _WhichOneofReturnType__max_challenge_games: _TypeAlias = _typing.Literal["max_challenge_games"]  # noqa: Y015
+    _WhichOneofArgType__max_challenge_games: _TypeAlias = _typing.Literal["_max_challenge_games", b"_max_challenge_games"]  # noqa: Y015
     _WhichOneofReturnType__max_uploads: _TypeAlias = _typing.Literal["max_uploads"]  # noqa: Y015
     _WhichOneofArgType__max_uploads: _TypeAlias = _typing.Literal["_max_uploads", b"_max_uploads"]  # noqa: Y015
     _WhichOneofReturnType__role: _TypeAlias = _typing.Literal["role"]  # noqa: Y015
     _WhichOneofArgType__role: _TypeAlias = _typing.Literal["_role", b"_role"]  # noqa: Y015
+    _WhichOneofReturnType__team: _TypeAlias = _typing.Literal["team"]  # noqa: Y015
+    _WhichOneofArgType__team: _TypeAlias = _typing.Literal["_team", b"_team"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__group) -> _WhichOneofReturnType__group | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_bots) -> _WhichOneofReturnType__max_bots | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_challenge_games) -> _WhichOneofReturnType__max_challenge_games | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_uploads) -> _WhichOneofReturnType__max_uploads | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__role) -> _WhichOneofReturnType__role | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__team) -> _WhichOneofReturnType__team | None: ...
 
 Global___UpdateAccountRequest: _TypeAlias = UpdateAccountRequest  # noqa: Y015
 
@@ -331,6 +391,100 @@ class UpdateAccountResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___UpdateAccountResponse: _TypeAlias = UpdateAccountResponse  # noqa: Y015
+
+@_typing.final
+class RenameAccountRequest(_message.Message):
+    """The arguments of `RenameAccount`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    NEW_NAME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The account's name."""
+    new_name: _builtins.str
+    """The name that it gets."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        new_name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "new_name", b"new_name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenameAccountRequest: _TypeAlias = RenameAccountRequest  # noqa: Y015
+
+@_typing.final
+class RenameAccountResponse(_message.Message):
+    """The result of `RenameAccount`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACCOUNT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def account(self) -> _records_pb2.Account:
+        """As it now stands."""
+
+    def __init__(
+        self,
+        *,
+        account: _records_pb2.Account | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenameAccountResponse: _TypeAlias = RenameAccountResponse  # noqa: Y015
+
+@_typing.final
+class RemoveAccountRequest(_message.Message):
+    """The arguments of `RemoveAccount`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The account's name."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RemoveAccountRequest: _TypeAlias = RemoveAccountRequest  # noqa: Y015
+
+@_typing.final
+class RemoveAccountResponse(_message.Message):
+    """The result of `RemoveAccount`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLACEHOLDER_FIELD_NUMBER: _builtins.int
+    placeholder: _builtins.str
+    """What stands for it in results, such as `removed-7`; empty if it had no bot."""
+    def __init__(
+        self,
+        *,
+        placeholder: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["placeholder", b"placeholder"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RemoveAccountResponse: _TypeAlias = RemoveAccountResponse  # noqa: Y015
 
 @_typing.final
 class RenewTokenRequest(_message.Message):
@@ -731,6 +885,52 @@ class UseVersionResponse(_message.Message):
 Global___UseVersionResponse: _TypeAlias = UseVersionResponse  # noqa: Y015
 
 @_typing.final
+class RetireBotRequest(_message.Message):
+    """The arguments of `RetireBot`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    """`owner/name`; the owner may be left out for the caller's own."""
+    def __init__(
+        self,
+        *,
+        bot: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RetireBotRequest: _TypeAlias = RetireBotRequest  # noqa: Y015
+
+@_typing.final
+class RetireBotResponse(_message.Message):
+    """The result of `RetireBot`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def bot(self) -> _records_pb2.BotSummary:
+        """As it now stands."""
+
+    def __init__(
+        self,
+        *,
+        bot: _records_pb2.BotSummary | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RetireBotResponse: _TypeAlias = RetireBotResponse  # noqa: Y015
+
+@_typing.final
 class ListOutputRequest(_message.Message):
     """The arguments of `ListOutput`."""
 
@@ -831,6 +1031,78 @@ class GetSourceResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetSourceResponse: _TypeAlias = GetSourceResponse  # noqa: Y015
+
+@_typing.final
+class CreateChallengeRequest(_message.Message):
+    """The arguments of `CreateChallenge`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    RIVALS_FIELD_NUMBER: _builtins.int
+    GAMES_FIELD_NUMBER: _builtins.int
+    VARIANT_FIELD_NUMBER: _builtins.int
+    SCORING_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    """One of the caller's bots, or with `@3` one version."""
+    games: _builtins.int
+    """How many games."""
+    variant: _builtins.str
+    """A variant's name or key; `wilderness` if unset."""
+    scoring: _builtins.str
+    """`round` if unset, `points` or `low-score`."""
+    target: _builtins.int
+    """For `points` and `low-score`; 500 if unset."""
+    request_id: _builtins.str
+    """Any unique text. A retry with the same one creates nothing twice."""
+    @_builtins.property
+    def rivals(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """One to nine hosted or house bots, each for a seat."""
+
+    def __init__(
+        self,
+        *,
+        bot: _builtins.str = ...,
+        rivals: _abc.Iterable[_builtins.str] | None = ...,
+        games: _builtins.int = ...,
+        variant: _builtins.str = ...,
+        scoring: _builtins.str = ...,
+        target: _builtins.int = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "games", b"games", "request_id", b"request_id", "rivals", b"rivals", "scoring", b"scoring", "target", b"target", "variant", b"variant"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateChallengeRequest: _TypeAlias = CreateChallengeRequest  # noqa: Y015
+
+@_typing.final
+class CreateChallengeResponse(_message.Message):
+    """The result of `CreateChallenge`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tournament(self) -> _records_pb2.Tournament:
+        """The match, as a tournament that no list shows."""
+
+    def __init__(
+        self,
+        *,
+        tournament: _records_pb2.Tournament | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateChallengeResponse: _TypeAlias = CreateChallengeResponse  # noqa: Y015
 
 @_typing.final
 class CreateTournamentRequest(_message.Message):
@@ -1441,6 +1713,168 @@ class GrantVersionResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GrantVersionResponse: _TypeAlias = GrantVersionResponse  # noqa: Y015
+
+@_typing.final
+class AdmitBotRequest(_message.Message):
+    """The arguments of `AdmitBot`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    BOT_FIELD_NUMBER: _builtins.int
+    tournament: _builtins.str
+    """The tournament's name."""
+    bot: _builtins.str
+    """`owner/name`, or with `@3` a version other than the current one."""
+    def __init__(
+        self,
+        *,
+        tournament: _builtins.str = ...,
+        bot: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AdmitBotRequest: _TypeAlias = AdmitBotRequest  # noqa: Y015
+
+@_typing.final
+class AdmitBotResponse(_message.Message):
+    """The result of `AdmitBot`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tournament(self) -> _records_pb2.Tournament:
+        """As it now stands."""
+
+    def __init__(
+        self,
+        *,
+        tournament: _records_pb2.Tournament | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AdmitBotResponse: _TypeAlias = AdmitBotResponse  # noqa: Y015
+
+@_typing.final
+class ExtendDeadlineRequest(_message.Message):
+    """The arguments of `ExtendDeadline`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    UNTIL_FIELD_NUMBER: _builtins.int
+    tournament: _builtins.str
+    """The tournament's name."""
+    name: _builtins.str
+    """The author's or the team's name."""
+    until: _builtins.str
+    """Such as `2030-05-17 18:00`, on the tournament's clocks unless it has an offset."""
+    def __init__(
+        self,
+        *,
+        tournament: _builtins.str = ...,
+        name: _builtins.str = ...,
+        until: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "tournament", b"tournament", "until", b"until"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExtendDeadlineRequest: _TypeAlias = ExtendDeadlineRequest  # noqa: Y015
+
+@_typing.final
+class ExtendDeadlineResponse(_message.Message):
+    """The result of `ExtendDeadline`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tournament(self) -> _records_pb2.Tournament:
+        """As it now stands."""
+
+    def __init__(
+        self,
+        *,
+        tournament: _records_pb2.Tournament | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExtendDeadlineResponse: _TypeAlias = ExtendDeadlineResponse  # noqa: Y015
+
+@_typing.final
+class ListEntriesRequest(_message.Message):
+    """The arguments of `ListEntries`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    tournament: _builtins.str
+    """A tournament's name. Unset, it lists the caller's own entries in all that are unfinished."""
+    page_size: _builtins.int
+    """At most 1,000; 100 if unset."""
+    page_token: _builtins.str
+    """The `next_page_token` of the page before."""
+    def __init__(
+        self,
+        *,
+        tournament: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListEntriesRequest: _TypeAlias = ListEntriesRequest  # noqa: Y015
+
+@_typing.final
+class ListEntriesResponse(_message.Message):
+    """The result of `ListEntries`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def entries(self) -> _containers.RepeatedCompositeFieldContainer[_records_pb2.Entry]:
+        """By tournament, and then by author."""
+
+    def __init__(
+        self,
+        *,
+        entries: _abc.Iterable[_records_pb2.Entry] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries", "next_page_token", b"next_page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListEntriesResponse: _TypeAlias = ListEntriesResponse  # noqa: Y015
 
 @_typing.final
 class ListMatchesRequest(_message.Message):

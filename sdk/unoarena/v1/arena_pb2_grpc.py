@@ -61,6 +61,16 @@ class ArenaServiceStub(object):
                 request_serializer=unoarena_dot_v1_dot_arena__pb2.UpdateAccountRequest.SerializeToString,
                 response_deserializer=unoarena_dot_v1_dot_arena__pb2.UpdateAccountResponse.FromString,
                 _registered_method=True)
+        self.RenameAccount = channel.unary_unary(
+                '/unoarena.v1.ArenaService/RenameAccount',
+                request_serializer=unoarena_dot_v1_dot_arena__pb2.RenameAccountRequest.SerializeToString,
+                response_deserializer=unoarena_dot_v1_dot_arena__pb2.RenameAccountResponse.FromString,
+                _registered_method=True)
+        self.RemoveAccount = channel.unary_unary(
+                '/unoarena.v1.ArenaService/RemoveAccount',
+                request_serializer=unoarena_dot_v1_dot_arena__pb2.RemoveAccountRequest.SerializeToString,
+                response_deserializer=unoarena_dot_v1_dot_arena__pb2.RemoveAccountResponse.FromString,
+                _registered_method=True)
         self.RenewToken = channel.unary_unary(
                 '/unoarena.v1.ArenaService/RenewToken',
                 request_serializer=unoarena_dot_v1_dot_arena__pb2.RenewTokenRequest.SerializeToString,
@@ -101,6 +111,11 @@ class ArenaServiceStub(object):
                 request_serializer=unoarena_dot_v1_dot_arena__pb2.UseVersionRequest.SerializeToString,
                 response_deserializer=unoarena_dot_v1_dot_arena__pb2.UseVersionResponse.FromString,
                 _registered_method=True)
+        self.RetireBot = channel.unary_unary(
+                '/unoarena.v1.ArenaService/RetireBot',
+                request_serializer=unoarena_dot_v1_dot_arena__pb2.RetireBotRequest.SerializeToString,
+                response_deserializer=unoarena_dot_v1_dot_arena__pb2.RetireBotResponse.FromString,
+                _registered_method=True)
         self.ListOutput = channel.unary_unary(
                 '/unoarena.v1.ArenaService/ListOutput',
                 request_serializer=unoarena_dot_v1_dot_arena__pb2.ListOutputRequest.SerializeToString,
@@ -110,6 +125,11 @@ class ArenaServiceStub(object):
                 '/unoarena.v1.ArenaService/GetSource',
                 request_serializer=unoarena_dot_v1_dot_arena__pb2.GetSourceRequest.SerializeToString,
                 response_deserializer=unoarena_dot_v1_dot_arena__pb2.GetSourceResponse.FromString,
+                _registered_method=True)
+        self.CreateChallenge = channel.unary_unary(
+                '/unoarena.v1.ArenaService/CreateChallenge',
+                request_serializer=unoarena_dot_v1_dot_arena__pb2.CreateChallengeRequest.SerializeToString,
+                response_deserializer=unoarena_dot_v1_dot_arena__pb2.CreateChallengeResponse.FromString,
                 _registered_method=True)
         self.CreateTournament = channel.unary_unary(
                 '/unoarena.v1.ArenaService/CreateTournament',
@@ -165,6 +185,21 @@ class ArenaServiceStub(object):
                 '/unoarena.v1.ArenaService/GrantVersion',
                 request_serializer=unoarena_dot_v1_dot_arena__pb2.GrantVersionRequest.SerializeToString,
                 response_deserializer=unoarena_dot_v1_dot_arena__pb2.GrantVersionResponse.FromString,
+                _registered_method=True)
+        self.AdmitBot = channel.unary_unary(
+                '/unoarena.v1.ArenaService/AdmitBot',
+                request_serializer=unoarena_dot_v1_dot_arena__pb2.AdmitBotRequest.SerializeToString,
+                response_deserializer=unoarena_dot_v1_dot_arena__pb2.AdmitBotResponse.FromString,
+                _registered_method=True)
+        self.ExtendDeadline = channel.unary_unary(
+                '/unoarena.v1.ArenaService/ExtendDeadline',
+                request_serializer=unoarena_dot_v1_dot_arena__pb2.ExtendDeadlineRequest.SerializeToString,
+                response_deserializer=unoarena_dot_v1_dot_arena__pb2.ExtendDeadlineResponse.FromString,
+                _registered_method=True)
+        self.ListEntries = channel.unary_unary(
+                '/unoarena.v1.ArenaService/ListEntries',
+                request_serializer=unoarena_dot_v1_dot_arena__pb2.ListEntriesRequest.SerializeToString,
+                response_deserializer=unoarena_dot_v1_dot_arena__pb2.ListEntriesResponse.FromString,
                 _registered_method=True)
         self.ListMatches = channel.unary_unary(
                 '/unoarena.v1.ArenaService/ListMatches',
@@ -232,7 +267,21 @@ class ArenaServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def UpdateAccount(self, request, context):
-        """Organisers: change an author's group and quotas. Admins: anyone's, and roles.
+        """Organisers: change an author's groups, team and quotas. Admins: anyone's, and roles.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RenameAccount(self, request, context):
+        """Organisers: give an author or a team, and their bots, a new name. Admins: anyone.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RemoveAccount(self, request, context):
+        """Organisers: erase an author's or a team's details and code. Admins: anyone's. Results stay.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -294,6 +343,13 @@ class ArenaServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RetireBot(self, request, context):
+        """A bot's author, and organisers: stop entering it, and free its place in the quota.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListOutput(self, request, context):
         """A bot's author, and organisers: what a hosted bot printed.
         """
@@ -308,8 +364,15 @@ class ArenaServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CreateChallenge(self, request, context):
+        """Anyone: have a bot of their own play an unrated match against hosted or house bots.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def CreateTournament(self, request, context):
-        """Organisers: create a tournament or a series.
+        """Organisers: create a tournament, a series or a ladder.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -323,7 +386,7 @@ class ArenaServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def UpdateTournament(self, request, context):
-        """Organisers: replace the file of a series, or of a tournament that has not started.
+        """Organisers: replace the file of a series, a ladder, or a tournament that has not started.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -358,7 +421,7 @@ class ArenaServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def CancelTournament(self, request, context):
-        """Organisers: stop for good, keeping the games played; for a series, end it.
+        """Organisers: stop for good, keeping the games played; for a series or a ladder, end it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -380,6 +443,27 @@ class ArenaServiceServicer(object):
 
     def GrantVersion(self, request, context):
         """Organisers: enter a later version of one bot. Its matches of the latest leg start again.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AdmitBot(self, request, context):
+        """Organisers: let a bot join a round-robin or a gauntlet, even one that has started.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExtendDeadline(self, request, context):
+        """Organisers: give one author, or their team, a later deadline. The start waits for it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListEntries(self, request, context):
+        """Anyone: whether they are entered, and if not why. Organisers: the same for everybody.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -455,6 +539,16 @@ def add_ArenaServiceServicer_to_server(servicer, server):
                     request_deserializer=unoarena_dot_v1_dot_arena__pb2.UpdateAccountRequest.FromString,
                     response_serializer=unoarena_dot_v1_dot_arena__pb2.UpdateAccountResponse.SerializeToString,
             ),
+            'RenameAccount': grpc.unary_unary_rpc_method_handler(
+                    servicer.RenameAccount,
+                    request_deserializer=unoarena_dot_v1_dot_arena__pb2.RenameAccountRequest.FromString,
+                    response_serializer=unoarena_dot_v1_dot_arena__pb2.RenameAccountResponse.SerializeToString,
+            ),
+            'RemoveAccount': grpc.unary_unary_rpc_method_handler(
+                    servicer.RemoveAccount,
+                    request_deserializer=unoarena_dot_v1_dot_arena__pb2.RemoveAccountRequest.FromString,
+                    response_serializer=unoarena_dot_v1_dot_arena__pb2.RemoveAccountResponse.SerializeToString,
+            ),
             'RenewToken': grpc.unary_unary_rpc_method_handler(
                     servicer.RenewToken,
                     request_deserializer=unoarena_dot_v1_dot_arena__pb2.RenewTokenRequest.FromString,
@@ -495,6 +589,11 @@ def add_ArenaServiceServicer_to_server(servicer, server):
                     request_deserializer=unoarena_dot_v1_dot_arena__pb2.UseVersionRequest.FromString,
                     response_serializer=unoarena_dot_v1_dot_arena__pb2.UseVersionResponse.SerializeToString,
             ),
+            'RetireBot': grpc.unary_unary_rpc_method_handler(
+                    servicer.RetireBot,
+                    request_deserializer=unoarena_dot_v1_dot_arena__pb2.RetireBotRequest.FromString,
+                    response_serializer=unoarena_dot_v1_dot_arena__pb2.RetireBotResponse.SerializeToString,
+            ),
             'ListOutput': grpc.unary_unary_rpc_method_handler(
                     servicer.ListOutput,
                     request_deserializer=unoarena_dot_v1_dot_arena__pb2.ListOutputRequest.FromString,
@@ -504,6 +603,11 @@ def add_ArenaServiceServicer_to_server(servicer, server):
                     servicer.GetSource,
                     request_deserializer=unoarena_dot_v1_dot_arena__pb2.GetSourceRequest.FromString,
                     response_serializer=unoarena_dot_v1_dot_arena__pb2.GetSourceResponse.SerializeToString,
+            ),
+            'CreateChallenge': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateChallenge,
+                    request_deserializer=unoarena_dot_v1_dot_arena__pb2.CreateChallengeRequest.FromString,
+                    response_serializer=unoarena_dot_v1_dot_arena__pb2.CreateChallengeResponse.SerializeToString,
             ),
             'CreateTournament': grpc.unary_unary_rpc_method_handler(
                     servicer.CreateTournament,
@@ -559,6 +663,21 @@ def add_ArenaServiceServicer_to_server(servicer, server):
                     servicer.GrantVersion,
                     request_deserializer=unoarena_dot_v1_dot_arena__pb2.GrantVersionRequest.FromString,
                     response_serializer=unoarena_dot_v1_dot_arena__pb2.GrantVersionResponse.SerializeToString,
+            ),
+            'AdmitBot': grpc.unary_unary_rpc_method_handler(
+                    servicer.AdmitBot,
+                    request_deserializer=unoarena_dot_v1_dot_arena__pb2.AdmitBotRequest.FromString,
+                    response_serializer=unoarena_dot_v1_dot_arena__pb2.AdmitBotResponse.SerializeToString,
+            ),
+            'ExtendDeadline': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExtendDeadline,
+                    request_deserializer=unoarena_dot_v1_dot_arena__pb2.ExtendDeadlineRequest.FromString,
+                    response_serializer=unoarena_dot_v1_dot_arena__pb2.ExtendDeadlineResponse.SerializeToString,
+            ),
+            'ListEntries': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListEntries,
+                    request_deserializer=unoarena_dot_v1_dot_arena__pb2.ListEntriesRequest.FromString,
+                    response_serializer=unoarena_dot_v1_dot_arena__pb2.ListEntriesResponse.SerializeToString,
             ),
             'ListMatches': grpc.unary_unary_rpc_method_handler(
                     servicer.ListMatches,
@@ -728,6 +847,60 @@ class ArenaService(object):
             '/unoarena.v1.ArenaService/UpdateAccount',
             unoarena_dot_v1_dot_arena__pb2.UpdateAccountRequest.SerializeToString,
             unoarena_dot_v1_dot_arena__pb2.UpdateAccountResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RenameAccount(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/unoarena.v1.ArenaService/RenameAccount',
+            unoarena_dot_v1_dot_arena__pb2.RenameAccountRequest.SerializeToString,
+            unoarena_dot_v1_dot_arena__pb2.RenameAccountResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RemoveAccount(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/unoarena.v1.ArenaService/RemoveAccount',
+            unoarena_dot_v1_dot_arena__pb2.RemoveAccountRequest.SerializeToString,
+            unoarena_dot_v1_dot_arena__pb2.RemoveAccountResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -955,6 +1128,33 @@ class ArenaService(object):
             _registered_method=True)
 
     @staticmethod
+    def RetireBot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/unoarena.v1.ArenaService/RetireBot',
+            unoarena_dot_v1_dot_arena__pb2.RetireBotRequest.SerializeToString,
+            unoarena_dot_v1_dot_arena__pb2.RetireBotResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def ListOutput(request,
             target,
             options=(),
@@ -998,6 +1198,33 @@ class ArenaService(object):
             '/unoarena.v1.ArenaService/GetSource',
             unoarena_dot_v1_dot_arena__pb2.GetSourceRequest.SerializeToString,
             unoarena_dot_v1_dot_arena__pb2.GetSourceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateChallenge(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/unoarena.v1.ArenaService/CreateChallenge',
+            unoarena_dot_v1_dot_arena__pb2.CreateChallengeRequest.SerializeToString,
+            unoarena_dot_v1_dot_arena__pb2.CreateChallengeResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -1295,6 +1522,87 @@ class ArenaService(object):
             '/unoarena.v1.ArenaService/GrantVersion',
             unoarena_dot_v1_dot_arena__pb2.GrantVersionRequest.SerializeToString,
             unoarena_dot_v1_dot_arena__pb2.GrantVersionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AdmitBot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/unoarena.v1.ArenaService/AdmitBot',
+            unoarena_dot_v1_dot_arena__pb2.AdmitBotRequest.SerializeToString,
+            unoarena_dot_v1_dot_arena__pb2.AdmitBotResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExtendDeadline(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/unoarena.v1.ArenaService/ExtendDeadline',
+            unoarena_dot_v1_dot_arena__pb2.ExtendDeadlineRequest.SerializeToString,
+            unoarena_dot_v1_dot_arena__pb2.ExtendDeadlineResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListEntries(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/unoarena.v1.ArenaService/ListEntries',
+            unoarena_dot_v1_dot_arena__pb2.ListEntriesRequest.SerializeToString,
+            unoarena_dot_v1_dot_arena__pb2.ListEntriesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -21,7 +21,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Account(_message.Message):
-    """A person's account."""
+    """A person's account, or a team's."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -32,21 +32,35 @@ class Account(_message.Message):
     DETAILS_FIELD_NUMBER: _builtins.int
     MAX_BOTS_FIELD_NUMBER: _builtins.int
     MAX_UPLOADS_FIELD_NUMBER: _builtins.int
+    GROUPS_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
+    MAX_CHALLENGE_GAMES_FIELD_NUMBER: _builtins.int
+    REVOKED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The name that their bots' names start with."""
     role: _builtins.str
-    """`author`, `organiser` or `admin`."""
+    """`author`, `organiser`, `admin` or `team`."""
     group: _builtins.str
-    """The roster's group, if any."""
+    """The first of `groups`, if any."""
     full_name: _builtins.str
     """The name as the roster wrote it."""
     max_bots: _builtins.int
     """How many bots it may have."""
     max_uploads: _builtins.int
     """How many new versions it may upload in 24 hours."""
+    team: _builtins.str
+    """The team that owns what it submits, if any."""
+    max_challenge_games: _builtins.int
+    """How many games its challenges may have in 24 hours."""
+    revoked: _builtins.bool
+    """Whether its tokens were revoked, so that its bots are not entered."""
     @_builtins.property
     def details(self) -> _containers.RepeatedCompositeFieldContainer[Global___Detail]:
         """The roster's other columns, in its order."""
+
+    @_builtins.property
+    def groups(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Every group that it is in."""
 
     def __init__(
         self,
@@ -58,14 +72,48 @@ class Account(_message.Message):
         details: _abc.Iterable[Global___Detail] | None = ...,
         max_bots: _builtins.int = ...,
         max_uploads: _builtins.int = ...,
+        groups: _abc.Iterable[_builtins.str] | None = ...,
+        team: _builtins.str = ...,
+        max_challenge_games: _builtins.int = ...,
+        revoked: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["details", b"details", "full_name", b"full_name", "group", b"group", "max_bots", b"max_bots", "max_uploads", b"max_uploads", "name", b"name", "role", b"role"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["details", b"details", "full_name", b"full_name", "group", b"group", "groups", b"groups", "max_bots", b"max_bots", "max_challenge_games", b"max_challenge_games", "max_uploads", b"max_uploads", "name", b"name", "revoked", b"revoked", "role", b"role", "team", b"team"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Account: _TypeAlias = Account  # noqa: Y015
+
+@_typing.final
+class SkippedRow(_message.Message):
+    """A row of a roster that made no account."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LINE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    line: _builtins.int
+    """Its line in the file."""
+    text: _builtins.str
+    """What it says."""
+    reason: _builtins.str
+    """Why it is not a student's."""
+    def __init__(
+        self,
+        *,
+        line: _builtins.int = ...,
+        text: _builtins.str = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["line", b"line", "reason", b"reason", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SkippedRow: _TypeAlias = SkippedRow  # noqa: Y015
 
 @_typing.final
 class Detail(_message.Message):
@@ -103,6 +151,7 @@ class BotSummary(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     ONLINE_FIELD_NUMBER: _builtins.int
     HOSTED_FIELD_NUMBER: _builtins.int
+    RETIRED_FIELD_NUMBER: _builtins.int
     bot: _builtins.str
     """`owner/name`, or a house bot's name."""
     version: _builtins.int
@@ -111,6 +160,8 @@ class BotSummary(_message.Message):
     """Whether the current version can play now. One that the arena hosts always can."""
     hosted: _builtins.bool
     """Whether the current version is an upload."""
+    retired: _builtins.bool
+    """Whether it was retired. It then has no current version."""
     def __init__(
         self,
         *,
@@ -118,10 +169,11 @@ class BotSummary(_message.Message):
         version: _builtins.int = ...,
         online: _builtins.bool = ...,
         hosted: _builtins.bool = ...,
+        retired: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "hosted", b"hosted", "online", b"online", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "hosted", b"hosted", "online", b"online", "retired", b"retired", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -161,7 +213,7 @@ class Version(_message.Message):
     hosted: _builtins.bool
     """Whether it is an upload."""
     state: _builtins.str
-    """`trial`, `ready` or `failed`."""
+    """`trial`, `ready`, `failed`, or `removed` with its author."""
     verdict: _builtins.str
     """The outcome of an upload's trial, in words."""
     current: _builtins.bool
@@ -507,6 +559,10 @@ class Standing(_message.Message):
     STAGE_GROUP_FIELD_NUMBER: _builtins.int
     SWISS_POINTS_FIELD_NUMBER: _builtins.int
     SHORT_GAMES_FIELD_NUMBER: _builtins.int
+    ELO_FIELD_NUMBER: _builtins.int
+    ELO_LOW_FIELD_NUMBER: _builtins.int
+    ELO_HIGH_FIELD_NUMBER: _builtins.int
+    LADDER_STATE_FIELD_NUMBER: _builtins.int
     place: _builtins.int
     """From 1; 0 for a yardstick, a disqualified bot, and everybody in a cancelled tournament."""
     bot: _builtins.str
@@ -549,6 +605,14 @@ class Standing(_message.Message):
     """Its points in the latest Swiss stage, in the overall standings; else 0."""
     short_games: _builtins.int
     """Games that it played against fewer opponents than a full table has."""
+    elo: _builtins.float
+    """In a ladder, its Elo against the other versions that are on it now. Unset until it has played."""
+    elo_low: _builtins.float
+    """The low end of that Elo's 95% interval."""
+    elo_high: _builtins.float
+    """The high end of that interval."""
+    ladder_state: _builtins.str
+    """In a ladder: `placing`, `settled`, `offline` or `over-budget`; empty for a yardstick."""
     @_builtins.property
     def received_at(self) -> _timestamp_pb2.Timestamp:
         """When the arena received the version."""
@@ -578,12 +642,27 @@ class Standing(_message.Message):
         stage_group: _builtins.str = ...,
         swiss_points: _builtins.float = ...,
         short_games: _builtins.int = ...,
+        elo: _builtins.float | None = ...,
+        elo_low: _builtins.float | None = ...,
+        elo_high: _builtins.float | None = ...,
+        ladder_state: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["received_at", b"received_at"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_elo", b"_elo", "_elo_high", b"_elo_high", "_elo_low", b"_elo_low", "elo", b"elo", "elo_high", b"elo_high", "elo_low", b"elo_low", "received_at", b"received_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "disqualified", b"disqualified", "fingerprint", b"fingerprint", "forfeits", b"forfeits", "games", b"games", "high", b"high", "hosted", b"hosted", "low", b"low", "place", b"place", "received_at", b"received_at", "short_games", b"short_games", "stage_group", b"stage_group", "strikes", b"strikes", "swiss_points", b"swiss_points", "too_close", b"too_close", "variant", b"variant", "version", b"version", "walkover_wins", b"walkover_wins", "walkovers", b"walkovers", "win_rate", b"win_rate", "wins", b"wins", "yardstick", b"yardstick"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_elo", b"_elo", "_elo_high", b"_elo_high", "_elo_low", b"_elo_low", "bot", b"bot", "disqualified", b"disqualified", "elo", b"elo", "elo_high", b"elo_high", "elo_low", b"elo_low", "fingerprint", b"fingerprint", "forfeits", b"forfeits", "games", b"games", "high", b"high", "hosted", b"hosted", "ladder_state", b"ladder_state", "low", b"low", "place", b"place", "received_at", b"received_at", "short_games", b"short_games", "stage_group", b"stage_group", "strikes", b"strikes", "swiss_points", b"swiss_points", "too_close", b"too_close", "variant", b"variant", "version", b"version", "walkover_wins", b"walkover_wins", "walkovers", b"walkovers", "win_rate", b"win_rate", "wins", b"wins", "yardstick", b"yardstick"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__elo: _TypeAlias = _typing.Literal["elo"]  # noqa: Y015
+    _WhichOneofArgType__elo: _TypeAlias = _typing.Literal["_elo", b"_elo"]  # noqa: Y015
+    _WhichOneofReturnType__elo_high: _TypeAlias = _typing.Literal["elo_high"]  # noqa: Y015
+    _WhichOneofArgType__elo_high: _TypeAlias = _typing.Literal["_elo_high", b"_elo_high"]  # noqa: Y015
+    _WhichOneofReturnType__elo_low: _TypeAlias = _typing.Literal["elo_low"]  # noqa: Y015
+    _WhichOneofArgType__elo_low: _TypeAlias = _typing.Literal["_elo_low", b"_elo_low"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__elo) -> _WhichOneofReturnType__elo | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__elo_high) -> _WhichOneofReturnType__elo_high | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__elo_low) -> _WhichOneofReturnType__elo_low | None: ...
 
 Global___Standing: _TypeAlias = Standing  # noqa: Y015
 
@@ -613,6 +692,8 @@ class Tournament(_message.Message):
     STANDINGS_FIELD_NUMBER: _builtins.int
     VARIANT_STANDINGS_FIELD_NUMBER: _builtins.int
     LATEST_RUN_FIELD_NUMBER: _builtins.int
+    LADDER_FIELD_NUMBER: _builtins.int
+    PRECISION_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """`friday/3` is the third run of the series `friday`."""
     state: _builtins.str
@@ -641,6 +722,10 @@ class Tournament(_message.Message):
     """A series' cron line and time zone; empty for a single tournament."""
     latest_run: _builtins.str
     """The name of a series' latest run, whose standings these are; empty if there is none."""
+    ladder: _builtins.bool
+    """Whether it is a ladder, which runs until it is ended."""
+    precision: _builtins.float
+    """The half-width in Elo that a ladder brings each version's interval to."""
     @_builtins.property
     def variants(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The variants' keys."""
@@ -688,14 +773,68 @@ class Tournament(_message.Message):
         standings: _abc.Iterable[Global___Standing] | None = ...,
         variant_standings: _abc.Iterable[Global___Standing] | None = ...,
         latest_run: _builtins.str = ...,
+        ladder: _builtins.bool = ...,
+        precision: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["finished_at", b"finished_at", "next_run", b"next_run", "started_at", b"started_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["decisions", b"decisions", "finished_at", b"finished_at", "games", b"games", "latest_run", b"latest_run", "name", b"name", "next_run", b"next_run", "note", b"note", "planned_games", b"planned_games", "schedule", b"schedule", "scoring", b"scoring", "seats", b"seats", "stage", b"stage", "standings", b"standings", "started_at", b"started_at", "state", b"state", "target", b"target", "variant_standings", b"variant_standings", "variants", b"variants", "waiting_for", b"waiting_for", "walkovers", b"walkovers"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decisions", b"decisions", "finished_at", b"finished_at", "games", b"games", "ladder", b"ladder", "latest_run", b"latest_run", "name", b"name", "next_run", b"next_run", "note", b"note", "planned_games", b"planned_games", "precision", b"precision", "schedule", b"schedule", "scoring", b"scoring", "seats", b"seats", "stage", b"stage", "standings", b"standings", "started_at", b"started_at", "state", b"state", "target", b"target", "variant_standings", b"variant_standings", "variants", b"variants", "waiting_for", b"waiting_for", "walkovers", b"walkovers"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Tournament: _TypeAlias = Tournament  # noqa: Y015
+
+@_typing.final
+class Entry(_message.Message):
+    """Whether one person is in one tournament."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    AUTHOR_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
+    VERSIONS_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    DEADLINE_FIELD_NUMBER: _builtins.int
+    tournament: _builtins.str
+    """The tournament's name."""
+    author: _builtins.str
+    """The account's name."""
+    team: _builtins.str
+    """Their team, if they have one."""
+    reason: _builtins.str
+    """Why there is none: `late`, `failed-trial`, `connected-only`, `nothing-submitted`,
+    `house-imports`, `on-trial`, `retired`, `revoked` or `not-invited`. Empty if they are in.
+    """
+    note: _builtins.str
+    """The same in words, and why a newer version is not the one that plays."""
+    @_builtins.property
+    def versions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The versions that play for them, such as `ada/sly@3`: their team's, or else their own."""
+
+    @_builtins.property
+    def deadline(self) -> _timestamp_pb2.Timestamp:
+        """Their own deadline, with any extension. Unset if there is none."""
+
+    def __init__(
+        self,
+        *,
+        tournament: _builtins.str = ...,
+        author: _builtins.str = ...,
+        team: _builtins.str = ...,
+        versions: _abc.Iterable[_builtins.str] | None = ...,
+        reason: _builtins.str = ...,
+        note: _builtins.str = ...,
+        deadline: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author", b"author", "deadline", b"deadline", "note", b"note", "reason", b"reason", "team", b"team", "tournament", b"tournament", "versions", b"versions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Entry: _TypeAlias = Entry  # noqa: Y015
 
 @_typing.final
 class Estimate(_message.Message):
@@ -711,6 +850,10 @@ class Estimate(_message.Message):
     SLOWEST_SECONDS_FIELD_NUMBER: _builtins.int
     UNMEASURED_FIELD_NUMBER: _builtins.int
     LEFT_OUT_FIELD_NUMBER: _builtins.int
+    STARTS_FIELD_NUMBER: _builtins.int
+    ENTRY_DEADLINE_FIELD_NUMBER: _builtins.int
+    TIMEZONE_FIELD_NUMBER: _builtins.int
+    LADDER_FIELD_NUMBER: _builtins.int
     entrants: _builtins.int
     """Bots that would be entered now."""
     matches: _builtins.int
@@ -723,6 +866,10 @@ class Estimate(_message.Message):
     """The slowest bot; empty if none has been measured."""
     slowest_seconds: _builtins.float
     """Its mean time for a decision."""
+    timezone: _builtins.str
+    """The file's time zone, such as `Europe/Berlin`."""
+    ladder: _builtins.bool
+    """Whether it is a ladder. The size is then that of placing the bots that there are now."""
     @_builtins.property
     def unmeasured(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Bots that have not played yet, and are taken to be quick."""
@@ -730,6 +877,14 @@ class Estimate(_message.Message):
     @_builtins.property
     def left_out(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Bots that would be left out now, having no version that may play."""
+
+    @_builtins.property
+    def starts(self) -> _containers.RepeatedCompositeFieldContainer[_timestamp_pb2.Timestamp]:
+        """When it would start; for a series, its next few runs."""
+
+    @_builtins.property
+    def entry_deadline(self) -> _timestamp_pb2.Timestamp:
+        """When entries would close. Unset if they close at each start, or never."""
 
     def __init__(
         self,
@@ -742,10 +897,14 @@ class Estimate(_message.Message):
         slowest_seconds: _builtins.float = ...,
         unmeasured: _abc.Iterable[_builtins.str] | None = ...,
         left_out: _abc.Iterable[_builtins.str] | None = ...,
+        starts: _abc.Iterable[_timestamp_pb2.Timestamp] | None = ...,
+        entry_deadline: _timestamp_pb2.Timestamp | None = ...,
+        timezone: _builtins.str = ...,
+        ladder: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["entry_deadline", b"entry_deadline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["entrants", b"entrants", "games", b"games", "left_out", b"left_out", "matches", b"matches", "seconds", b"seconds", "slowest", b"slowest", "slowest_seconds", b"slowest_seconds", "unmeasured", b"unmeasured"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entrants", b"entrants", "entry_deadline", b"entry_deadline", "games", b"games", "ladder", b"ladder", "left_out", b"left_out", "matches", b"matches", "seconds", b"seconds", "slowest", b"slowest", "slowest_seconds", b"slowest_seconds", "starts", b"starts", "timezone", b"timezone", "unmeasured", b"unmeasured"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -24,8 +24,8 @@ def concerning(name: str) -> ColumnElement[bool]:
     spellings = {printable(name.strip())}
     with contextlib.suppress(InvalidInputError):
         spellings.add("/".join(map(account_name, name.split("/", 1))))
-    # These are done to a tournament, and their detail starts with the bot.
-    to_an_entrant = AuditEntry.action.in_(("grant", "disqualify"))
+    # These are done to a tournament, and their detail starts with the bot or its author.
+    to_an_entrant = AuditEntry.action.in_(("grant", "admit", "extend", "disqualify"))
     found = []
     for each in spellings:
         found.append(func.lower(AuditEntry.subject) == func.lower(each))

@@ -36,7 +36,7 @@ def enrol(
         )
     done = Enrolment()
     for row in rows:
-        account = known.get(row.account) or users.new(row.account, "author", "", request_id)
+        account = known.get(row.account) or users.new(row.account, "author", [], request_id)
         changed = _describe(account, row)
         if row.account not in known or (request_id and account.request_id == request_id):
             done.created.append(account)
@@ -59,7 +59,7 @@ def _describe(account: Account, row: RosterRow) -> bool:
     headed = {column_key(column): column for column, _ in account.details}
     cells = {headed.get(column_key(column), column): cell for column, cell in row.details.items()}
     details = [list(pair) for pair in (dict(account.details) | cells).items()]
-    before = account.full_name, account.group_name, account.details
-    after = row.name, row.group or account.group_name, details
-    account.full_name, account.group_name, account.details = after
+    before = account.full_name, account.groups, account.details
+    after = row.name, [row.group] if row.group else account.groups, details
+    account.full_name, account.groups, account.details = after
     return before != after

@@ -8,8 +8,8 @@ import time
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import and_, delete, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import and_, delete, func, select, update
+from sqlalchemy.orm import Session, aliased
 
 from unoarena_server.store.clock import database_now, database_time
 from unoarena_server.store.database import Database
@@ -32,6 +32,15 @@ _HAS_EXPIRED = and_(
     has_run_for(SHORT_LIFE / 2),
 )
 _STILL_THERE = select(Token.id).where(among(Token.id, parameter="ids"))
+_TEAM = aliased(Account)
+_CALLER = (
+    select(Token.id, Account.id, func.coalesce(Account.name, ""), func.coalesce(Account.role, ""))
+    .add_columns(Token.version_id, _TEAM.id, func.coalesce(_TEAM.name, ""))
+    .select_from(Token)
+    .outerjoin(Account, Account.id == Token.account_id)
+    .outerjoin(_TEAM, _TEAM.id == Account.team_id)
+    .where(~_HAS_EXPIRED)
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,14 @@ class Caller:
     role: str = ""
     version: int | None = None
     """For a sandbox, the only version that it may play as."""
+    team: int | None = None
+    team_name: str = ""
+
+    @property
+    def owners(self) -> dict[str, int]:
+        """The accounts whose bots are the caller's, by name. A new bot goes to the first."""
+        both = (self.team_name, self.team), (self.name, self.account)
+        return {name: key for name, key in both if key is not None}
 
     @property
     def is_arena(self) -> bool:
@@ -87,10 +104,8 @@ def forget_expired(session: Session) -> None:
 
 
 def find(session: Session, token: str) -> Caller | None:
-    query = select(Token.id, Account.id, Account.name, Account.role, Token.version_id)
-    query = query.select_from(Token).outerjoin(Account)
-    row = session.execute(query.where(Token.digest == _digest(token), ~_HAS_EXPIRED)).first()
-    return row and Caller(row[0], row[1], row[2] or "", row[3] or "", row[4])
+    row = session.execute(_CALLER.where(Token.digest == _digest(token))).first()
+    return Caller(*row) if row else None
 
 
 def ended(session: Session, tokens: set[int]) -> set[int]:

@@ -6,15 +6,15 @@ from unoarena import records
 from unoarena._core.text import printable
 from unoarena.errors import ConflictError, LimitError
 from unoarena.v1 import arena_pb2 as pb
-from unoarena_server.accounts import audit, tokens, users
-from unoarena_server.accounts.enrolment import enrol
-from unoarena_server.accounts.roster import read_roster
+from unoarena_server.accounts import audit, teams, users
 from unoarena_server.accounts.users import to_record
 from unoarena_server.api.calls import Call, Reply, handles, page, page_size, page_start
+from unoarena_server.people import removal, renaming
 from unoarena_server.store.models import Account, AuditEntry
 from unoarena_server.validation.names import account_name, check_name
 
 MAX_QUOTA = 10_000
+MAX_QUOTAS = {"max_bots": MAX_QUOTA, "max_uploads": MAX_QUOTA, "max_challenge_games": 10_000_000}
 
 
 def _group(text: str) -> str:
@@ -45,25 +45,12 @@ def create_account(call: Call, request: pb.CreateAccountRequest) -> Reply:
         return {"account": to_record(account), "token": token, "server": call.server}
 
 
-@handles("ImportRoster", "organiser")
-def import_roster(call: Call, request: pb.ImportRosterRequest) -> Reply:
-    rows = read_roster(request.roster)
-    with call.database.write() as session:
-        done = enrol(session, call.caller, rows, call.request_key(request.request_id))
-    return {
-        "created": [to_record(account) for account in done.created],
-        "tokens": done.tokens,
-        "updated": done.updated,
-        "unchanged": len(rows) - len(done.created) - len(done.updated),
-        "server": call.server,
-    }
-
-
 @handles("ListAccounts", "organiser")
 def list_accounts(call: Call, request: pb.ListAccountsRequest) -> Reply:
     size, (start,) = page_size(request), page_start(request)
     with call.database.read() as session:
-        rows = session.scalars(select(Account).order_by(Account.name).offset(start).limit(size))
+        listed = select(Account).where(~Account.removed).order_by(Account.name)
+        rows = session.scalars(listed.offset(start).limit(size)).all()
         return page("accounts", [to_record(row) for row in rows], size, start + size)
 
 
@@ -74,17 +61,36 @@ def update_account(call: Call, request: pb.UpdateAccountRequest) -> Reply:
         users.check_may_manage(call.caller, account.role)
         if request.HasField("role"):
             users.set_role(session, call.caller, account, users.check_role(request.role))
-        if request.HasField("group"):
-            account.group_name = _group(request.group)
-            audit.record(session, call.caller, "set-group", account.name, account.group_name)
+        if request.HasField("group") or request.add_groups:
+            kept = [request.group] if request.HasField("group") else account.groups
+            users.set_groups(session, call.caller, account, [*kept, *request.add_groups])
+        if request.HasField("team"):
+            teams.join(session, call.caller, account, request.team)
         for field, quota in request.ListFields():
-            if field.name in ("max_bots", "max_uploads"):
-                if quota > MAX_QUOTA:
-                    raise LimitError(f"A quota is {MAX_QUOTA:,} at most.")
+            if most := MAX_QUOTAS.get(field.name):
+                if quota > most:
+                    raise LimitError(f"A quota is {most:,} at most.")
                 setattr(account, field.name, quota)
                 detail = f"{field.name} {quota}"
                 audit.record(session, call.caller, "set-quota", account.name, detail)
         return {"account": to_record(account)}
+
+
+@handles("RenameAccount", "organiser")
+def rename_account(call: Call, request: pb.RenameAccountRequest) -> Reply:
+    with call.database.write() as session:
+        account = users.find(session, request.name)
+        users.check_may_manage(call.caller, account.role)
+        renaming.rename(session, call.caller, account, request.new_name)
+        return {"account": to_record(account)}
+
+
+@handles("RemoveAccount", "organiser")
+def remove_account(call: Call, request: pb.RemoveAccountRequest) -> Reply:
+    with call.database.write() as session:
+        account = users.find(session, request.name)
+        users.check_may_manage(call.caller, account.role)
+        return {"placeholder": removal.remove(session, call.caller, account)}
 
 
 @handles("RenewToken", "author")
@@ -110,7 +116,7 @@ def revoke_tokens(call: Call, request: pb.RevokeTokensRequest) -> Reply:
             raise ConflictError(
                 "That would lock you out. To replace your own token, run: unoarena user renew"
             )
-        tokens.revoke_all(session, account.id)
+        users.revoke(session, account)
         audit.record(session, call.caller, "revoke-tokens", account.name)
     return {}
 

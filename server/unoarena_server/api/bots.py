@@ -8,12 +8,13 @@ from sqlalchemy.orm import Session
 from unoarena import records
 from unoarena._core.states import VersionState
 from unoarena._core.uploads import archive
-from unoarena.errors import ConflictError, NotFoundError, PermissionDeniedError
+from unoarena.errors import ConflictError, InvalidInputError, NotFoundError, PermissionDeniedError
 from unoarena.v1 import arena_pb2 as pb
 from unoarena_server.accounts import audit
 from unoarena_server.accounts.tokens import Caller
 from unoarena_server.api.calls import Call, Reply, handles, page, page_size, page_start
 from unoarena_server.bots import descriptions, registry, uploads
+from unoarena_server.bots.house_imports import imports_house_bots
 from unoarena_server.runtime import processes
 from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.store.clock import database_now
@@ -26,8 +27,8 @@ _MOST_VERSIONS_A_PAGE = 50
 def _find(session: Session, caller: Caller, text: str, others: str) -> tuple[Bot, int | None]:
     """A bot of the caller's own, or anybody's if the caller has the role `others`."""
     name, number = registry.split_version(text)
-    bot = registry.find(session, name, caller.name)
-    if bot.owner_id != caller.account and not caller.at_least(others):
+    bot = registry.find(session, name, caller.owners)
+    if bot.owner_id not in caller.owners.values() and not caller.at_least(others):
         raise PermissionDeniedError(
             f"{bot.name} is not your bot. Only its author or an {others} may."
         )
@@ -83,6 +84,7 @@ def submit_bot(call: Call, request: pb.SubmitBotRequest) -> Reply:
     with call.database.read() as session:
         needs = uploads.find_needs(session, name, manifest)
     data, digest = archive.as_stored(request.archive, manifest), manifest.digest
+    from_the_house = imports_house_bots(manifest.contents)
     with call.database.write() as session:
         if problem := processes.sandbox_problem(session):
             raise ConflictError(
@@ -94,7 +96,8 @@ def submit_bot(call: Call, request: pb.SubmitBotRequest) -> Reply:
         version = registry.lookup_version(session, bot, digest, hosted=True)
         received_at = now
         if version is None:
-            version = uploads.store(session, call.caller, bot, data, digest, now)
+            version = uploads.store(session, bot, data, digest, now)
+            version.imports_house_bots = from_the_house
             trials.create(session, bot, version)
         elif trials.retry(session, call.caller, bot, version):
             received_at = version.received_at
@@ -111,6 +114,8 @@ def retry_trial(call: Call, request: pb.RetryTrialRequest) -> Reply:
         version = _upload(session, bot, number)
         if version is None or not version.hosted:
             raise ConflictError(f"{request.version} is not an upload, and so has no trial.")
+        if version.state == VersionState.REMOVED:
+            registry.check_ready(bot, version)
         if version.state == VersionState.READY:
             raise ConflictError(
                 f"{bot.name}@{version.number} has passed its trial. Name a version that failed. "
@@ -126,9 +131,28 @@ def use_version(call: Call, request: pb.UseVersionRequest) -> Reply:
         bot, number = _find(session, call.caller, request.version, "admin")
         version = registry.find_version(session, bot, number)
         registry.check_ready(bot, version)
+        if bot.retired:
+            registry.check_place(session, bot)
         registry.choose(session, bot, version)
         audit.record(session, call.caller, "use", bot.name, f"version {version.number}")
         return {"version": _describe(session, bot, version)}
+
+
+@handles("RetireBot", "author")
+def retire_bot(call: Call, request: pb.RetireBotRequest) -> Reply:
+    with call.database.write() as session:
+        bot, number = _find(session, call.caller, request.bot, "organiser")
+        if bot.owner_id is None:
+            raise ConflictError(f"{bot.name} is a house bot. Leave it out of your files instead.")
+        if number is not None:
+            raise InvalidInputError(
+                f"A bot retires with all its versions: name it as {bot.name}. To go back to an "
+                "earlier version, run: unoarena bot use NAME@2"
+            )
+        if not bot.retired:
+            registry.retire(session, bot)
+            audit.record(session, call.caller, "retire", bot.name)
+        return {"bot": descriptions.summary(bot, None, descriptions.Online(session))}
 
 
 @handles("ListOutput", "author")
@@ -149,7 +173,10 @@ def list_output(call: Call, request: pb.ListOutputRequest) -> Reply:
 def get_source(call: Call, request: pb.GetSourceRequest) -> Reply:
     with call.database.read() as session:
         bot, number = _find(session, call.caller, request.version, "organiser")
-        upload = session.get(Upload, registry.find_version(session, bot, number).id)
+        version = registry.find_version(session, bot, number)
+        upload = session.get(Upload, version.id)
+        if version.state == VersionState.REMOVED:
+            raise NotFoundError(f"The code of {request.version} was removed with its author.")
         if upload is None:
             raise NotFoundError(
                 f"{request.version} played from its author's machine, not as an upload."

@@ -50,8 +50,8 @@ def list_ratings(call: Call, request: pb.ListRatingsRequest) -> Reply:
 def compare_bots(call: Call, request: pb.CompareBotsRequest) -> Reply:
     with call.database.read() as session:
         first, second = (
-            registry.find_version(session, registry.find(session, name, call.caller.name), number)
-            for name, number in map(registry.split_version, (request.first, request.second))
+            registry.resolve(session, text, call.caller.owners)[1]
+            for text in (request.first, request.second)
         )
         found = comparison.compare(session, first, second, *_in_pools(session, request))
     return {"comparison": found}

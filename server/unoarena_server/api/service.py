@@ -11,7 +11,13 @@ from unoarena._core.text import MAX_FILE_BYTES
 from unoarena.errors import InvalidInputError, LimitError, PermissionDeniedError, UnoArenaError
 from unoarena.v1 import arena_pb2 as pb
 from unoarena_server.accounts.tokens import Caller
-from unoarena_server.api import accounts, bots, results, tournaments  # noqa: F401 (they register)
+from unoarena_server.api import (  # noqa: F401 (they register)
+    accounts,
+    bots,
+    results,
+    rosters,
+    tournaments,
+)
 from unoarena_server.api.calls import HANDLERS, Call
 from unoarena_server.api.gate import Context, Gate, refuse
 from unoarena_server.runtime.settings import Settings
@@ -77,11 +83,13 @@ def _parse(kind: type[Message], data: bytes) -> Message:
 
 def _check_texts(request: Message) -> None:
     for field, value in request.ListFields():
-        if isinstance(value, str):
+        if field.type != field.TYPE_STRING:
+            continue
+        for text in value if field.is_repeated else [value]:
             limit = MAX_FILE_BYTES if field.name == "file" else MAX_TEXT
-            if len(value) > limit:
+            if len(text) > limit:
                 raise LimitError(
-                    f"The {field.name} has {len(value):,} characters; the limit is {limit:,}."
+                    f"The {field.name} has {len(text):,} characters; the limit is {limit:,}."
                 )
-            if "\0" in value:
+            if "\0" in text:
                 raise InvalidInputError(f"The {field.name} holds a NUL character. Remove it.")

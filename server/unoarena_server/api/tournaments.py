@@ -10,9 +10,24 @@ from unoarena_server.bots import registry
 from unoarena_server.ratings import refit
 from unoarena_server.store.clock import database_now
 from unoarena_server.store.lists import among
-from unoarena_server.store.models import Entrant, Match, Player, Tournament, TournamentKind
+from unoarena_server.store.models import (
+    UNLISTED,
+    Entrant,
+    Match,
+    Player,
+    Tournament,
+)
 from unoarena_server.tournaments.file.parsing import parse_spec
-from unoarena_server.tournaments.lifecycle import control, corrections, creation, lookup, standings
+from unoarena_server.tournaments.lifecycle import (
+    challenges,
+    control,
+    corrections,
+    creation,
+    entry_list,
+    latecomers,
+    lookup,
+    standings,
+)
 from unoarena_server.tournaments.lifecycle.estimate import estimate
 
 
@@ -52,6 +67,21 @@ def update_tournament(call: Call, request: pb.UpdateTournamentRequest) -> Reply:
         return {"tournament": lookup.to_record(session, call.caller, updated)}
 
 
+@handles("CreateChallenge", "author")
+def create_challenge(call: Call, request: pb.CreateChallengeRequest) -> Reply:
+    terms = challenges.Terms(
+        request.bot,
+        request.rivals,
+        request.games,
+        request.variant or "wilderness",
+        request.scoring.lower() or "round",
+        request.target or 500,
+    )
+    with call.database.write() as session:
+        made = challenges.create(session, call.caller, terms, call.request_key(request.request_id))
+        return {"tournament": lookup.to_record(session, call.caller, made)}
+
+
 def _show(call: Call, name: str) -> Reply:
     with call.database.read() as session:
         tournament = lookup.find(session, name)
@@ -69,9 +99,7 @@ def get_tournament(call: Call, request: pb.GetTournamentRequest) -> Reply:
 def list_tournaments(call: Call, request: pb.ListTournamentsRequest) -> Reply:
     size, (before,) = page_size(request), page_start(request)
     query = (
-        select(Tournament)
-        .where(Tournament.kind != TournamentKind.TRIAL)
-        .order_by(Tournament.id.desc())
+        select(Tournament).where(Tournament.kind.not_in(UNLISTED)).order_by(Tournament.id.desc())
     )
     if before:
         query = query.where(Tournament.id < before)
@@ -86,7 +114,8 @@ def _bring_up_to_date(call: Call, tournament: int) -> None:
     with call.database.read() as session:
         own = lookup.pools_of(session, tournament)
         stale = own.intersection(refit.stale_pools(session))
-    if own:
+        is_ladder = lookup.spec_of(row := session.get_one(Tournament, tournament)).is_ladder
+    if own or (is_ladder and row.started_at):
         refit.refit(call.database, stale, settled=True)
         standings.refresh(call.database, tournament)
 
@@ -132,6 +161,31 @@ def grant_version(call: Call, request: pb.GrantVersionRequest) -> Reply:
     return _show(call, tournament.name)
 
 
+@handles("AdmitBot", "organiser")
+def admit_bot(call: Call, request: pb.AdmitBotRequest) -> Reply:
+    with call.database.write() as session:
+        tournament = lookup.find_played(session, request.tournament)
+        latecomers.admit(session, call.caller, tournament, request.bot)
+    _bring_up_to_date(call, tournament.id)
+    return _show(call, tournament.name)
+
+
+@handles("ExtendDeadline", "organiser")
+def extend_deadline(call: Call, request: pb.ExtendDeadlineRequest) -> Reply:
+    with call.database.write() as session:
+        tournament = lookup.find(session, request.tournament)
+        latecomers.extend(session, call.caller, tournament, request.name, request.until)
+    return _show(call, tournament.name)
+
+
+@handles("ListEntries", "author")
+def list_entries(call: Call, request: pb.ListEntriesRequest) -> Reply:
+    size, (start,) = page_size(request), page_start(request)
+    with call.database.read() as session:
+        rows = entry_list.for_reader(session, call.caller, request.tournament)
+    return page("entries", rows[start : start + size], size, start + size)
+
+
 @handles("RepeatMatches", "organiser")
 def repeat_matches(call: Call, request: pb.RepeatMatchesRequest) -> Reply:
     with call.database.write() as session:
@@ -150,7 +204,7 @@ def list_matches(call: Call, request: pb.ListMatchesRequest) -> Reply:
         tournament = lookup.find_played(session, request.tournament)
         query = select(Match).where(Match.tournament_id == tournament.id, Match.id > after)
         if request.bot:
-            bot = registry.find(session, registry.split_version(request.bot)[0], call.caller.name)
+            bot = registry.find(session, registry.split_version(request.bot)[0], call.caller.owners)
             its_own = select(Player.match_id).join(Entrant)
             query = query.where(
                 Match.id.in_(its_own.filter_by(tournament_id=tournament.id, bot_id=bot.id))

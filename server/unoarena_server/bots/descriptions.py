@@ -1,6 +1,6 @@
 """Describing bots and versions."""
 
-from sqlalchemy import and_, select
+from sqlalchemy import and_, exists, select
 from sqlalchemy.orm import Session
 
 from unoarena import records
@@ -10,15 +10,19 @@ from unoarena_server.ratings import leaderboard
 from unoarena_server.runtime import processes
 from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.store.models import (
+    IS_ENTERED,
+    UNLISTED,
+    Account,
     Bot,
     Entrant,
     Game,
     Player,
     Strike,
     Tournament,
-    TournamentKind,
     Version,
 )
+
+NOT_REMOVED = ~exists().where(Account.id == Bot.owner_id, Account.removed)
 
 _RECENT = 5
 
@@ -46,22 +50,25 @@ def summaries(
     online = Online(session)
     current = and_(Version.bot_id == Bot.id, leaderboard.IS_CURRENT)
     query = select(Bot, Version).outerjoin(Version, current).order_by(Bot.name)
-    return [
-        records.BotSummary(
-            bot=bot.name,
-            version=bot.current,
-            online=bool(version) and version in online,
-            hosted=bool(version) and version.hosted,
-        )
-        for bot, version in session.execute(query.offset(offset).limit(limit))
-    ]
+    rows = session.execute(query.where(NOT_REMOVED).offset(offset).limit(limit))
+    return [summary(bot, version, online) for bot, version in rows]
+
+
+def summary(bot: Bot, current: Version | None, online: Online) -> records.BotSummary:
+    return records.BotSummary(
+        bot=bot.name,
+        version=bot.current,
+        online=current is not None and current in online,
+        hosted=current is not None and current.hosted,
+        retired=bot.retired,
+    )
 
 
 def describe(session: Session, bot: Bot, version: Version, online: Online) -> records.Version:
     """Tracebacks are among the details, so this is for the bot's author and organisers."""
     needing = select(Tournament.name).join(Entrant).where(Entrant.version_id == version.id)
     needing = needing.where(
-        Tournament.state.in_(UNFINISHED), Tournament.kind == TournamentKind.TOURNAMENT
+        Tournament.state.in_(UNFINISHED), Tournament.kind.not_in(UNLISTED), IS_ENTERED
     )
     trial = session.scalar(select(Tournament).filter_by(name=registry.trial_name(bot, version)))
     return records.Version(

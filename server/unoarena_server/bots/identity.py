@@ -49,7 +49,8 @@ def identify(database: Database, caller: Caller, hello: play_pb2.Hello) -> Ident
         bot = own_bot(session, caller, hello.bot)
         known = lookup_version(session, bot, fingerprint, hosted=False)
         version = known or add_version(session, bot, fingerprint, hosted=False)
-        if not known or not (hello.reconnecting or _chosen_last(session, bot) == version.id):
+        in_use = not bot.retired and _chosen_last(session, bot) == version.id
+        if not known or not (hello.reconnecting or in_use):
             choose(session, bot, version)
         return Identified(version.id, bot.name, version.number)
 

@@ -1,10 +1,10 @@
 """Bots and their versions: finding them, adding them, and which one is current."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
-from sqlalchemy import func, select, update
+from sqlalchemy import ColumnElement, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from unoarena._core.states import VersionState
@@ -18,6 +18,7 @@ from unoarena.errors import (
 )
 from unoarena_server.accounts.tokens import Caller
 from unoarena_server.store.clock import database_now
+from unoarena_server.store.ladders import wake_ladders
 from unoarena_server.store.lists import among
 from unoarena_server.store.models import Account, Bot, Selection, Version
 from unoarena_server.validation.names import check_name, unknown_name
@@ -27,6 +28,15 @@ MAX_VERSIONS = 10_000
 # Raise a house bot's number here when its play changes, and it is rated afresh. The anchor of all
 # ratings is `random`, which never changes.
 HOUSE_EDITIONS = dict.fromkeys(HOUSE_BOTS, "1")
+
+_NOT_READY = {
+    VersionState.TRIAL: "is still on trial",
+    VersionState.FAILED: "failed its trial",
+    VersionState.REMOVED: "was removed with its author",
+}
+_HOLDS_A_PLACE = ~Bot.retired & exists().where(
+    Version.bot_id == Bot.id, Version.state != VersionState.FAILED
+)
 
 
 def split_version(text: str) -> tuple[str, int | None]:
@@ -42,13 +52,19 @@ def lookup(session: Session, name: str) -> Bot | None:
     return session.scalar(select(Bot).where(Bot.name == name))
 
 
-def find(session: Session, name: str, owner: str = "") -> Bot:
-    """A bot by its checked name. One without an owner's is first looked for among `owner`'s."""
-    bot = (lookup(session, f"{owner}/{name}") if owner else None) or lookup(session, name)
-    if bot is None:
-        known = session.scalars(select(Bot.name).limit(5000))
-        raise NotFoundError(unknown_name("bot", name, known))
-    return bot
+def find(session: Session, name: str, owners: Iterable[str] = ()) -> Bot:
+    """A bot by its checked name. One without an owner's is first looked for among `owners`'."""
+    for each in (*(f"{owner}/{name}" for owner in owners), name):
+        if bot := lookup(session, each):
+            return bot
+    raise NotFoundError(unknown_name("bot", name, session.scalars(select(Bot.name).limit(5000))))
+
+
+def resolve(session: Session, text: str, owners: Iterable[str] = ()) -> tuple[Bot, Version]:
+    """From `ada/sly@3`, or from `ada/sly` for its current version."""
+    name, number = split_version(text)
+    bot = find(session, name, owners)
+    return bot, find_version(session, bot, number)
 
 
 def find_version(session: Session, bot: Bot, number: int | None) -> Version:
@@ -56,14 +72,15 @@ def find_version(session: Session, bot: Bot, number: int | None) -> Version:
     wanted = bot.current if number is None else number
     version = session.scalar(select(Version).filter_by(bot_id=bot.id, number=wanted))
     if version is None:
+        if number is None and bot.retired:
+            raise NotFoundError(f"{bot.name} is retired, and so has no current version.")
         which = "that has passed its trial" if number is None else str(number)
         raise NotFoundError(f"{bot.name} has no version {which}. See: unoarena bot show {bot.name}")
     return version
 
 
 def check_ready(bot: Bot, version: Version) -> None:
-    if version.state != VersionState.READY:
-        why = "is still on trial" if version.state == VersionState.TRIAL else "failed its trial"
+    if why := _NOT_READY.get(version.state):
         raise ConflictError(f"{bot.name}@{version.number} {why}. Choose another version.")
 
 
@@ -73,29 +90,37 @@ def trial_name(bot: Bot, version: Version) -> str:
 
 
 def own_name(caller: Caller, name: str) -> str:
-    """The full name of one of the caller's bots."""
-    owner, slash, short = name.rpartition("/")
-    if slash and check_name(owner, "account") != caller.name:
-        raise PermissionDeniedError(f"You are {caller.name}, and cannot enter a bot of {owner}'s.")
-    return f"{caller.name}/{check_name(short, 'bot')}"
+    """The full name of one of the caller's bots. Without an owner's, it is their team's."""
+    given, slash, short = name.rpartition("/")
+    owner = check_name(given, "account") if slash else next(iter(caller.owners))
+    if owner not in caller.owners:
+        raise PermissionDeniedError(f"You are {caller.name}, and cannot enter a bot of {given}'s.")
+    return f"{owner}/{check_name(short, 'bot')}"
 
 
 def own_bot(session: Session, caller: Caller, name: str) -> Bot:
-    """The caller's bot of this name, made if it is new."""
+    """The caller's bot of this name, made if it is new. It has a place in its owner's quota."""
     full_name = own_name(caller, name)
-    bot = lookup(session, full_name)
-    if bot is None:
-        quota = session.get_one(Account, caller.account).max_bots
-        owned = select(func.count()).where(Bot.owner_id == caller.account)
-        if (session.scalar(owned) or 0) >= quota:
-            raise LimitError(
-                f"You have reached your quota of {quota} bots. Use the name of one of them, "
-                "or ask an organiser to raise it."
-            )
-        bot = Bot(name=full_name, owner_id=caller.account)
-        session.add(bot)
-        session.flush()
+    owner, _, _ = full_name.partition("/")
+    if session.scalar(select(Account.name).filter_by(id=caller.owners[owner])) != owner:
+        raise ConflictError(f"{owner} has just been renamed or removed. Try again.")
+    bot = lookup(session, full_name) or Bot(name=full_name, owner_id=caller.owners[owner])
+    check_place(session, bot)
+    session.add(bot)
+    session.flush()
     return bot
+
+
+def check_place(session: Session, bot: Bot) -> None:
+    """Before a bot is given a version that may play."""
+    held = session.scalars(select(Bot.id).where(Bot.owner_id == bot.owner_id, _HOLDS_A_PLACE)).all()
+    if bot.id not in held and len(held) >= (
+        quota := session.get_one(Account, bot.owner_id).max_bots
+    ):
+        raise LimitError(
+            f"You have reached your quota of {quota} bots. Use the name of one of them, retire one "
+            "with `unoarena bot retire NAME`, or ask an organiser to raise it."
+        )
 
 
 def lookup_version(session: Session, bot: Bot, fingerprint: str, hosted: bool) -> Version | None:
@@ -122,6 +147,13 @@ def choose(session: Session, bot: Bot, version: Version, time: datetime | None =
     time = time or database_now(session)
     backdate_selections(session, time, bot)
     session.add(Selection(version_id=version.id, time=time))
+    bot.retired = False
+    update_current(session, bot)
+
+
+def retire(session: Session, bot: Bot) -> None:
+    """Until `choose` brings it back."""
+    bot.retired = True
     update_current(session, bot)
 
 
@@ -139,26 +171,24 @@ def backdate_selections(session: Session, now: datetime, bot: Bot | None = None)
 
 def update_current(session: Session, bot: Bot) -> None:
     chosen = chosen_by(session, [bot.id], None, states=(VersionState.READY,)).get(bot.id)
-    bot.current = chosen[0].number if chosen else 0
+    bot.current = chosen[0].number if chosen and not bot.retired else 0
+    wake_ladders(session)
 
 
 def chosen_by(
     session: Session,
     bots: Collection[int],
     deadline: datetime | None,
-    *,
+    *conditions: ColumnElement[bool],
     states: Collection[VersionState],
-    hosted_only: bool = False,
 ) -> dict[int, tuple[Version, datetime]]:
     """For each bot, the version in one of `states` that was chosen last by a deadline, and when."""
     latest = func.max(Selection.time)
     query = select(Version, latest).join(Selection).group_by(Version.id)
     query = query.order_by(latest, func.max(Selection.id))
-    query = query.where(among(Version.bot_id, bots), among(Version.state, states))
+    query = query.where(among(Version.bot_id, bots), among(Version.state, states), *conditions)
     if deadline:
         query = query.where(Selection.time <= deadline)
-    if hosted_only:
-        query = query.where(Version.hosted)
     return {version.bot_id: (version, time) for version, time in session.execute(query)}
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from unoarena._core.address import Address
 from unoarena._core.login import write_private
 from unoarena_server.accounts import users
-from unoarena_server.bots import registry
+from unoarena_server.bots import registry, uploads
 from unoarena_server.runtime import tls
 from unoarena_server.runtime.settings import (
     Settings,
@@ -25,6 +25,7 @@ def prepare(settings: Settings) -> None:
         schema.upgrade(database)
     with database.write() as session:
         registry.register_house_bots(session)
+    uploads.look_for_house_imports(database)
     database.engine.dispose()
 
 

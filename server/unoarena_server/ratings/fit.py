@@ -4,7 +4,6 @@ A version of strength s wins a game with a chance in proportion to exp(s). Newto
 the likeliest strengths, and the curvature there gives the intervals.
 """
 
-import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain
@@ -15,14 +14,13 @@ from numpy.typing import NDArray
 
 from unoarena._core.elo import ANCHOR_ELO
 from unoarena_server.ratings.dense import DenseMatrix
-from unoarena_server.ratings.intervals import Z95
+from unoarena_server.ratings.intervals import ELO_PER_STRENGTH, Z95
 
 PRIOR_SPREAD = 400.0  # In Elo: the standard deviation of a version around its field's mean.
 MOST_DENSE = 1100
 """Above this many versions, leaves apart, the matrix is sparse. The largest tournament is under."""
 
-_ELO_PER_STRENGTH = 400 / math.log(10)
-_PRIOR_PRECISION = (_ELO_PER_STRENGTH / PRIOR_SPREAD) ** 2
+_PRIOR_PRECISION = (ELO_PER_STRENGTH / PRIOR_SPREAD) ** 2
 _MOST_STEPS = 100
 _LONGEST_STEP = 2.0
 # Newton's method squares its error, so a step this short leaves about a millionth of a point.
@@ -124,7 +122,7 @@ class _Curvature:
 
 
 def fit(
-    results: Iterable[tuple[tuple[int, ...], tuple[int, ...]]], anchor: int | None
+    results: Iterable[tuple[tuple[int, ...], tuple[float, ...]]], anchor: int | None
 ) -> dict[int, Rating]:
     """Rate every version that has played, from (version ids at a table, wins of each).
 
@@ -169,7 +167,7 @@ def fit_arrays(
         to_anchor = [
             lead if met else None for lead, met in zip(leads.tolist(), beside, strict=True)
         ]
-    elos = ANCHOR_ELO + _ELO_PER_STRENGTH * strengths
+    elos = ANCHOR_ELO + ELO_PER_STRENGTH * strengths
     games = np.zeros(count)
     for block in blocks:
         for seat in block.players:
@@ -199,11 +197,11 @@ def lead(
     contrast = np.zeros(len(ids))
     contrast[pair] = 1, -1
     variance = np.array(contrast @ curvature.solve(contrast))
-    return _ELO_PER_STRENGTH * float(contrast @ strengths), float(_margin(variance))
+    return ELO_PER_STRENGTH * float(contrast @ strengths), float(_margin(variance))
 
 
 def _margin(variances: _Floats) -> _Floats:
-    return np.asarray(Z95 * _ELO_PER_STRENGTH * np.sqrt(np.maximum(variances, 0)))
+    return np.asarray(Z95 * ELO_PER_STRENGTH * np.sqrt(np.maximum(variances, 0)))
 
 
 def _maximise(blocks: list[_Tables], count: int) -> tuple[_Floats, _Curvature]:

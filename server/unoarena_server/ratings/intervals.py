@@ -3,6 +3,7 @@
 import math
 
 Z95 = 1.959963984540054
+ELO_PER_STRENGTH = 400 / math.log(10)
 
 
 def wilson(wins: float, games: int) -> tuple[float, float]:

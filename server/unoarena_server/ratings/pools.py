@@ -13,9 +13,13 @@ _ADD_WINS = Upsert(Tally, lambda new: {"wins": Tally.wins + new.wins})
 _REVISE = update(Pool).where(Pool.id == bindparam("pool")).values(revision=Pool.revision + 1)
 
 
+def of_kind(seats: int, scoring: str, target: int) -> dict[str, object]:
+    """All that makes a pool but its variant."""
+    return {"seats": seats, "scoring": scoring, "target": 0 if scoring == "round" else target}
+
+
 def pool_id(session: Session, variant: str, seats: int, scoring: str, target: int) -> int:
-    target = 0 if scoring == "round" else target
-    fields = {"variant": variant, "seats": seats, "scoring": scoring, "target": target}
+    fields = {"variant": variant, **of_kind(seats, scoring, target)}
     pool = session.scalar(select(Pool).filter_by(**fields)) or Pool(**fields)
     session.add(pool)
     session.flush()

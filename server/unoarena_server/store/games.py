@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from unoarena import records
 from unoarena.errors import InvalidInputError, NotFoundError
+from unoarena_server.store import former_names
 from unoarena_server.store.models import Bot, Game, Match, Player, Version
 
 
@@ -28,12 +29,13 @@ def of_match(
     players = select(Bot.name, Version.number).select_from(Player).join(Version).join(Bot)
     players = players.where(Player.match_id == match.id).order_by(Player.position)
     names = [f"{bot}@{number}" for bot, number in session.execute(players)]
+    renamed = former_names.changes(session, match.id)
     query = select(Game.number, Game.winner, Game.log).where(Game.match_id == match.id)
     query = query.where(Game.number > after).order_by(Game.number).limit(limit)
     for number, winner, log in session.connection().execute(query).all():
         yield records.StoredGame(
             id=f"{match.id}-{number}",
-            log=log or b"",
+            log=former_names.corrected(log or b"", renamed),
             winner=names[winner] if 0 <= winner < len(names) else "nobody",
             counted=match.counted,
         )

@@ -15,10 +15,11 @@ from sqlalchemy import (
     MetaData,
     Text,
     UniqueConstraint,
+    false,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from unoarena._core.states import MatchState, TournamentState, VersionState
+from unoarena._core.states import LadderState, MatchState, TournamentState, VersionState
 from unoarena_server.store.columns import EnumText, OfferJson, ReasonJson, UtcTime
 from unoarena_server.store.database import utc_now
 from unoarena_server.store.offers import Offer
@@ -41,6 +42,12 @@ class TournamentKind(StrEnum):
     SERIES = "series"
     """It plays nothing itself, and adds a tournament for each run of its schedule."""
     TRIAL = "trial"
+    LADDER = "ladder"
+    CHALLENGE = "challenge"
+
+
+UNLISTED = (TournamentKind.TRIAL, TournamentKind.CHALLENGE)
+"""The kinds that serve one author, and that no list of tournaments shows."""
 
 
 class Base(DeclarativeBase):
@@ -66,6 +73,7 @@ class Base(DeclarativeBase):
         TournamentState: EnumText(TournamentState),
         MatchState: EnumText(MatchState),
         VersionState: EnumText(VersionState),
+        LadderState: EnumText(LadderState),
         Outage: EnumText(Outage),
     }
 
@@ -74,11 +82,13 @@ class Base(DeclarativeBase):
 
 
 class Account(Base):
+    """A person's, or a team's. A team has no token, and owns what its members submit."""
+
     __tablename__ = "accounts"
     id: Mapped[Key]
     name: Mapped[str] = mapped_column(unique=True)
     role: Mapped[str]
-    group_name: Mapped[Words]
+    groups: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")
     full_name: Mapped[Words]
     details: Mapped[list[Any]] = mapped_column(default=list)
     """The roster's other cells, as pairs of column and value."""
@@ -86,6 +96,13 @@ class Account(Base):
     max_uploads: Mapped[int]
     request_id: Mapped[Words]
     created_at: Mapped[Now]
+    identifiers: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")
+    """What rosters know the person by."""
+    team_id: Mapped[int | None]
+    max_challenge_games: Mapped[int] = mapped_column(server_default="20000")
+    revoked: Mapped[Flag] = mapped_column(server_default=false())
+    removed: Mapped[Flag] = mapped_column(server_default=false())
+    """Nothing is left of it but an owner for its bots' results."""
 
 
 class Token(Base):
@@ -122,6 +139,20 @@ class Bot(Base):
     owner_id: Mapped[int | None] = mapped_column(ForeignKey("accounts.id"), index=True)
     current: Mapped[Count]
     """The current version's number, or 0."""
+    retired: Mapped[Flag] = mapped_column(server_default=false())
+
+
+class FormerName(Base):
+    """A name that some of a renamed bot's logs still hold. It goes when they are rewritten."""
+
+    __tablename__ = "former_names"
+    id: Mapped[Key]
+    bot_id: Mapped[int] = mapped_column(ForeignKey("bots.id"))
+    name: Mapped[str]
+    next_match: Mapped[Count]
+    next_game: Mapped[Count]
+    """The logs before this game of that match are done."""
+    last_match: Mapped[int]
 
 
 class Version(Base):
@@ -142,6 +173,8 @@ class Version(Base):
     """An upload's."""
     needs: Mapped[str | None]
     """The toolchain and packages that not every worker has, by name, with spaces between."""
+    imports_house_bots: Mapped[bool | None]
+    """An upload's. None until it has been looked at."""
 
 
 class Selection(Base):
@@ -190,6 +223,7 @@ class Tournament(Base):
     series_id: Mapped[int | None] = mapped_column(ForeignKey("tournaments.id"), index=True)
     runs: Mapped[Count]
     due_at: Mapped[datetime | None]
+    """When it starts; for a ladder that has, when to look for something to play."""
     created_at: Mapped[Now]
     started_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
@@ -197,7 +231,7 @@ class Tournament(Base):
     attended_at: Mapped[datetime | None]
     """When absences were last counted."""
     played_out_at: Mapped[datetime | None]
-    """When its games were found to be over, while it waits for its ratings."""
+    """When its games were found to be over, while it waits for its ratings or a ladder rests."""
     claim: Mapped[int | None]
     """Its match for which other tournaments must free their bots."""
     stage: Mapped[Count]
@@ -214,6 +248,17 @@ class Tournament(Base):
     stop: Mapped[Stop | None]
     note: Mapped[Words]
     """Remarks on how it started, for people to read."""
+    challenger_id: Mapped[int | None]
+    """The account whose quota a challenge counts against."""
+
+
+class Extension(Base):
+    """One author's or team's later deadline."""
+
+    __tablename__ = "extensions"
+    tournament_id: Mapped[int] = mapped_column(ForeignKey("tournaments.id"), primary_key=True)
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
+    until: Mapped[datetime]
 
 
 class Standings(Base):
@@ -234,6 +279,11 @@ class Entrant(Base):
     yardstick: Mapped[Flag]
     disqualified: Mapped[Flag]
     absent_seconds: Mapped[Seconds]
+    ladder_state: Mapped[LadderState | None]
+
+
+IS_ENTERED = Entrant.ladder_state.is_distinct_from(LadderState.LEFT)
+"""A ladder keeps the rows of versions that have left it, for their matches."""
 
 
 class Leg(Base):

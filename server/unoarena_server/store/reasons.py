@@ -27,6 +27,8 @@ class WaitReason(StrEnum):
     BUILD = "build"
     UNEQUIPPED = "unequipped"
     UNBUILDABLE = "unbuildable"
+    OTHER_TOURNAMENTS = "other-tournaments"
+    MORE_BOTS = "more-bots"
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any, Literal, Self
 
-Format = Literal["round-robin", "gauntlet", "swiss", "knockout"]
+Format = Literal["round-robin", "gauntlet", "swiss", "knockout", "ladder"]
 
 SEEDING_PREFIX = "tournament:"
 
@@ -61,6 +61,13 @@ class TournamentSpec:
     mean_time: float = 0.1
     show_up_time: float = 300.0
     rated: bool = True
+    forbid_house_imports: bool = False
+    precision: float = 15.0
+    daily_games: int = 50_000
+
+    @property
+    def is_ladder(self) -> bool:
+        return self.stages[0].format == "ladder"
 
     def to_json(self) -> str:
         """The stored form, with every default written out so that defaults are free to change."""

@@ -1,6 +1,7 @@
 """When a series runs next."""
 
 import functools
+import re
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -10,6 +11,15 @@ from unoarena._core.text import unknown
 from unoarena.errors import InvalidInputError
 
 _LONGEST_SCHEDULE = 200
+_DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
+_FULL_NAMES = {
+    name: name[:3]
+    for name in (
+        *("monday", "tues", "tuesday", "wednesday", "thur", "thurs", "thursday", "friday"),
+        *("saturday", "sunday", "january", "february", "march", "april", "june", "july"),
+        *("august", "sept", "september", "october", "november", "december"),
+    )
+}
 _SHORTHANDS = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -60,10 +70,24 @@ def _wall_times(schedule: str, after: datetime) -> CronSim:
     try:
         if len(schedule) > _LONGEST_SCHEDULE:
             raise CronSimError(f"Over {_LONGEST_SCHEDULE} characters")
-        return CronSim(_SHORTHANDS.get(schedule.strip().lower(), schedule), after)
+        line = schedule.strip().lower()
+        return CronSim(_SHORTHANDS.get(line) or _abbreviated(line), after)
     except CronSimError as error:
         cause = str(error).lower()
         raise InvalidInputError(
             f"The schedule {schedule[:80]!r} is not a cron line: {cause}. Give the minute, hour,"
             ' day of the month, month and day of the week, as in "0 18 * * fri".'
         ) from None
+
+
+def _abbreviated(line: str) -> str:
+    """With the names that cron knows. A range that runs over Sunday is listed day by day."""
+
+    def days(found: re.Match[str]) -> str:
+        first, last = (_DAYS.index(found[at]) for at in (1, 2))
+        week = (_DAYS[first:] + _DAYS[: last + 1])[:: int(found[3] or 1) or 1]
+        return ",".join(week) if first > last else found[0]
+
+    line = re.sub("[a-z]{4,}", lambda word: _FULL_NAMES.get(word[0], word[0]), line)
+    day = "|".join(_DAYS)
+    return re.sub(rf"\b({day})-({day})(?:/([0-9]{{1,2}}))?(?![\w/])", days, line)

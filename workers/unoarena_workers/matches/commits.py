@@ -55,7 +55,8 @@ _ADD_TO_TOURNAMENT = _adding(Tournament, "games", "decisions", "walkovers", "rev
 
 
 def walkovers(lease: Lease, report: pb.Report) -> int:
-    finished = report.ending == pb.ENDING_FINISHED
+    """A ladder gives none: the match just ends short."""
+    finished = report.ending == pb.ENDING_FINISHED and not lease.spec.is_ladder
     return lease.planned - (report.first - 1 + len(report.logs)) if finished else 0
 
 

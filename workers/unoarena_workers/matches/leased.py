@@ -10,6 +10,7 @@ from unoarena_server.internal.v1 import referee_pb2 as pb
 from unoarena_server.runtime.metrics import WorkerMetrics
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import Tournament
+from unoarena_server.tournaments.lifecycle.due import must_yield
 from unoarena_workers.matches import commits, leases, picking
 from unoarena_workers.matches.connections import Connections
 from unoarena_workers.matches.hosting import Hosting, SandboxKey
@@ -82,7 +83,10 @@ class LeasedMatches:
                 self.finished += report.ending == pb.ENDING_FINISHED
                 for position in report.missing if report.ending == pb.ENDING_FINISHED else ():
                     about = {**lease.about, "bot": lease.players[position].name}
-                    log.info("The bot is absent, and loses its other games.", extra=about)
+                    cost = (
+                        "so the match ends" if lease.spec.is_ladder else "and loses its other games"
+                    )
+                    log.info("The bot is absent, %s.", cost, extra=about)
         self.abandon(held for held in self if held.lease.match in lost)
 
     def store_grace(self) -> None:
@@ -104,11 +108,12 @@ class LeasedMatches:
             tournament = session.get_one(Tournament, ours[0].tournament)
             dial_in = any(player.dials_in for lease in ours for player in lease.players)
             claimed = picking.claimed_bots(session, tournament) if dial_in else set()
+            halted = tournament.state == TournamentState.PAUSED or must_yield(session, tournament)
         self.abandon(held for held in self if held.lease.match not in kept)
         self.drain(
             held
             for held in self
-            if tournament.state == TournamentState.PAUSED
+            if halted
             or (held.gathered and any(player.version in claimed for player in held.lease.players))
         )
 

@@ -17,7 +17,7 @@ from unoarena_server.runtime.settings import Queue
 from unoarena_server.store.clock import database_now, database_time
 from unoarena_server.store.lists import among
 from unoarena_server.store.models import Bot, Entrant, Match, Player, Tournament, Version
-from unoarena_server.tournaments.lifecycle.due import HAS_UNSENT, UNSENT
+from unoarena_server.tournaments.lifecycle.due import HAS_UNSENT, UNSENT, must_yield
 from unoarena_server.tournaments.lifecycle.waits import SLOW_SECONDS
 from unoarena_workers.matches.placement import UPLOADS_A_WORKER, Floor, Lineup, place
 
@@ -54,6 +54,8 @@ def pick(
     picked = Picked(tournament.claim)
     has_unsent = select(HAS_UNSENT).where(Tournament.id == key)
     if tournament.state != TournamentState.RUNNING or not (arbiters and session.scalar(has_unsent)):
+        return picked
+    if must_yield(session, tournament):
         return picked
     floor = Floor(arbiters, processes.presence(session, arbiters))
     floor.most_uploads = UPLOADS_A_WORKER * workers[Queue.HOSTED]

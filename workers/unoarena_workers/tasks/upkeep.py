@@ -9,6 +9,7 @@ from unoarena_server.ratings import refit
 from unoarena_server.runtime import processes, queues
 from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.runtime.settings import Queue
+from unoarena_server.store import former_names
 from unoarena_server.store.clock import database_now
 from unoarena_server.tournaments.lifecycle import due, legs, no_shows, starts
 from unoarena_server.tournaments.lifecycle.legs import Next
@@ -48,6 +49,7 @@ def reconcile(task: ArenaTask) -> str:
             Task.SETTLE_NO_SHOWS: due.to_attend(session),
             Task.REFRESH_STANDINGS: due.with_stale_standings(session),
             Task.REFIT_POOL: refit.stale_pools(session),
+            Task.REWRITE_LOGS: [0] if due.has_logs_to_rewrite(session) else [],
             Task.TIDY: [0],
         }
     jobs = [(name, each) for name in subjects if workers[name.queue] for each in subjects[name]]
@@ -114,3 +116,9 @@ def tidy(task: ArenaTask) -> None:
         processes.forget_old(session)
         tokens.forget_expired(session)
         holds.forget_lapsed(session)
+
+
+@shared_task(name=Task.REWRITE_LOGS.value, base=ArenaTask, bind=True, rest=_UNTIL_NEXT, share=1.0)
+def rewrite_logs(task: ArenaTask) -> str:
+    """Put the new names of renamed and removed accounts into stored logs."""
+    return "more are left" if former_names.rewrite_logs(task.worker.database) else "done"

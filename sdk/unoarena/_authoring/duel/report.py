@@ -1,6 +1,7 @@
 """A duel's result in words, in a table and as JSON."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from unoarena._authoring.duel.plan import Plan
@@ -12,15 +13,18 @@ _CLOSE = 5
 
 
 def title(plan: Plan, tally: Tally) -> str:
-    scoring = "" if plan.scoring == "round" else f", {plan.scoring} to {plan.target}"
+    return f"{played(tally, str(plan.variant), plan.scoring, plan.target)}, seed {plan.seed}"
+
+
+def played(tally: Tally, variant: str, scoring: str, target: int) -> str:
     games = "1 game" if tally.games == 1 else f"{tally.games:,} games"
-    return f"{games} of {plan.variant}{scoring}, seed {plan.seed}"
+    return f"{games} of {variant}" + ("" if scoring == "round" else f", {scoring} to {target}")
 
 
-def table(plan: Plan, tally: Tally) -> tuple[list[str], list[list[object]]]:
+def table(names: Sequence[str], tally: Tally) -> tuple[list[str], list[list[object]]]:
     columns = ["bot", ">wins", ">win rate", ">95% interval", ">strikes", ">forfeits"]
     rows: list[list[object]] = []
-    for entrant, name in enumerate(plan.names):
+    for entrant, name in enumerate(names):
         rate = tally.win_rate(entrant)
         wins = [tally.wins[entrant], f"{rate.value:.1%}", f"{rate.low:.1%} to {rate.high:.1%}"]
         rows.append([name, *wins, tally.strikes[entrant], tally.forfeits[entrant]])
@@ -28,27 +32,29 @@ def table(plan: Plan, tally: Tally) -> tuple[list[str], list[list[object]]]:
     return columns[:shown], [row[:shown] for row in rows]
 
 
-def verdicts(plan: Plan, tally: Tally) -> list[str]:
-    """A paragraph for each rival of the first bot."""
+def verdicts(
+    names: Sequence[str], tally: Tally, more: str = "More --games, or --sprt,"
+) -> list[str]:
+    """A paragraph for each rival of the first bot. `more` is what would settle an open question."""
     lines = []
     for comparison in tally.comparisons():
-        first, rival = plan.names[0], plan.names[comparison.rival]
+        first, rival = names[0], names[comparison.rival]
         value, low, high = map(_signed, comparison.lead)
         figures = f"{first} against {rival}: {value} Elo (95% interval {low} to {high})."
         tested = tally.sprt is not None and comparison.rival == 1
-        words = _tested(tally, first, rival) if tested else _plain(comparison, first, rival)
+        words = _tested(tally, first, rival) if tested else _plain(comparison, first, rival, more)
         lines.append(f"{figures}\n{words}")
     return lines
 
 
-def _plain(comparison: Comparison, first: str, rival: str) -> str:
+def _plain(comparison: Comparison, first: str, rival: str, more: str) -> str:
     lead = comparison.lead
     if comparison.real:
         better, worse = (first, rival) if lead.value > 0 else (rival, first)
         return f"The difference is real: {better} is stronger than {worse}."
     if max(-lead.low, lead.high) < _CLOSE:
         return f"No real difference shows: they are within {_CLOSE} Elo of each other."
-    return "No real difference shows: this could be luck. More --games, or --sprt, would tell more."
+    return f"No real difference shows: this could be luck. {more} would tell more."
 
 
 def _tested(tally: Tally, first: str, rival: str) -> str:
@@ -76,6 +82,13 @@ def as_json(plan: Plan, tally: Tally) -> dict[str, Any]:
         "seed": plan.seed,
         "variant": plan.variant.name,
         "scoring": plan.scoring,
+        **figures(plan.names, tally),
+        "sprt": sprt and {"better": sprt.better, "margin": sprt.margin, "error_rate": ERROR_RATE},
+    }
+
+
+def figures(names: Sequence[str], tally: Tally) -> dict[str, Any]:
+    return {
         "standings": [
             {
                 "bot": name,
@@ -85,18 +98,17 @@ def as_json(plan: Plan, tally: Tally) -> dict[str, Any]:
                 "strikes": tally.strikes[entrant],
                 "forfeits": tally.forfeits[entrant],
             }
-            for entrant, name in enumerate(plan.names)
+            for entrant, name in enumerate(names)
         ],
         "comparisons": [
             {
-                "bot": plan.names[0],
-                "against": plan.names[comparison.rival],
+                "bot": names[0],
+                "against": names[comparison.rival],
                 **_interval("elo", comparison.lead),
                 "real": comparison.real,
             }
             for comparison in tally.comparisons()
         ],
-        "sprt": sprt and {"better": sprt.better, "margin": sprt.margin, "error_rate": ERROR_RATE},
     }
 
 

@@ -37,6 +37,15 @@ class Tally:
         self._deal = [0] * self.seats
         self._deals: Counter[tuple[int, ...]] = Counter()
 
+    @classmethod
+    def of_single_deals(cls, wins: Sequence[int]) -> "Tally":
+        """For games that each had a deal of their own, as an arena's do."""
+        tally = cls(range(len(wins)))
+        tally.games, tally.wins = sum(wins), list(wins)
+        for winner, count in enumerate(wins):
+            tally._deals[tuple(int(each == winner) for each in range(len(wins)))] = count
+        return tally
+
     def add(self, outcome: Outcome) -> None:
         """Outcomes must come in the order of their numbers."""
         self.games += 1

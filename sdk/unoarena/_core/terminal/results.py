@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from unoarena._core.states import LadderState, TournamentState
 from unoarena._core.terminal.output import print_table, say
 
 if TYPE_CHECKING:
@@ -17,6 +18,11 @@ _IF_ANY = {
     ">forfeits": "forfeits",
     ">missed": "walkovers",
     ">unopposed": "walkover_wins",
+}
+LADDER_STATES = {
+    "placing": "still settling",
+    "offline": "not settled, and offline",
+    "over-budget": "not settled, and today's budget is spent",
 }
 
 
@@ -36,17 +42,29 @@ def win_rate(row: "Standing") -> tuple[str, str]:
     return f"{row.win_rate:.1%}" if row.games else "", interval
 
 
+def elo(row: "Standing") -> tuple[str, str]:
+    """On a ladder, with half its interval."""
+    if row.elo is None or row.elo_high is None:
+        return "", ""
+    return f"{row.elo:.0f}", f"±{row.elo_high - row.elo:.0f}"
+
+
 def print_standings(rows: "Sequence[Standing]", title: str) -> None:
     # Columns of nothing but zeros are left out, so that the table fits a narrow terminal.
     shown = {head: name for head, name in _IF_ANY.items() if any(getattr(r, name) for r in rows)}
+    heads = [">games", ">wins", ">rate", ">95% interval"]
+    figures: list[tuple[object, ...]] = [(row.games, row.wins, *win_rate(row)) for row in rows]
+    if any(row.ladder_state or row.elo for row in rows):
+        heads = [">Elo", ">95%", ">games", ">rate", ""]
+        figures = [
+            (*elo(row), row.games, win_rate(row)[0], LADDER_STATES.get(row.ladder_state, ""))
+            for row in rows
+        ]
     cells = [
-        (
-            *(place(row), f"{row.bot}@{row.version}", row.games, row.wins, *win_rate(row)),
-            *(getattr(row, name) for name in shown.values()),
-        )
-        for row in rows
+        (place(row), f"{row.bot}@{row.version}", *own, *(getattr(row, x) for x in shown.values()))
+        for row, own in zip(rows, figures, strict=True)
     ]
-    print_table([">#", "bot", ">games", ">wins", ">rate", ">95% interval", *shown], cells, title)
+    print_table([">#", "bot", *heads, *shown], cells, title)
     if any(row.too_close for row in rows):
         say("~ These games cannot tell it from the place above.")
     if any(row.yardstick for row in rows):
@@ -70,10 +88,19 @@ def status(shown: "Tournament") -> str:
     return f"{'next run' if shown.schedule else 'starts'} {local_time(shown.next_run)}"
 
 
+def is_at_rest(ladder: "Tournament") -> bool:
+    placing = any(row.ladder_state == LadderState.PLACING for row in ladder.standings)
+    return ladder.state == TournamentState.RUNNING and bool(ladder.standings) and not placing
+
+
 def headline(shown: "Tournament") -> str:
     facts = [shown.state]
     if shown.schedule:
         facts.append(f"a series on the schedule {shown.schedule}")
+    elif shown.ladder:
+        facts.append(f"a ladder to ±{shown.precision:g} Elo")
+        facts.append(f"{shown.games:,} games played" if shown.started_at else "")
+        facts.append("at rest" if is_at_rest(shown) else "")
     elif shown.started_at:
         facts.append("" if shown.over else shown.stage)
         facts.append(f"{shown.games:,} of {shown.planned_games:,} games played")
@@ -87,12 +114,12 @@ def print_tournament(shown: "Tournament", *, by_variant: bool = False) -> None:
     if shown.note:
         say(shown.note)
     if shown.standings:
-        if not any(row.place for row in shown.standings):
+        if not (shown.ladder or any(row.place for row in shown.standings)):
             say("It has no winner, and gives no places." if shown.over else "Nobody has come.")
         say()
         print_standings(shown.standings, shown.latest_run or "Standings")
         rates = [row.win_rate for row in shown.standings if row.place]
-        if rates != sorted(rates, reverse=True):
+        if not shown.ladder and rates != sorted(rates, reverse=True):
             say("Places follow the format, so they differ from the order of win rates.")
     for variant, rows in groupby(shown.variant_standings, lambda row: row.variant):
         if by_variant and len(shown.variants) > 1:

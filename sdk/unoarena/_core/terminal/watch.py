@@ -1,10 +1,12 @@
 """Following a tournament while it runs."""
 
 import sys
+import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from unoarena._core.terminal.output import console, progress
-from unoarena._core.terminal.results import headline, place, status, win_rate
+from unoarena._core.terminal.results import elo, headline, is_at_rest, place, status, win_rate
 from unoarena._core.text import printable
 
 if TYPE_CHECKING:
@@ -17,7 +19,7 @@ _LINES_AROUND_THE_TABLE = 8
 
 
 def follow(client: "Client", name: str) -> "Tournament":
-    """Show progress, and who leads, until the tournament is over."""
+    """Show progress, and who leads, until the tournament is over or the ladder is at rest."""
     with progress(name) as update:
 
         def show(now: "Tournament") -> None:
@@ -25,7 +27,7 @@ def follow(client: "Client", name: str) -> "Tournament":
             lead = "" if now.over or not leaders else f"{leaders[0].bot} leads"
             update(now.games + now.walkovers, now.planned_games or None, status(now) or lead)
 
-        return client.wait_for_tournament(name, show)
+        return _wait(client, name, show)
 
 
 def watch(client: "Client", name: str) -> "Tournament":
@@ -42,7 +44,14 @@ def watch(client: "Client", name: str) -> "Tournament":
                 _picture(now, max(3, screen.height - _LINES_AROUND_THE_TABLE)), refresh=True
             )
 
-        return client.wait_for_tournament(name, show)
+        return _wait(client, name, show)
+
+
+def _wait(client: "Client", name: str, show: "Callable[[Tournament], None]") -> "Tournament":
+    while (now := client.get_tournament(name)).ladder and not (now.over or is_at_rest(now)):
+        show(now)
+        time.sleep(0.5)
+    return now if now.ladder else client.wait_for_tournament(name, show)
 
 
 def _picture(shown: "Tournament", most_rows: int) -> "RenderableType":
@@ -54,7 +63,8 @@ def _picture(shown: "Tournament", most_rows: int) -> "RenderableType":
     columns = (Column(justify="left" if at == 1 else "right") for at in range(5))
     table = Table.grid(*columns, padding=(0, 2))
     for row in shown.standings[:most_rows]:
-        cells = place(row), f"{row.bot}@{row.version}", f"{row.games:,} games", *win_rate(row)
+        figures = elo(row) if shown.ladder else win_rate(row)
+        cells = place(row), f"{row.bot}@{row.version}", f"{row.games:,} games", *figures
         table.add_row(*(Text(printable(cell)) for cell in cells))
     hidden = len(shown.standings) - most_rows
     bar = ProgressBar(max(1, shown.planned_games), shown.games + shown.walkovers, width=60)

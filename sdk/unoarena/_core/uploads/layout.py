@@ -85,17 +85,17 @@ def _holds_a_bot(files: Files, folder: str, candidates: list[str], ours: set[str
 
 
 def may_define_a_bot(name: str, source: bytes) -> bool:
-    text = _as_ascii(source)
+    text = as_ascii(source)
     return not name.startswith(_NOT_THE_BOT) and _DEFINES_A_CLASS.search(text) is not None
 
 
 def imported_by(source: bytes) -> set[str]:
     """Top-level names, roughly: the arena itself does not parse code that nobody vouches for."""
-    listed = b",".join(_IMPORT.findall(_as_ascii(source[:_BYTES_SEARCHED_FOR_IMPORTS]))).decode()
+    listed = b",".join(_IMPORT.findall(as_ascii(source[:_BYTES_SEARCHED_FOR_IMPORTS]))).decode()
     return {name.strip().partition(".")[0] for name in listed.split(",") if name}
 
 
-def _as_ascii(source: bytes) -> bytes:
+def as_ascii(source: bytes) -> bytes:
     """Keywords read the same in every encoding that a source may have, but for UTF-16's zeros."""
     return source.replace(b"\0", b"").replace(b"\r", b"\n")
 

@@ -41,7 +41,7 @@ class _StageKeys(BaseModel):
     format: Annotated[Format, _one_of("format", Format)] = "round-robin"
     """How the bots are paired."""
     games: Annotated[int, *values.whole(1)] | None = None
-    """In each match. Set it at the top, or in every stage."""
+    """In each match. Set it at the top, or in every stage. A ladder needs none."""
     groups: Annotated[int, *values.whole(1, 500)] = 1
     """Split a round-robin into this many groups."""
     challengers: Bots = ()
@@ -84,6 +84,12 @@ class TournamentFile(_StageKeys):
     """Enter only the bot that each author last submitted, connected or chose."""
     hosted_only: Flag = False
     """Enter uploads only."""
+    forbid_house_imports: Flag = False
+    """Enter no upload that imports the house bots."""
+    precision: Annotated[float, *values.number(1, 200)] = 15.0
+    """The half-width in Elo that a ladder brings each version's 95% interval to."""
+    daily_games: Annotated[int, *values.whole(100, 100_000_000)] = 50_000
+    """The most games that a ladder plays in 24 hours to place one author's versions."""
     timezone: Annotated[str, BeforeValidator(values.zone_name)] | None = None
     """For local times and the schedule, such as "Europe/Berlin"."""
     entry_deadline: Annotated[datetime, values.AS_TEXT] | None = None

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from unoarena._core.elo import ANCHOR
 from unoarena._core.text import MAX_FILE_BYTES, parse_toml, unknown
 from unoarena.errors import InvalidInputError
 from unoarena_server.tournaments.file.models import STAGE_KEYS, StageTable, TournamentFile
@@ -14,6 +15,7 @@ from unoarena_server.tournaments.spec import Stage, TournamentSpec
 from unoarena_server.validation.error_list import refuse
 
 _MOST_SUGGESTIONS = 5
+_LADDER_GAMES = 1000
 # TOML's parser takes time and memory as the square of a key's depth, as in `a.b.c = 1`.
 _MOST_DOTS = 5_000
 _DEEP_HEADER = re.compile(r"^[ \t]*\[(?:[^.\n]*\.){20}", re.MULTILINE)
@@ -23,6 +25,11 @@ _ONLY_FOR = {
     "challengers": ("gauntlet",),
     "legs": ("swiss",),
     "tables": ("round-robin", "gauntlet"),
+}
+_NOT_FOR_A_LADDER = {
+    "schedule": "plays whenever a version is new",
+    "show_up_time": "waits for nobody",
+    "seeding": "has no seeds",
 }
 
 _Top = Section[TournamentFile]
@@ -39,6 +46,11 @@ def parse_spec(text: str) -> TournamentSpec:
     for stage in stages:
         _check_stage(stage, top.values, first=stage is stages[0], last=stage is stages[-1])
     _check_yardsticks(top, stages)
+    _check_ladder(top, stages)
+    if top.values.forbid_house_imports and not (
+        top.values.hosted_only or top.is_wrong("hosted_only")
+    ):
+        top.mistake("forbid_house_imports", "Only an upload's code is seen. Add hosted_only = true")
     refuse("The tournament file", top.mistakes + [each for s in stages for each in s.mistakes])
     return _to_spec(top.values, stages)
 
@@ -58,10 +70,16 @@ def _to_spec(file: TournamentFile, sections: list[_Stage]) -> TournamentSpec:
     stages = [replace(Stage(**dict(s.values)), name=_stage_name(s, sections)) for s in sections]
     if stages[0].format == "gauntlet" and not stages[0].challengers:
         stages[0] = replace(stages[0], challengers=file.entrants.bots[:1])
+    yardsticks = file.yardsticks
+    if stages[0].format == "ladder":
+        stages[0] = replace(stages[0], games=stages[0].games or _LADDER_GAMES)
+        listed = {bot.partition("@")[0] for bot in (*file.entrants.bots, *yardsticks)}
+        yardsticks += () if ANCHOR in listed else (ANCHOR,)
     fields = {key: value for key, value in file if key not in (*STAGE_KEYS, "entrants")}
     fields |= {
         "stages": tuple(stages),
         "games": file.games or stages[0].games,
+        "yardsticks": yardsticks,
         "timezone": file.timezone or "UTC",
     }
     return TournamentSpec(**fields, **file.entrants._asdict())
@@ -111,12 +129,12 @@ def _check_times(top: _Top) -> None:
         if key in top.written and "schedule" in top.written:
             top.mistake(key, "This is for a single tournament. Remove it, or remove the schedule.")
     deadline, start = top.values.entry_deadline, top.values.starts_at
-    if deadline and start and deadline > start:
+    if deadline and start and deadline > start and top.values.format != "ladder":
         top.mistake("entry_deadline", "This is later than starts_at. Entries must close first.")
 
 
 def _check_stage(stage: _Stage, file: TournamentFile, *, first: bool, last: bool) -> None:
-    if "games" not in stage.written:
+    if "games" not in stage.written and _format(stage) != "ladder":
         stage.mistake("games", "This is missing. Add a line such as games = 200")
     for key, formats in _ONLY_FOR.items():
         if key in stage.written and (own := _format(stage)) and own not in formats:
@@ -135,6 +153,22 @@ def _check_stage(stage: _Stage, file: TournamentFile, *, first: bool, last: bool
             # Finding the nearest name is slow in a long list.
             near = listed[:MAX_ENTRANTS] if first and index < _MOST_SUGGESTIONS else ()
             stage.mistake("challengers", unknown("entrant", bot, near))
+
+
+def _check_ladder(top: _Top, stages: list[_Stage]) -> None:
+    formats = {_format(stage) for stage in stages}
+    if "ladder" not in formats:
+        for key in ("precision", "daily_games"):
+            if key in top.written and None not in formats:
+                top.mistake(key, 'Only a ladder has a use for this. It needs format = "ladder".')
+        return
+    if "stages" in top.written:
+        top.mistake(
+            "stages", 'A ladder has no end, and so no stages. Put format = "ladder" on top.'
+        )
+    for key, why in _NOT_FOR_A_LADDER.items():
+        if key in top.written:
+            top.mistake(key, f"A ladder {why}. Remove this.")
 
 
 def _check_yardsticks(top: _Top, stages: list[_Stage]) -> None:

@@ -84,6 +84,12 @@ def whole(low: int, high: int | None = None) -> tuple[object, ...]:
     return limits, _wanting(f"a whole number {span}", _as_int)
 
 
+def number(low: int, high: int) -> tuple[object, ...]:
+    """The annotations of any number in a range."""
+    limits = Field(strict=True, ge=low, le=high)
+    return limits, _wanting(f"a number from {low} to {high:,}", _as_int)
+
+
 def _as_int(value: object) -> object:
     if isinstance(value, str) and _WHOLE.fullmatch(value.strip()):
         return int(re.sub("[,_ ]", "", value))

@@ -1,10 +1,13 @@
 """How big a tournament is, worked out without pairing it."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from unoarena.errors import InvalidInputError, LimitError
 from unoarena_server.tournaments.formats import FORMATS
+from unoarena_server.tournaments.formats.ladder import MOST_OPPONENTS
+from unoarena_server.tournaments.formats.ladder_ratings import even_games
 from unoarena_server.tournaments.spec import Stage, TournamentSpec
 
 MAX_ENTRANTS = 1_000
@@ -39,6 +42,24 @@ def plan_size(spec: TournamentSpec, entrants: int, yardsticks: int) -> Size:
                 f" and the limit is {limit:,}. {way_out}."
             )
     return Size(matches, games)
+
+
+def ladder_size(spec: TournamentSpec, entrants: int, yardsticks: int) -> Size:
+    """About what it takes to place so many new bots of even strength."""
+    players = entrants + yardsticks
+    if players > MAX_ENTRANTS:
+        raise LimitError(
+            f"The ladder has {players:,} entrants, and the limit is {MAX_ENTRANTS:,}. "
+            "Split it into several."
+        )
+    if players < spec.seats or not entrants:
+        return Size(0, 0)
+    # Each game serves every bot at its table.
+    shares = len(spec.variants) * max(1, players / spec.seats)
+    tables = math.ceil(min(players - 1, MOST_OPPONENTS) / (spec.seats - 1))
+    return Size(
+        math.ceil(2 * shares * tables), math.ceil(shares * even_games(spec.precision, spec.seats))
+    )
 
 
 def stage_sizes(

@@ -1,8 +1,9 @@
 """Pausing, resuming and cancelling. Each is safe to repeat."""
 
 import logging
+from collections.abc import Iterable
 
-from sqlalchemy import ColumnElement, update
+from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
 from unoarena._core.states import (
@@ -15,7 +16,9 @@ from unoarena.errors import ConflictError
 from unoarena_server.accounts import audit
 from unoarena_server.accounts.tokens import Caller
 from unoarena_server.store.clock import database_now
-from unoarena_server.store.models import Match, Tournament, TournamentKind
+from unoarena_server.store.ladders import wake_ladders
+from unoarena_server.store.lists import among
+from unoarena_server.store.models import Match, Player, Tournament, TournamentKind
 from unoarena_server.store.reasons import Stop
 from unoarena_server.tournaments.lifecycle import wording
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
@@ -48,22 +51,38 @@ def resume(session: Session, caller: Caller, tournament: Tournament) -> None:
     if spec.schedule:
         tournament.due_at = next_run(spec.schedule, spec.timezone, database_now(session))
     tournament.wait = tournament.stop = None
+    wake_ladders(session)
     tournament.progressed_at = database_now(session)
     audit.record(session, caller, "resume", tournament.name)
 
 
 def cancel(session: Session, caller: Caller, tournament: Tournament) -> None:
+    """A ladder has no other end, so it is finished, and keeps its places."""
     check_not_a_trial(tournament)
-    if tournament.state != TournamentState.CANCELLED:
+    if tournament.kind == TournamentKind.LADDER and tournament.started_at:
+        if tournament.state != TournamentState.FINISHED:
+            _end(session, tournament, TournamentState.FINISHED)
+            tournament.planned_games = tournament.games
+            audit.record(session, caller, "end", tournament.name)
+    elif tournament.state != TournamentState.CANCELLED:
         call_off(session, tournament)
         audit.record(session, caller, "cancel", tournament.name)
 
 
 def call_off(session: Session, tournament: Tournament, stop: Stop | None = None) -> None:
-    _move(tournament, TournamentState.CANCELLED)
-    tournament.finished_at = database_now(session)
+    _end(session, tournament, TournamentState.CANCELLED)
     tournament.stop = stop or tournament.stop
+
+
+def _end(session: Session, tournament: Tournament, state: TournamentState) -> None:
+    _move(tournament, state)
+    tournament.finished_at = database_now(session)
     cancel_matches(session, Match.tournament_id == tournament.id)
+
+
+def matches_of(entrants: Iterable[int]) -> ColumnElement[bool]:
+    own = select(Player.match_id).where(among(Player.entrant_id, list(entrants)))
+    return Match.id.in_(own.correlate(None))
 
 
 def cancel_matches(session: Session, which: ColumnElement[bool]) -> None:

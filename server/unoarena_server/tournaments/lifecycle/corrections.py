@@ -14,11 +14,16 @@ from unoarena_server.bots import registry
 from unoarena_server.bots.descriptions import Online
 from unoarena_server.ratings import pools
 from unoarena_server.store.clock import database_now
+from unoarena_server.store.ladders import wake_ladders
 from unoarena_server.store.lists import among
 from unoarena_server.store.models import Bot, Entrant, Leg, Match, Player, Tournament, Version
 from unoarena_server.tournaments.lifecycle import lookup
-from unoarena_server.tournaments.lifecycle.control import cancel_matches, check_not_a_trial
-from unoarena_server.tournaments.lifecycle.entries import choose_entries
+from unoarena_server.tournaments.lifecycle.control import (
+    cancel_matches,
+    check_not_a_trial,
+    matches_of,
+)
+from unoarena_server.tournaments.lifecycle.entries import choose_entries, objection
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 from unoarena_server.tournaments.lifecycle.queueing import Fixture, play_on, queue_matches, seated
 from unoarena_server.validation.names import unknown_name
@@ -37,7 +42,7 @@ def disqualify(
         return
     for entrant in entrants:
         entrant.disqualified = True
-    theirs = _matches_of(*entrants)
+    theirs = matches_of(each.id for each in entrants)
     again = _to_play_without(session, tournament, theirs)
     unplayed = select(func.sum(Match.planned - Match.played))
     unplayed = unplayed.where(theirs, Match.state.in_(OPEN_MATCHES))
@@ -46,8 +51,9 @@ def disqualify(
     _uncount(session, theirs)
     if games := play_on(session, tournament, again):
         tournament.planned_games += games
-        _reopen(session, tournament)
+        reopen(session, tournament)
     tournament.revision += 1
+    wake_ladders(session)
     detail = f"{bot}: {reason}" if reason else bot
     audit.record(session, caller, "disqualify", tournament.name, detail)
 
@@ -60,7 +66,11 @@ def _to_play_without(
     A finished one is left if one of them is offline, which would now cost that bot walkovers.
     """
     leg = lookup.latest_leg(session, tournament.id)
-    if leg is None or tournament.state == TournamentState.CANCELLED:
+    if (
+        leg is None
+        or tournament.state == TournamentState.CANCELLED
+        or spec_of(tournament).is_ladder
+    ):
         return {}
     last = select(Match).where(theirs, Match.leg_id == leg.id, Match.continued_in.is_(None))
     matches = session.scalars(last.where(Match.state != MatchState.VOID)).all()
@@ -80,7 +90,7 @@ def repeat(session: Session, caller: Caller, ids: Sequence[int]) -> tuple[Tourna
     matches = _find_matches(session, ids)
     tournament = session.get_one(Tournament, matches[0].tournament_id)
     if fresh := [match for match in dict.fromkeys(matches) if match.state != MatchState.VOID]:
-        leg = _open_leg(session, tournament)
+        leg = open_leg(session, tournament)
         for match in fresh:
             if leg is None or match.leg_id != leg.id:
                 raise ConflictError(
@@ -88,20 +98,30 @@ def repeat(session: Session, caller: Caller, ids: Sequence[int]) -> tuple[Tourna
                     "Only the latest leg can be played again."
                 )
         if unplayable := _play_again(session, tournament, fresh):
-            raise ConflictError(f"A bot of match {unplayable[0]} is disqualified.")
+            raise ConflictError(f"A bot of match {unplayable[0]} is disqualified or removed.")
         listed = " ".join(str(match.id) for match in fresh)
         audit.record(session, caller, "repeat-match", tournament.name, listed)
     return tournament, [chain[0].id for chain in _chains(session, matches)]
 
 
-def grant(session: Session, caller: Caller, tournament: Tournament, name: str) -> None:
-    bot_name, number = registry.split_version(name)
-    bot = registry.find(session, bot_name)
-    version = registry.find_version(session, bot, number)
+def find_to_enter(session: Session, tournament: Tournament, name: str) -> tuple[Bot, Version]:
+    """A version that an organiser wants to play, whatever the deadline."""
+    spec = spec_of(tournament)
+    if spec.is_ladder:
+        raise ConflictError(
+            f"{tournament.name} is a ladder, and takes in each new version by itself. Edit its "
+            "entrants, or run: unoarena tournament extend"
+        )
+    bot, version = registry.resolve(session, name)
     registry.check_ready(bot, version)
-    if spec_of(tournament).hosted_only and bot.owner_id and not version.hosted:
-        raise ConflictError(f"{name} is not an upload, and {tournament.name} takes uploads only.")
-    leg = _open_leg(session, tournament)
+    if why := objection(spec, bot, version):
+        raise ConflictError(f"{bot.name}@{version.number} {why}.")
+    return bot, version
+
+
+def grant(session: Session, caller: Caller, tournament: Tournament, name: str) -> None:
+    bot, version = find_to_enter(session, tournament, name)
+    leg = open_leg(session, tournament)
     entered = select(Entrant).filter_by(tournament_id=tournament.id, bot_id=bot.id)
     same_bot = session.scalars(entered.order_by(Entrant.id)).all()
     if any(each.version_id == version.id for each in same_bot):
@@ -116,7 +136,7 @@ def grant(session: Session, caller: Caller, tournament: Tournament, name: str) -
     session.add(entrant)
     session.flush()
     if leg is not None:
-        own = select(Match).where(_matches_of(entrant), Match.leg_id == leg.id)
+        own = select(Match).where(matches_of([entrant.id]), Match.leg_id == leg.id)
         own = own.where(Match.state != MatchState.VOID)
         _play_again(session, tournament, session.scalars(own.order_by(Match.id)).all())
     tournament.revision += 1
@@ -126,7 +146,7 @@ def grant(session: Session, caller: Caller, tournament: Tournament, name: str) -
 def _check_would_enter(
     session: Session, tournament: Tournament, bot: Bot, version: Version
 ) -> None:
-    entries = choose_entries(session, spec_of(tournament), None, {bot.id: version})
+    entries = choose_entries(session, spec_of(tournament), None, granted={bot.id: version})
     if not any(entry.bot.id == bot.id for entry in entries.entered):
         raise NotFoundError(
             f"{bot.name} is not among the entrants of {tournament.name}. Edit its file first."
@@ -138,7 +158,8 @@ def _check_still_playing(
 ) -> None:
     if not entrants:
         raise ConflictError(
-            f"{tournament.name} started without {bot.name}, and a bot cannot join later."
+            f"{tournament.name} started without {bot.name}. To let it join, run: "
+            f"unoarena tournament admit {tournament.name} {bot.name}"
         )
     seated = leg is None or any(entrants[-1].id in table[1:] for table in leg.tables)
     if entrants[-1].disqualified or not seated:
@@ -170,15 +191,12 @@ def _entrants(session: Session, tournament: Tournament, name: str) -> list[Entra
     return found
 
 
-def _matches_of(*entrants: Entrant) -> ColumnElement[bool]:
-    own = select(Player.match_id).where(among(Player.entrant_id, [each.id for each in entrants]))
-    return Match.id.in_(own.correlate(None))
-
-
-def _open_leg(session: Session, tournament: Tournament) -> Leg | None:
+def open_leg(session: Session, tournament: Tournament) -> Leg | None:
     check_not_a_trial(tournament)
     if tournament.state == TournamentState.CANCELLED:
         raise ConflictError(f"{tournament.name} is cancelled, and plays no more games.")
+    if tournament.state == TournamentState.FINISHED and spec_of(tournament).is_ladder:
+        raise ConflictError(f"{tournament.name} has ended, and plays no more games.")
     return lookup.latest_leg(session, tournament.id)
 
 
@@ -225,7 +243,7 @@ def _play_again(session: Session, tournament: Tournament, matches: Sequence[Matc
         # A bot that was absent gets its whole time to show up again.
         back = {each for table in tables.values() for each in table}
         session.execute(update(Entrant).where(among(Entrant.id, back)).values(absent_seconds=0.0))
-        _reopen(session, tournament)
+        reopen(session, tournament)
         tournament.revision += 1
     return [first.id for first in chains if not keys[first]]
 
@@ -244,7 +262,8 @@ def _void(session: Session, tournament: Tournament, matches: Sequence[Match]) ->
     session.execute(update(Match).where(among(Match.id, ids)).values(state=MatchState.VOID))
 
 
-def _reopen(session: Session, tournament: Tournament) -> None:
+def reopen(session: Session, tournament: Tournament) -> None:
     if tournament.state == TournamentState.FINISHED:
         tournament.state, tournament.finished_at = TournamentState.RUNNING, None
     tournament.progressed_at = database_now(session)
+    wake_ladders(session)

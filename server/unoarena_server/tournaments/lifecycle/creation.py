@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from unoarena._core.states import UNFINISHED, TournamentState
@@ -12,11 +13,17 @@ from unoarena.errors import ConflictError, InvalidInputError, UnoArenaError
 from unoarena.rules import Variant, get_variant
 from unoarena_server.accounts import audit
 from unoarena_server.accounts.tokens import Caller
-from unoarena_server.store.models import Tournament, TournamentKind
+from unoarena_server.store.models import Entrant, Tournament, TournamentKind
 from unoarena_server.store.variants import find_variant, store_variant
-from unoarena_server.tournaments.formats.size import Size, plan_size
-from unoarena_server.tournaments.lifecycle import lookup, seeding
-from unoarena_server.tournaments.lifecycle.entries import MOST_SUGGESTIONS, Entries, choose_entries
+from unoarena_server.tournaments.formats.size import Size, ladder_size, plan_size
+from unoarena_server.tournaments.lifecycle import ladders, lookup, seeding
+from unoarena_server.tournaments.lifecycle.entries import (
+    MOST_SUGGESTIONS,
+    Entries,
+    check_group,
+    choose_entries,
+    put_off_start,
+)
 from unoarena_server.tournaments.spec import TournamentSpec
 from unoarena_server.tournaments.timetable import next_run
 from unoarena_server.validation.error_list import refuse
@@ -42,8 +49,19 @@ def plan(
     """Check a file against what the arena has. It only reads."""
     variants = _variants(session, spec, definitions)
     spec = replace(spec, variants=tuple(variant.key for variant in variants))
-    due_at = _first_due(spec, now)
+    earlier = lookup.lookup(session, spec.name)
+    # A running ladder's file still has the time that it started at.
+    due_at = now if earlier and earlier.started_at else _first_due(spec, now)
+    check_group(session, spec)
     entries = choose_entries(session, spec, spec.entry_deadline)
+    if spec.is_ladder:
+        return Plan(
+            spec,
+            variants,
+            entries,
+            ladder_size(spec, entries.competitors, entries.yardsticks),
+            due_at,
+        )
     seeding.check(session, spec)
     still_open = (spec.entry_deadline or due_at) > now
     # Until the deadline a listed bot may still get a version, and a group may get more bots.
@@ -68,7 +86,7 @@ def _first_due(spec: TournamentSpec, now: datetime) -> datetime:
             f"starts_at is in the past: {spec.starts_at:%Y-%m-%d %H:%M} UTC. "
             "Correct it, or leave it out to start at once."
         )
-    return max(now, spec.starts_at or spec.entry_deadline or now)
+    return max(now, spec.starts_at or (None if spec.is_ladder else spec.entry_deadline) or now)
 
 
 def _check_challengers(spec: TournamentSpec, entries: Entries) -> None:
@@ -116,19 +134,30 @@ def create(session: Session, caller: Caller, plan: Plan, request_id: str = "") -
 
 
 def _can_be_edited(tournament: Tournament) -> bool:
-    return not tournament.started_at and tournament.state in UNFINISHED
+    is_ladder = tournament.kind == TournamentKind.LADDER
+    return (is_ladder or not tournament.started_at) and tournament.state in UNFINISHED
 
 
 def update(session: Session, caller: Caller, plan: Plan) -> Tournament:
     tournament = lookup.find(session, plan.spec.name)
     if not _can_be_edited(tournament):
         raise ConflictError(
-            f"{tournament.name} is {tournament.state}. Only a series, or a tournament that has "
-            "not started, can be edited."
+            f"{tournament.name} is {tournament.state}. Only a series, a ladder, or a tournament "
+            "that has not started, can be edited."
         )
     if tournament.runs and not plan.spec.schedule:
         raise ConflictError(f"The series {tournament.name} needs a schedule. To end it, cancel it.")
+    if tournament.started_at and not plan.spec.is_ladder:
+        raise ConflictError(f"{tournament.name} is a ladder, and has started. Keep its format.")
+    planned = tournament.planned_games
     _apply(session, tournament, plan)
+    if tournament.started_at:
+        tournament.planned_games = planned
+        ladders.reconsider(session, tournament)
+    elif plan.spec.is_ladder:
+        session.execute(delete(Entrant).filter_by(tournament_id=tournament.id))
+    elif not plan.spec.schedule:
+        put_off_start(session, tournament, plan.due_at)
     audit.record(session, caller, "edit", tournament.name)
     return tournament
 
@@ -137,6 +166,8 @@ def _apply(session: Session, tournament: Tournament, plan: Plan) -> None:
     for variant in plan.variants:
         store_variant(session, variant)
     tournament.kind = TournamentKind.SERIES if plan.spec.schedule else TournamentKind.TOURNAMENT
+    if plan.spec.is_ladder:
+        tournament.kind = TournamentKind.LADDER
     tournament.spec = plan.spec.to_json()
     tournament.due_at, tournament.wait = plan.due_at, None
     tournament.planned_games = plan.size.games

@@ -1,6 +1,7 @@
 """How long a tournament would take, from measured speeds."""
 
 import math
+from datetime import datetime
 from statistics import fmean
 
 from sqlalchemy import select
@@ -15,14 +16,16 @@ from unoarena_server.runtime import processes
 from unoarena_server.store.lists import among
 from unoarena_server.store.models import Match, Player, Pool, Tournament, TournamentKind
 from unoarena_server.tournaments.formats import FORMATS
-from unoarena_server.tournaments.formats.size import stage_sizes
+from unoarena_server.tournaments.formats.size import Size, stage_sizes
 from unoarena_server.tournaments.lifecycle.creation import Plan
 from unoarena_server.tournaments.lifecycle.entries import Entry
 from unoarena_server.tournaments.spec import Stage, TournamentSpec
+from unoarena_server.tournaments.timetable import next_run
 
 # Decisions a second, for an arena that has not yet shown better.
 _MODEST_RATE = 10_000.0
 _SECONDS_TO_PAIR = 1.5
+_RUNS_SHOWN = 5
 _SAMPLE_MATCHES = 2000
 _SAMPLE_GAMES = 100
 _SAMPLE_DECISIONS = 20_000
@@ -32,7 +35,11 @@ def estimate(session: Session, plan: Plan) -> records.Estimate:
     """For the bots that would be entered now."""
     spec, entries = plan.spec, plan.entries
     try:
-        stages = list(stage_sizes(spec, entries.competitors, entries.yardsticks))
+        stages = (
+            []
+            if spec.is_ladder
+            else list(stage_sizes(spec, entries.competitors, entries.yardsticks))
+        )
     except InvalidInputError:
         # The plan allows too few only while more may come.
         stages = []
@@ -50,17 +57,34 @@ def estimate(session: Session, plan: Plan) -> records.Estimate:
         legs = FORMATS[stage.format].count_legs(stage, spec.seats, players)
         thinking = _thinking(stage, spec.seats, players, entries.entered, cores)
         seconds += legs * _SECONDS_TO_PAIR + decisions * max(1 / rate, thinking)
+    size = Size(sum(m for _, _, m in stages), sum(m * stage.games for stage, _, m in stages))
+    if spec.is_ladder and (size := plan.size).games:
+        thinking = _thinking(
+            spec.stages[0], spec.seats, len(entries.entered), entries.entered, cores
+        )
+        seconds = 3 * _SECONDS_TO_PAIR + size.games * length * max(1 / rate, thinking)
     slowest = max((e for e in entries.entered if e.version.decisions), key=_pace, default=None)
     return records.Estimate(
         entrants=len(entries.entered),
-        matches=sum(matches for _, _, matches in stages),
-        games=sum(matches * stage.games for stage, _, matches in stages),
+        matches=size.matches,
+        games=size.games,
         seconds=seconds,
         slowest=slowest.name if slowest else "",
         slowest_seconds=_pace(slowest) if slowest else 0.0,
         unmeasured=tuple(entry.name for entry in entries.entered if not entry.version.decisions),
         left_out=tuple(entries.left_out),
+        starts=_starts(plan),
+        entry_deadline=spec.entry_deadline,
+        timezone=spec.timezone,
+        ladder=spec.is_ladder,
     )
+
+
+def _starts(plan: Plan) -> tuple[datetime, ...]:
+    starts = [plan.due_at]
+    while plan.spec.schedule and len(starts) < _RUNS_SHOWN:
+        starts.append(next_run(plan.spec.schedule, plan.spec.timezone, starts[-1]))
+    return tuple(starts)
 
 
 def _pace(entry: Entry) -> float:

@@ -16,16 +16,21 @@ from unoarena_server.store.models import Leg, Match, Tournament, TournamentKind
 from unoarena_server.store.reasons import Stop, StopReason
 from unoarena_server.tournaments import formats
 from unoarena_server.tournaments.formats.pairings import Pairing
-from unoarena_server.tournaments.lifecycle import control, lookup, results, standings, trials
+from unoarena_server.tournaments.lifecycle import (
+    control,
+    ladders,
+    lookup,
+    results,
+    standings,
+    trials,
+)
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
-from unoarena_server.tournaments.lifecycle.queueing import Fixture, queue_matches
+from unoarena_server.tournaments.lifecycle.queueing import MATCHES_AT_ONCE, Fixture, queue_matches
 from unoarena_server.tournaments.lifecycle.results import Results
 from unoarena_server.tournaments.spec import TournamentSpec
 
 log = logging.getLogger(__name__)
 
-# Other writers wait while matches are inserted, so a large leg goes in a part at a time.
-_MATCHES_AT_ONCE = 2000
 # A tournament ends with its ratings fitted, unless that is slow or fails.
 RATINGS_PATIENCE = timedelta(seconds=10)
 
@@ -53,12 +58,18 @@ def advance(database: Database, tournament_id: int, *, rated: bool = False) -> N
         playing = session.scalar(select(exists().where(*still_open)))
         if not rated and (since := tournament.played_out_at):
             rated = abs(database_now(session) - since) > RATINGS_PATIENCE
+    if tournament.kind == TournamentKind.LADDER:
+        ladders.advance(database, tournament_id)
+        return Next.NOTHING
     if fault:
         with database.write() as session:
             trials.fail(session, session.get_one(Tournament, tournament_id), fault)
         return Next.NOTHING
     if leg and tables:
         with database.write() as session:
+            # A bot that was admitted meanwhile has added tables.
+            if session.get_one(Tournament, tournament_id).seeds != tournament.seeds:
+                return Next.ADVANCE
             return _queue_part(session, session.get_one(Leg, leg.id), tables)
     if playing:
         return Next.NOTHING
@@ -77,7 +88,7 @@ def _pair_or_finish(database: Database, tournament_id: int, revision: int, rated
         found = results.load(session, tournament)
     spec, tables, trouble = spec_of(tournament), None, None
     try:
-        tables = _next_tables(spec, found, zlib.crc32(tournament.name.encode()))
+        tables = _next_tables(spec, found, pairing_seed(tournament))
     except UnoArenaError as error:
         trouble = Stop(StopReason.COULD_NOT_PAIR, detail=str(error))
     rows = standings.work_out(spec, found)
@@ -107,6 +118,10 @@ def _pair_or_finish(database: Database, tournament_id: int, revision: int, rated
         return Next.NOTHING
 
 
+def pairing_seed(tournament: Tournament) -> int:
+    return zlib.crc32(tournament.name.encode())
+
+
 def _next_tables(spec: TournamentSpec, found: Results, seed: int) -> list[Pairing] | None:
     """A stage that begins is added to `found.seeds`."""
     while True:
@@ -130,7 +145,7 @@ def _queue_part(session: Session, leg: Leg, tables: list[list[int]]) -> Next:
     spec = spec_of(tournament)
     variants, games = spec.variants, spec.stages[leg.stage].games
     start = len(tables) - leg.unqueued
-    part = tables[start : start + _MATCHES_AT_ONCE // len(variants)]
+    part = tables[start : start + MATCHES_AT_ONCE // len(variants)]
     fixtures = [
         Fixture(at, table[1:], variant, games)
         for at, table in enumerate(part, start)
@@ -148,7 +163,7 @@ def _finish(session: Session, tournament: Tournament) -> None:
     tournament.wait = None
     if tournament.kind == TournamentKind.TRIAL:
         trials.pass_(session, tournament)
-    else:
+    elif tournament.kind == TournamentKind.TOURNAMENT:
         log.info(
             "Finished after %d games.", tournament.games, extra={"tournament": tournament.name}
         )

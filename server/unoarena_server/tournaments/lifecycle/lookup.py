@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from functools import lru_cache
-from zoneinfo import ZoneInfo
 
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
@@ -14,8 +13,11 @@ from unoarena.errors import NotFoundError
 from unoarena_server.accounts.tokens import Caller
 from unoarena_server.store.lists import among
 from unoarena_server.store.models import (
+    UNLISTED,
+    Account,
     Bot,
     Entrant,
+    Extension,
     Leg,
     Match,
     Player,
@@ -44,7 +46,7 @@ def lookup(session: Session, name: str) -> Tournament | None:
 def find(session: Session, name: str) -> Tournament:
     found = lookup(session, name)
     if found is None:
-        listed = select(Tournament.name).where(Tournament.kind != TournamentKind.TRIAL)
+        listed = select(Tournament.name).where(Tournament.kind.not_in(UNLISTED))
         names = session.scalars(listed.order_by(Tournament.id.desc()).limit(2000))
         raise NotFoundError(unknown("tournament", name, names))
     return found
@@ -90,21 +92,30 @@ def to_record(
         standings=tuple(row for row in standings if not row.variant),
         variant_standings=tuple(row for row in standings if row.variant),
         latest_run=f"{tournament.name}/{tournament.runs}" if tournament.runs else "",
+        ladder=spec.is_ladder,
+        precision=spec.precision if spec.is_ladder else 0.0,
     )
 
 
 def _entry_terms(session: Session, reader: Caller, tournament: Tournament) -> str:
     """Until the start, the deadline, and the exceptions to it that the reader may know of."""
-    if tournament.started_at or tournament.state not in UNFINISHED:
-        return ""
     spec, terms = spec_of(tournament), []
+    if (tournament.started_at and not spec.is_ladder) or tournament.state not in UNFINISHED:
+        return ""
     if spec.entry_deadline:
-        local = spec.entry_deadline.astimezone(ZoneInfo(spec.timezone))
-        terms.append(f"The entry deadline is {local:%Y-%m-%d %H:%M:%S %Z}.")
+        terms.append(f"The entry deadline is {wording.local(spec.entry_deadline, spec.timezone)}.")
+    extended = select(Account.name, Extension.until).join(Extension).order_by(Account.name)
+    extended = extended.where(Extension.tournament_id == tournament.id)
+    if not reader.at_least("organiser"):
+        extended = extended.where(among(Account.id, reader.owners.values()))
+    for name, until in session.execute(extended):
+        terms.append(f"For {name} it is {wording.local(until, spec.timezone)}.")
+    if spec.is_ladder:
+        return " ".join(terms)
     query = select(Bot.name, Version.number).select_from(Entrant).join(Version).join(Bot)
     query = query.where(Entrant.tournament_id == tournament.id).order_by(Bot.name)
     if not reader.at_least("organiser"):
-        query = query.where(Bot.owner_id == reader.account)
+        query = query.where(among(Bot.owner_id, reader.owners.values()))
     if granted := [f"{bot}@{number}" for bot, number in session.execute(query)]:
         terms.append(f"Granted: {', '.join(granted)}.")
     return " ".join(terms)

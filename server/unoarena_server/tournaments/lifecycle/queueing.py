@@ -7,13 +7,16 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, func, select, update
 from sqlalchemy.orm import Session
 
-from unoarena._core.states import MatchState
+from unoarena._core.states import MatchState, VersionState
 from unoarena_server.ratings import pools
 from unoarena_server.store.clock import database_now
 from unoarena_server.store.inserts import insert_rows
 from unoarena_server.store.lists import among
-from unoarena_server.store.models import Entrant, Match, Player, Tournament
+from unoarena_server.store.models import Entrant, Match, Player, Tournament, Version
 from unoarena_server.tournaments.lifecycle.lookup import pool_variants, spec_of
+
+MATCHES_AT_ONCE = 2000
+"""Other writers wait while matches are inserted, so many go in a part at a time."""
 
 _LINK = update(Match).where(Match.id == bindparam("match")).values(continued_in=bindparam("next"))
 
@@ -30,10 +33,13 @@ class Fixture(NamedTuple):
 def queue_matches(
     session: Session, tournament: Tournament, leg: int, fixtures: Sequence[Fixture]
 ) -> list[int | None]:
-    """Return each one's match. Disqualified bots are left out, and a lone bot gets no match."""
+    """Return each one's match. Disqualified and removed bots are left out; a lone bot gets none."""
     spec = spec_of(tournament)
     playing = select(Entrant.id, Entrant.version_id).filter_by(tournament_id=tournament.id)
-    versions = dict(session.execute(playing.where(~Entrant.disqualified)).all())
+    playing = playing.join(Version).where(
+        ~Entrant.disqualified, Version.state != VersionState.REMOVED
+    )
+    versions = dict(session.execute(playing).all())
     lineups = [[each for each in fixture.entrants if each in versions] for fixture in fixtures]
     kinds = {(each.variant, len(ids)) for each, ids in zip(fixtures, lineups, strict=True)}
     pool_ids = {

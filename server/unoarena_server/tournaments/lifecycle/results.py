@@ -57,8 +57,7 @@ class _Lines:
 
 
 def load(session: Session, tournament: Tournament) -> Results:
-    results = Results(seeds=tournament.seeds)
-    _load_entrants(session, tournament, results)
+    results = load_entrants(session, tournament)
     query = select(Leg.id, Leg.stage, Leg.tables).filter_by(tournament_id=tournament.id)
     legs = session.execute(query.order_by(Leg.id)).all()
     lines = _load_matches(session, tournament, {leg.id: leg.tables for leg in legs}, results)
@@ -82,7 +81,9 @@ def _result(pairing: Pairing, lines: Sequence[_Line]) -> PairingResult:
     return PairingResult(pairing, wins, games[0])
 
 
-def _load_entrants(session: Session, tournament: Tournament, results: Results) -> None:
+def load_entrants(session: Session, tournament: Tournament) -> Results:
+    """Without any match."""
+    results = Results(seeds=tournament.seeds)
     query = select(models.Entrant, Version, Bot).select_from(models.Entrant).join(Version).join(Bot)
     query = query.where(models.Entrant.tournament_id == tournament.id).order_by(models.Entrant.id)
     for row, version, bot in session.execute(query):
@@ -90,6 +91,7 @@ def _load_entrants(session: Session, tournament: Tournament, results: Results) -
         name = f"{bot.name}@{version.number}"
         results.entrants[row.id] = Entrant(row.id, name, owner, row.yardstick, row.disqualified)
         results.versions[row.id] = version
+    return results
 
 
 def _load_matches(

@@ -1,5 +1,7 @@
 """The order in which a tournament's entrants are seeded."""
 
+from datetime import timedelta
+
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
@@ -12,6 +14,8 @@ from unoarena_server.tournaments.lifecycle import lookup, standings
 from unoarena_server.tournaments.lifecycle.entries import Entry
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 from unoarena_server.tournaments.spec import TournamentSpec
+
+LADDER_PATIENCE = timedelta(minutes=2)
 
 
 def check(session: Session, spec: TournamentSpec) -> None:
@@ -44,6 +48,14 @@ def source(session: Session, tournament: Tournament) -> Tournament | None:
             return latest
     series = lookup.find(session, name.partition("/")[0])
     return series if series.state in UNFINISHED and series.id != tournament.series_id else None
+
+
+def is_awaited(earlier: Tournament, waited: timedelta) -> bool:
+    """A ladder has no end. It only gets a moment to place the last uploads."""
+    if earlier.kind == TournamentKind.LADDER and earlier.started_at:
+        placing = earlier.state == TournamentState.RUNNING and not earlier.played_out_at
+        return placing and waited < LADDER_PATIENCE
+    return earlier.state in UNFINISHED
 
 
 def in_order(

@@ -17,7 +17,7 @@ from unoarena_server.store.models import Standings, Tournament
 from unoarena_server.tournaments import formats
 from unoarena_server.tournaments.formats.draw import split_groups
 from unoarena_server.tournaments.formats.swiss import swiss_records
-from unoarena_server.tournaments.lifecycle import results
+from unoarena_server.tournaments.lifecycle import ladder_results, results
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 from unoarena_server.tournaments.lifecycle.results import Results, Totals
 from unoarena_server.tournaments.spec import TournamentSpec
@@ -43,8 +43,15 @@ def refresh(database: Database, tournament_id: int) -> None:
         stored = select(Standings.revision).filter_by(tournament_id=tournament_id)
         if session.scalar(stored) == tournament.revision:
             return
-        found = results.load(session, tournament)
-    rows = work_out(spec_of(tournament), found)
+        spec = spec_of(tournament)
+        if spec.is_ladder:
+            members = ladder_results.members(session, tournament_id)
+            games = ladder_results.load(session, tournament, members)
+        else:
+            found = results.load(session, tournament)
+    rows = (
+        ladder_results.work_out(spec, members, games) if spec.is_ladder else work_out(spec, found)
+    )
     with database.write() as session:
         store(session, tournament_id, tournament.revision, rows)
 

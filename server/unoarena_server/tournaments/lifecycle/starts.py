@@ -10,11 +10,11 @@ from sqlalchemy.orm import Session
 from unoarena._core.states import UNFINISHED, TournamentState, VersionState
 from unoarena._core.text import some
 from unoarena.errors import UnoArenaError
-from unoarena_server.store.models import Entrant, Tournament, TournamentKind, Version
+from unoarena_server.store.models import Entrant, Tournament, TournamentKind
 from unoarena_server.store.reasons import Stop, StopReason, Wait, WaitReason
 from unoarena_server.tournaments.formats.size import plan_size
-from unoarena_server.tournaments.lifecycle import control, seeding, wording
-from unoarena_server.tournaments.lifecycle.entries import choose_entries
+from unoarena_server.tournaments.lifecycle import control, ladders, seeding, wording
+from unoarena_server.tournaments.lifecycle.entries import check_group, entries_of
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 from unoarena_server.tournaments.timetable import next_run
 
@@ -69,9 +69,12 @@ def _add_run(session: Session, series: Tournament, now: datetime) -> int | None:
 
 def _enter(session: Session, tournament: Tournament, now: datetime) -> None:
     spec = spec_of(tournament)
-    granted = select(Version).join(Entrant).where(Entrant.tournament_id == tournament.id)
-    grants = {version.bot_id: version for version in session.scalars(granted)}
-    entries = choose_entries(session, spec, spec.entry_deadline or tournament.due_at, grants)
+    if spec.is_ladder:
+        ladders.start(session, tournament)
+        _mark_started(tournament, now)
+        return
+    check_group(session, spec)
+    entries = entries_of(session, tournament)
     on_trial = [
         entry.name for entry in entries.entered if entry.version.state == VersionState.TRIAL
     ]
@@ -79,7 +82,7 @@ def _enter(session: Session, tournament: Tournament, now: datetime) -> None:
         tournament.wait = Wait(WaitReason.TRIALS, on_trial)
         return
     wanted, earlier = spec.stages[0].seeding_tournament, seeding.source(session, tournament)
-    if wanted and earlier and earlier.state in UNFINISHED:
+    if wanted and earlier and seeding.is_awaited(earlier, now - (tournament.due_at or now)):
         tournament.wait = Wait(WaitReason.SEEDS, [wanted])
         return
     tournament.planned_games = plan_size(spec, entries.competitors, entries.yardsticks).games
@@ -97,14 +100,20 @@ def _enter(session: Session, tournament: Tournament, now: datetime) -> None:
     session.add_all(rows)
     session.flush()
     tournament.seeds = [[row.id for row in rows]]
-    tournament.state, tournament.wait = TournamentState.RUNNING, None
-    tournament.started_at = tournament.progressed_at = now
-    tournament.revision += 1
+    _mark_started(tournament, now)
     notes = []
     if entries.left_out:
         notes.append(f"Left out, with no version that may play: {some(entries.left_out, 50)}.")
-    if wanted and not (earlier and earlier.state == TournamentState.FINISHED):
+    if wanted and not (
+        earlier and earlier.started_at and earlier.state != TournamentState.CANCELLED
+    ):
         notes.append(f"Seeded by rating, since {wanted} has no standings.")
     tournament.note = " ".join(notes)
-    if tournament.kind != TournamentKind.TRIAL:
+    if tournament.kind == TournamentKind.TOURNAMENT:
         log.info("Started with %d bots.", len(rows), extra={"tournament": tournament.name})
+
+
+def _mark_started(tournament: Tournament, now: datetime) -> None:
+    tournament.state, tournament.wait = TournamentState.RUNNING, None
+    tournament.started_at = tournament.progressed_at = now
+    tournament.revision += 1

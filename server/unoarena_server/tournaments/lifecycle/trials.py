@@ -67,8 +67,9 @@ def retry(session: Session, caller: Caller, bot: Bot, version: Version) -> bool:
         if last.state == TournamentState.PAUSED:
             resume(session, caller, last)
         return False
-    if bot.owner_id == caller.account:
-        uploads.check_quota(session, caller, database_now(session))
+    if bot.owner_id in caller.owners.values():
+        uploads.check_quota(session, bot, database_now(session))
+        registry.check_place(session, bot)
     last.name = f"{last.name}/{last.id}"
     session.flush()
     version.state, version.verdict = VersionState.TRIAL, ""

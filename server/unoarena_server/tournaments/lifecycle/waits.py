@@ -7,13 +7,22 @@ from typing import NamedTuple
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from unoarena._core.states import UNFINISHED, MatchState, TournamentState
+from unoarena._core.states import UNFINISHED, LadderState, MatchState, TournamentState
 from unoarena_server.runtime import processes, queues
 from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.runtime.settings import Queue
 from unoarena_server.store.clock import database_now
-from unoarena_server.store.models import Bot, Entrant, Match, Player, Tournament, Version
+from unoarena_server.store.models import (
+    Bot,
+    Entrant,
+    Match,
+    Player,
+    Tournament,
+    TournamentKind,
+    Version,
+)
 from unoarena_server.store.reasons import Wait, WaitReason
+from unoarena_server.tournaments.lifecycle.due import must_yield
 
 SLOW_SECONDS = 0.005
 """What a decision takes, on average, for a bot to count as slow."""
@@ -44,11 +53,21 @@ def current_wait(session: Session, tournament: Tournament) -> Wait | None:
         if not processes.alive(session, role):
             return Wait(WaitReason.PROCESS, [role])
     running = tournament.state == TournamentState.RUNNING
-    since = tournament.progressed_at if running else tournament.due_at
+    resting = running and tournament.kind == TournamentKind.LADDER and tournament.played_out_at
+    since = tournament.progressed_at if running and not resting else tournament.due_at
     stalled = since is not None and database_now(session) - since > _NOTICEABLE
     # Without upkeep, a stored reason may be long out of date.
     if stalled and not queues.is_attended(session, Queue.UPKEEP):
         return Wait(WaitReason.NO_WORKER, [Queue.UPKEEP])
+    if resting:
+        placing = (
+            Entrant.tournament_id == tournament.id,
+            Entrant.ladder_state == LadderState.PLACING,
+        )
+        lonely = session.scalar(select(exists().where(*placing, ~Entrant.disqualified)))
+        return Wait(WaitReason.MORE_BOTS) if lonely else _sandbox(session, tournament.id)
+    if running and must_yield(session, tournament):
+        return Wait(WaitReason.OTHER_TOURNAMENTS)
     wait = tournament.wait
     if running and not wait:
         wait = _sandbox(session, tournament.id) or _slowest(session, tournament.id)

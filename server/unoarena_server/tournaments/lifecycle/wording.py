@@ -1,5 +1,8 @@
 """Why a tournament waits or has stopped, in words. `public` leaves out errors' own text."""
 
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
 from unoarena._core.text import some
 from unoarena_server.store.models import Tournament
 from unoarena_server.store.outages import Outage
@@ -24,6 +27,8 @@ _WAITS = {
     WaitReason.BUILD: "{names} to be built",
     WaitReason.UNEQUIPPED: "the operator: a worker that has {names}",
     WaitReason.UNBUILDABLE: "the operator: {names} no longer builds. `unoarena bot logs` says why",
+    WaitReason.OTHER_TOURNAMENTS: "a scheduled tournament, which plays first",
+    WaitReason.MORE_BOTS: "enough bots to fill a table",
     WaitReason.RATINGS: "its ratings to be fitted",
 }
 
@@ -64,3 +69,7 @@ def stopped(stop: Stop, *, public: bool = False) -> str:
 
 def note(tournament: Tournament, *, public: bool = False) -> str:
     return stopped(tournament.stop, public=public) if tournament.stop else tournament.note
+
+
+def local(time: datetime, zone: str) -> str:
+    return f"{time.astimezone(ZoneInfo(zone)):%Y-%m-%d %H:%M:%S %Z}"

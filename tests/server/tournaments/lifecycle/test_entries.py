@@ -109,7 +109,7 @@ def test_hosted_only_takes_the_latest_upload_and_no_connected_version(office):
     assert "cy/a" in started.note
     with pytest.raises(InvalidInputError, match="ada/a@2 is not an upload"):
         office.create(["ada/a@2", "bo/a"], name="other", hosted_only=True)
-    with pytest.raises(ConflictError, match="uploads only"):
+    with pytest.raises(ConflictError, match="ada/a@2 is not an upload"):
         office.do(corrections.grant, "cup", "ada/a@2")
 
 

@@ -1,0 +1,1 @@
+"""Renaming and removing an account, which reach into its bots, tournaments and logs."""

@@ -1,0 +1,164 @@
+"""Who is in a tournament, with which version, and for everybody else the reason why not."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from unoarena import records
+from unoarena._core.states import UNFINISHED, VersionState
+from unoarena_server.accounts.teams import Directory
+from unoarena_server.accounts.tokens import Caller
+from unoarena_server.store.lists import among
+from unoarena_server.store.models import (
+    IS_ENTERED,
+    UNLISTED,
+    Account,
+    Bot,
+    Entrant,
+    Selection,
+    Tournament,
+    Version,
+)
+from unoarena_server.tournaments.lifecycle import lookup, wording
+from unoarena_server.tournaments.lifecycle.entries import Entry, deadline_of, entries_of
+from unoarena_server.tournaments.lifecycle.lookup import spec_of
+
+# Of several reasons, the first is told: it is the one that came nearest to an entry.
+_REASONS = {
+    "on-trial": "{version} is still on trial.",
+    "late": "{version} came too late, at {time}.",
+    "house-imports": "{version} imports the house bots, which this tournament forbids.",
+    "failed-trial": "{version} failed its trial.",
+    "connected-only": "{version} was only connected, and this tournament takes uploads only.",
+    "retired": "{bot} is retired.",
+    "not-invited": "{version} is not among the entrants.",
+}
+
+
+def for_reader(session: Session, reader: Caller, name: str) -> list[records.Entry]:
+    """Everybody's for an organiser, else the reader's own. With no name, theirs in all to come."""
+    directory = Directory(session)
+    own = [directory.accounts[key] for key in [reader.account] if key in directory.accounts]
+    if name:
+        entries = _EntryList(session, lookup.find(session, name), directory)
+        return list(entries.describe(entries.people() if reader.at_least("organiser") else own))
+    to_come = select(Tournament).where(
+        Tournament.state.in_(UNFINISHED), Tournament.kind.not_in(UNLISTED)
+    )
+    lists = [
+        _EntryList(session, row, directory)
+        for row in session.scalars(to_come.order_by(Tournament.id)).all()
+    ]
+    return [
+        entry
+        for each in lists
+        if set(own) <= set(each.people()) or each.is_open_to_all
+        for entry in each.describe(own)
+    ]
+
+
+class _EntryList:
+    def __init__(self, session: Session, tournament: Tournament, directory: Directory) -> None:
+        self._session, self._tournament, self._directory = session, tournament, directory
+        self._spec = spec_of(tournament)
+        self.is_open_to_all = self._spec.everyone
+        self._deadline, self._later = deadline_of(session, tournament)
+        self._listed = {name.partition("@")[0] for name in self._spec.bots}
+        self._entered: dict[int | None, list[Entry]] = defaultdict(list)
+        for entry in self._entries():
+            self._entered[entry.bot.owner_id].append(entry)
+
+    def _entries(self) -> list[Entry]:
+        tournament = self._tournament
+        if not tournament.started_at or (self._spec.is_ladder and tournament.state in UNFINISHED):
+            return entries_of(self._session, tournament).entered
+        query = select(Bot, Version).select_from(Entrant).join(Version).join(Bot)
+        query = query.where(Entrant.tournament_id == tournament.id, IS_ENTERED)
+        return [Entry(*row) for row in self._session.execute(query.order_by(Entrant.id))]
+
+    def people(self) -> list[Account]:
+        """Those who are in or are invited. With a list of bots, also the others in their groups."""
+        directory, spec = self._directory, self._spec
+        named = self._session.scalars(select(Bot.owner_id).where(among(Bot.name, self._listed)))
+        owners = {*self._entered, *named}
+        ours = {person.id for owner in owners for person in directory.people(owner)}
+        groups = {spec.group} if spec.group else directory.groups(ours)
+        return [
+            each
+            for each in directory.accounts.values()
+            if each.id in ours
+            or (each.role == "author" and (spec.everyone or not groups.isdisjoint(each.groups)))
+        ]
+
+    def describe(self, people: Sequence[Account]) -> Iterator[records.Entry]:
+        owners = {owner for each in people for owner in (each.id, each.team_id) if owner}
+        first, last = func.min(Selection.time), func.max(Selection.time)
+        query = select(Bot, Version, first, last).select_from(Bot).join(Version).join(Selection)
+        query = query.where(among(Bot.owner_id, owners)).group_by(Bot.id, Version.id)
+        sent = defaultdict(list)
+        for row in self._session.execute(query):
+            sent[row[0].owner_id].append(row)
+        for person in people:
+            team = self._directory.accounts.get(person.team_id or 0)
+            entered = (team and self._entered.get(team.id)) or self._entered.get(person.id, [])
+            theirs = sorted(sent[person.id] + sent[person.team_id], key=lambda row: row[3])
+            hindered = [(self._hindrance(*row[:3]), *row) for row in reversed(theirs)]
+            reason, note = "", ""
+            if entered:
+                note = f"Entered: {', '.join(each.name for each in entered)}."
+                for why, bot, version, since, _ in hindered[:1]:
+                    if why and all(version is not each.version for each in entered):
+                        note += f" {self._sentence(why, bot, version, since)}"
+            elif person.revoked and not (team and self._directory.is_active(team.id)):
+                reason, note = "revoked", "The account is revoked."
+            elif hindered:
+                order = [*_REASONS, ""]
+                nearest = min(hindered, key=lambda each: order.index(each[0]))
+                reason = nearest[0] or "not-invited"
+                note = self._sentence(reason, *nearest[1:4])
+            elif self._is_invited(person):
+                reason, note = "nothing-submitted", "Nothing has been submitted."
+            else:
+                reason, note = "not-invited", "The account is not among the entrants."
+            yield records.Entry(
+                tournament=self._tournament.name,
+                author=person.name,
+                team=team.name if team else "",
+                versions=tuple(each.name for each in entered),
+                reason=reason,
+                note=note,
+                deadline=self._deadline_of(person.team_id or person.id),
+            )
+
+    def _deadline_of(self, owner: int | None) -> datetime | None:
+        return self._later.get(owner or 0, self._deadline)
+
+    def _is_invited(self, person: Account) -> bool:
+        """With a list of bots, having submitted nothing is the better explanation."""
+        owner = person.team_id or person.id
+        return not self._spec.group or self._spec.group in self._directory.groups([owner])
+
+    def _hindrance(self, bot: Bot, version: Version, since: datetime) -> str:
+        """Why a version cannot be entered, if it cannot."""
+        spec, deadline = self._spec, self._deadline_of(bot.owner_id)
+        in_group = spec.group in self._directory.groups([bot.owner_id or 0])
+        ended = self._tournament.finished_at
+        holds = {
+            "not-invited": not (spec.everyone or in_group or bot.name in self._listed),
+            "retired": bot.retired,
+            "connected-only": spec.hosted_only and not version.hosted,
+            "failed-trial": version.state == VersionState.FAILED,
+            "house-imports": spec.forbid_house_imports and version.imports_house_bots,
+            "late": any(end and since > end for end in (deadline, ended)),
+            "on-trial": spec.is_ladder and version.state == VersionState.TRIAL,
+        }
+        return next((reason for reason in holds if holds[reason]), "")
+
+    def _sentence(self, reason: str, bot: Bot, version: Version, since: datetime) -> str:
+        time = wording.local(since, self._spec.timezone)
+        return _REASONS[reason].format(
+            bot=bot.name, version=f"{bot.name}@{version.number}", time=time
+        )

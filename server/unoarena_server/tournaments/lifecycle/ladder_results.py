@@ -1,0 +1,159 @@
+"""A ladder's results among the versions that are on it now, and its standings."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from statistics import fmean
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from unoarena import records
+from unoarena._core.elo import ANCHOR
+from unoarena._core.states import OPEN_MATCHES
+from unoarena_server.ratings import pools
+from unoarena_server.ratings.intervals import cannot_tell_apart
+from unoarena_server.store.lists import among
+from unoarena_server.store.models import (
+    IS_ENTERED,
+    Bot,
+    Entrant,
+    Match,
+    Player,
+    Pool,
+    Tournament,
+    Version,
+)
+from unoarena_server.tournaments.formats.ladder import Planned
+from unoarena_server.tournaments.formats.ladder_ratings import Field, Table
+from unoarena_server.tournaments.lifecycle.lookup import spec_of
+from unoarena_server.tournaments.lifecycle.results import Totals
+from unoarena_server.tournaments.spec import TournamentSpec
+
+# A version that has lost every game has next to no information, and an endless interval.
+_WIDEST = 800.0
+
+
+@dataclass(frozen=True)
+class Member:
+    entrant: Entrant
+    bot: Bot
+    version: Version
+
+
+@dataclass
+class PoolResults:
+    wins: dict[Table, list[int]] = field(default_factory=dict)
+    totals: dict[int, Totals] = field(default_factory=lambda: defaultdict(Totals))
+    under_way: list[Planned] = field(default_factory=list)
+    """What is left of the open matches."""
+
+
+def members(session: Session, ladder: int) -> dict[int, Member]:
+    """By entrant, oldest first."""
+    query = select(Entrant, Bot, Version).select_from(Entrant).join(Version).join(Bot)
+    query = query.where(Entrant.tournament_id == ladder, IS_ENTERED).order_by(Entrant.id)
+    return {row[0].id: Member(*row) for row in session.execute(query)}
+
+
+def load(session: Session, ladder: Tournament, found: dict[int, Member]) -> dict[str, PoolResults]:
+    """By variant. A match with a version that has left still counts in the pool, but not here."""
+    spec = spec_of(ladder)
+    kind = pools.of_kind(spec.seats, spec.scoring, spec.target)
+    variants = dict(session.execute(select(Pool.id, Pool.variant).filter_by(**kind)).all())
+    results = {variant: PoolResults() for variant in spec.variants}
+    played_for = select(Player.match_id).where(
+        among(Player.entrant_id, found), Player.position == 0
+    )
+    query = select(
+        *(Match.id, Match.pool_id, Match.played, Match.planned, Match.state.in_(OPEN_MATCHES)),
+        *(Player.entrant_id, Player.wins, Player.strikes, Player.forfeits),
+    ).join(Player)
+    query = query.where(Match.id.in_(played_for.correlate(None)), Match.counted)
+    rows = session.connection().execute(query.order_by(Match.id, Player.position)).all()
+    for (_, pool, played, planned, is_open), group in groupby(rows, lambda row: row[:5]):
+        players = [row[5:] for row in group]
+        ids = tuple(player[0] for player in players)
+        own = results.get(variants.get(pool, ""))
+        if own is None or not all(each in found for each in ids):
+            continue
+        if is_open:
+            own.under_way.append((ids, planned - played))
+        wins = own.wins.setdefault(tuple(sorted(ids)), [0] * len(ids))
+        for at, (entrant, won, strikes, forfeits) in enumerate(sorted(players)):
+            wins[at] += won
+            totals = own.totals[entrant]
+            totals.add(spec.seats, won, played, 0, 0)
+            totals.strikes += strikes
+            totals.forfeits += forfeits
+    return results
+
+
+def rate(spec: TournamentSpec, found: dict[int, Member], results: PoolResults) -> Field:
+    anchor = next((key for key, each in found.items() if each.bot.name == ANCHOR), None)
+    return Field(results.wins, anchor, spec.precision, spec.seats)
+
+
+def work_out(
+    spec: TournamentSpec, found: dict[int, Member], results: dict[str, PoolResults]
+) -> list[records.Standing]:
+    pairs = {variant: (own, rate(spec, found, own)) for variant, own in results.items()}
+    rows = list(_table(found, "", list(pairs.values())))
+    for variant in pairs if len(pairs) > 1 else ():
+        rows += _table(found, variant, [pairs[variant]])
+    return rows
+
+
+def _elo(entrant: int, fields: Sequence[Field]) -> tuple[float, float, float] | None:
+    """Its mean over the pools, with the interval. No game is in two, so their errors are apart."""
+    if any(entrant not in each.elo for each in fields):
+        return None
+    elo = fmean(each.elo[entrant] for each in fields)
+    margin = min(math.hypot(*(each.margin(entrant) for each in fields)) / len(fields), _WIDEST)
+    return elo, elo - margin, elo + margin
+
+
+def _table(
+    found: dict[int, Member], variant: str, parts: Sequence[tuple[PoolResults, Field]]
+) -> Iterator[records.Standing]:
+    seats = parts[0][1].seats
+    elos = {each: _elo(each, [field for _, field in parts]) for each in found}
+    place, above = 0, None
+    for each in sorted(
+        found, key=lambda e: (found[e].entrant.disqualified, -(elos[e] or [-math.inf])[0])
+    ):
+        entrant, version, elo = found[each].entrant, found[each].version, elos[each]
+        own = sum((results.totals[each] for results, _ in parts), Totals())
+        low, high = own.interval(seats)
+        span = elo[1:] if elo and not (entrant.yardstick or entrant.disqualified) else None
+        place += bool(span)
+        yield records.Standing(
+            place=place if span else 0,
+            bot=found[each].bot.name,
+            version=version.number,
+            variant=variant,
+            games=own.played,
+            wins=own.wins,
+            strikes=own.strikes,
+            forfeits=own.forfeits,
+            walkovers=0,
+            walkover_wins=0,
+            win_rate=own.rate(seats),
+            low=low,
+            high=high,
+            too_close=bool(span and above and cannot_tell_apart(above, span)),
+            yardstick=entrant.yardstick,
+            disqualified=entrant.disqualified,
+            fingerprint=version.fingerprint,
+            received_at=version.received_at,
+            hosted=version.hosted,
+            stage_group="",
+            swiss_points=0.0,
+            elo=elo[0] if elo else None,
+            elo_low=elo[1] if elo else None,
+            elo_high=elo[2] if elo else None,
+            ladder_state="" if entrant.disqualified else entrant.ladder_state or "",
+        )
+        above = span or above
