@@ -30,6 +30,13 @@ variants = ["wilderness", "zelda", "mario-kart"]
 entrants = {entrants}
 games = {games}
 """
+_LADDER = """\
+name = "ladder"
+format = "ladder"
+variants = ["wilderness"]
+entrants = "all"
+yardsticks = ["greedy", "tactician"]
+"""
 
 
 @click.command()
@@ -48,7 +55,7 @@ games = {games}
 @click.option("--grpc", default="127.0.0.1:0", metavar="HOST:PORT", help="[default: a free port]")
 @click.option("--http", default="127.0.0.1:0", metavar="HOST:PORT", help="[default: a free port]")
 def demo(games: int, data_dir: Path | None, grpc: str, http: str) -> None:
-    """Start an arena, and play a rated tournament on it."""
+    """Start an arena, play a rated tournament on it, and leave a ladder running."""
     require_server_extra()
     from unoarena_server.launcher.local_arena import STOP_SECONDS, LocalArena
 
@@ -62,6 +69,7 @@ def demo(games: int, data_dir: Path | None, grpc: str, http: str) -> None:
         arena = cleanup.enter_context(LocalArena(folder.resolve(), grpc, http))
         say(f"Watch it at {arena.endpoints['http']}")
         _play(arena, games)
+        _start_ladder(arena)
         if sys.stdin.isatty() and sys.stdout.isatty():
             _keep_serving(arena)
 
@@ -72,7 +80,7 @@ def _play(arena: "LocalArena", games: int) -> None:
         arena.connect(arena.enrol(author).token, str(source), bot)
     entrants = [*_HOUSE, *(f"{author}/{bot}" for author, bot in _SAMPLES.items())]
     arena.wait_until_online(entrants)
-    earlier = len(arena.client.list_tournaments())
+    earlier = sum(not each.ladder for each in arena.client.list_tournaments())
     name = f"demo-{earlier + 1}" if earlier else "demo"
     file = arena.data_dir / "demo.toml"
     file.write_text(_FILE.format(name=name, entrants=entrants, games=games))
@@ -84,17 +92,23 @@ def _play(arena: "LocalArena", games: int) -> None:
     say(f"\n{done.games:,} games and {done.decisions:,} decisions in {seconds:.1f} s.")
 
 
+def _start_ladder(arena: "LocalArena") -> None:
+    if all(each.name != "ladder" for each in arena.client.list_tournaments()):
+        file = arena.data_dir / "ladder.toml"
+        file.write_text(_LADDER)
+        arena.client.create_tournament(file)
+
+
 def _keep_serving(arena: "LocalArena") -> None:
     invitation = arena.enrol("you", "organiser").invitation
     say(f"\nThe arena is still serving, at {arena.endpoints['http']}")
-    say("To enter a bot of your own, run these in another terminal:\n")
+    say("A ladder is running. To see a bot of your own take its place, run in another terminal:\n")
     activate = Path(sys.prefix, "bin", "activate")
     if shutil.which("unoarena") is None and activate.exists():
         say(f"  source {activate}")
     say(f"  unoarena login {invitation}")
-    say(
-        "  unoarena new mybot\n  unoarena submit mybot\n  unoarena leaderboard\n\nStop with Ctrl-C."
-    )
+    say("  unoarena new mybot\n  unoarena submit mybot\n  unoarena tournament show ladder")
+    say("\nStop with Ctrl-C.")
     with contextlib.suppress(KeyboardInterrupt):
         arena.serve.wait()
 

@@ -11,12 +11,13 @@ from starlette.responses import Response
 
 from unoarena.errors import InvalidInputError, NotFoundError
 from unoarena_server.bots import registry
-from unoarena_server.bots.descriptions import Online
+from unoarena_server.bots.descriptions import NOT_REMOVED, Online
 from unoarena_server.ratings.leaderboard import IS_CURRENT
 from unoarena_server.site import charts
 from unoarena_server.site.heat_map import Score
 from unoarena_server.site.page_request import PageRequest
 from unoarena_server.store.models import (
+    UNLISTED,
     Bot,
     Match,
     Player,
@@ -25,7 +26,6 @@ from unoarena_server.store.models import (
     RatingHistory,
     Strike,
     Tournament,
-    TournamentKind,
     Version,
 )
 
@@ -70,7 +70,7 @@ def online(session: Session) -> list[str]:
 def index(request: PageRequest) -> Response:
     session, search = request.session, request.text("search")
     shown = and_(Version.bot_id == Bot.id, IS_CURRENT)
-    matching = Bot.name.contains(search.casefold(), autoescape=True)
+    matching = Bot.name.contains(search.casefold(), autoescape=True) & NOT_REMOVED
     query = select(Bot, Version).outerjoin(Version, shown).where(matching).order_by(Bot.name)
     page = request.page(
         lambda start, count: session.execute(query.offset(start).limit(count)).all(),
@@ -109,9 +109,9 @@ def show(request: PageRequest) -> Response:
 
 def _counting(query: Select[*tuple[Any, ...]], version: Version) -> Select[*tuple[Any, ...]]:
     """Narrow a query from `Player` to a version's played matches in tournaments."""
-    trials = select(Tournament.id).filter_by(kind=TournamentKind.TRIAL)
+    unlisted = select(Tournament.id).where(Tournament.kind.in_(UNLISTED))
     query = query.join(Match, Match.id == Player.match_id).where(Player.version_id == version.id)
-    return query.where(Match.counted, Match.played > 0, Match.tournament_id.not_in(trials))
+    return query.where(Match.counted, Match.played > 0, Match.tournament_id.not_in(unlisted))
 
 
 def _by_pool(session: Session, version: Version) -> Sequence[Row[*tuple[Any, ...]]]:

@@ -25,10 +25,10 @@ from unoarena_server.tournaments.lifecycle import standings
 
 MOST_EXPORTS = 4
 _GAMES_AT_ONCE = 50
-_COLUMNS = [
-    f.name for f in fields(records.Standing) if f.name not in ("fingerprint", "received_at")
-]
 _STATUS = "tournament_status"
+_FIELDS = [f.name for f in fields(records.Standing) if f.name not in ("fingerprint", "received_at")]
+# Columns keep their places, so a ladder's come after the status.
+_COLUMNS = [*_FIELDS[: _FIELDS.index("elo")], _STATUS, *_FIELDS[_FIELDS.index("elo") :]]
 
 _exports = threading.BoundedSemaphore(MOST_EXPORTS)
 _to_json = json.JSONEncoder(separators=(",", ":")).encode
@@ -43,7 +43,7 @@ def _rows(request: PageRequest, tournament: tournaments.Summary) -> list[dict[st
     shown = tournament.row
     status = progress(shown.state, shown.games, shown.planned_games)
     return [
-        {column: getattr(row, column) for column in _COLUMNS}
+        {column: getattr(row, column, None) for column in _COLUMNS}
         | {"place": row.place or None, _STATUS: status}
         for row in standings.read(request.session, shown)
         if not row.variant or len(tournament.spec.variants) > 1
@@ -58,7 +58,7 @@ def standings_json(request: PageRequest) -> Response:
 def standings_csv(request: PageRequest) -> Response:
     tournament, file = tournaments.find(request), io.BytesIO()
     rows = (map(_cell, row.values()) for row in _rows(request, tournament))
-    write_csv(file, [*_COLUMNS, _STATUS], rows)
+    write_csv(file, _COLUMNS, rows)
     headers = _saved_as(tournament, "standings.csv")
     return Response(file.getvalue(), headers=headers, media_type="text/csv")
 

@@ -6,6 +6,7 @@ from sqlalchemy import func, select
 from starlette.responses import Response
 
 from unoarena._core.states import TournamentState
+from unoarena_server.bots.descriptions import NOT_REMOVED
 from unoarena_server.site import charts
 from unoarena_server.site.activity import WINDOW_SECONDS
 from unoarena_server.site.page_request import PageRequest
@@ -36,7 +37,9 @@ def show(request: PageRequest) -> Response:
         listed(TournamentState.FINISHED),
     )
     totals = select(func.count(), func.sum(Tournament.games))
-    held, games = session.execute(totals.where(Tournament.kind == TournamentKind.TOURNAMENT)).one()
+    held, games = session.execute(
+        totals.where(Tournament.kind.in_((TournamentKind.TOURNAMENT, TournamentKind.LADDER)))
+    ).one()
     online = bots.online(session)
     rates = request.activity.rates()
     return request.render(
@@ -47,7 +50,7 @@ def show(request: PageRequest) -> Response:
         leaders=request.leaders.of(session, [each.row for each in running + finished]),
         tournament_count=held,
         game_count=int(games or 0),
-        bot_count=session.scalar(select(func.count(Bot.id))),
+        bot_count=session.scalar(select(func.count(Bot.id)).where(NOT_REMOVED)),
         online=online[:_MOST_ONLINE],
         online_count=len(online),
         minutes=WINDOW_SECONDS // 60,

@@ -15,6 +15,7 @@ from unoarena_server.site.page_request import Page, PageRequest
 from unoarena_server.site.pages import bots, tournaments
 from unoarena_server.store.lists import among
 from unoarena_server.store.models import (
+    UNLISTED,
     Bot,
     Game,
     Match,
@@ -22,7 +23,6 @@ from unoarena_server.store.models import (
     Pool,
     Strike,
     Tournament,
-    TournamentKind,
     Version,
 )
 
@@ -32,7 +32,8 @@ class Listed:
     match: Match
     pool: Pool
     tournament: str
-    """Empty for an upload's trial."""
+    """Empty for a trial or a challenge."""
+    kind: str
     players: Sequence[Row[Any]]
     """By position: each has a `name`, a `number`, and a `Player`."""
 
@@ -50,7 +51,7 @@ def _listed(session: Session, query: Select[Match, Pool, str, str]) -> list[List
     for each in session.execute(seated.order_by(Player.position)):
         players[each.Player.match_id].append(each)
     return [
-        Listed(match, pool, "" if kind == TournamentKind.TRIAL else name, players[match.id])
+        Listed(match, pool, "" if kind in UNLISTED else name, kind, players[match.id])
         for match, pool, name, kind in rows
     ]
 

@@ -12,12 +12,12 @@ from unoarena.errors import NotFoundError
 from unoarena_server.site import charts
 from unoarena_server.site.page_request import Page, PageRequest
 from unoarena_server.store.clock import database_now
-from unoarena_server.store.models import Standings, Tournament, TournamentKind
+from unoarena_server.store.models import UNLISTED, Standings, Tournament, TournamentKind
 from unoarena_server.store.reasons import WaitReason
 from unoarena_server.tournaments.lifecycle import lookup, standings, waits, wording
 from unoarena_server.tournaments.spec import TournamentSpec
 
-PUBLIC = Tournament.kind != TournamentKind.TRIAL
+PUBLIC = Tournament.kind.not_in(UNLISTED)
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,11 @@ def summarise(request: PageRequest, row: Tournament) -> Summary:
 
 
 def _seconds_left(request: PageRequest, row: Tournament) -> float | None:
-    if row.state != TournamentState.RUNNING or row.started_at is None:
+    if (
+        row.state != TournamentState.RUNNING
+        or row.started_at is None
+        or row.kind == TournamentKind.LADDER
+    ):
         return None
     pace, now = request.activity.pace(row.id), database_now(request.session)
     if not pace and row.progressed_at and (now - row.progressed_at).total_seconds() < 30:
@@ -69,7 +73,7 @@ def find(request: PageRequest, *, played: bool = True) -> Summary:
     """The tournament that the address names. If `played`, a series stands for its latest run."""
     name = request.text("name")
     row = (lookup.find_played if played else lookup.find)(request.session, name)
-    if row.kind == TournamentKind.TRIAL:
+    if row.kind in UNLISTED:
         raise NotFoundError(unknown("tournament", name, ()))
     return summarise(request, row)
 
@@ -114,12 +118,19 @@ def show(request: PageRequest) -> Response:
     rows = table(request, tournament, variant)
     page = request.page_of(rows, size=100)
     ends = [end for row in page.rows if row.games > row.walkovers for end in (row.low, row.high)]
+    # A newcomer's first interval would flatten everybody else's.
+    elos = [
+        row.elo + side * tournament.spec.precision
+        for row in page.rows
+        if row.elo
+        for side in (-1, 1)
+    ]
     stored = request.session.scalar(
         select(Standings.revision).filter_by(tournament_id=tournament.row.id)
     )
     even = 1 / tournament.spec.seats
     return request.render(
-        "standings",
+        "ladder" if tournament.spec.is_ladder else "standings",
         t=tournament,
         variant=variant,
         page=page,
@@ -128,5 +139,7 @@ def show(request: PageRequest) -> Response:
         even=even,
         # The last games of a cancelled tournament reach its standings a moment later.
         catching_up=stored is not None and stored < tournament.row.revision,
-        axis=charts.scale([*ends, even], 0.04, steps=6),
+        axis=charts.scale(elos, 40, steps=6)
+        if elos
+        else charts.scale([*ends, even], 0.04, steps=6),
     )
