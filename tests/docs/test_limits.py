@@ -26,7 +26,7 @@ from unoarena_server.site.pages import downloads
 from unoarena_server.tournaments import timetable
 from unoarena_server.tournaments.file import parsing, values
 from unoarena_server.tournaments.formats import size
-from unoarena_server.tournaments.lifecycle import corrections, legs, trials
+from unoarena_server.tournaments.lifecycle import challenges, corrections, legs, trials
 from unoarena_server.validation import names
 from unoarena_workers.matches import builds, dispatch, hosting, leases, link, picking, placement
 from unoarena_workers.sandbox import building, group
@@ -90,11 +90,20 @@ IN_THE_CODE = {
     "rate of output": [SANDBOX.output_rate, SANDBOX.output_burst],
     "output kept for `bot logs`": [output.MAX_OUTPUT],
     "connections to the arbiter": [SANDBOX.connections],
-    "an account's bots": [users.DEFAULT_MAX_BOTS],
+    "an account's or a team's bots, but for retired ones and those whose every upload failed": [
+        users.DEFAULT_MAX_BOTS
+    ],
     "an account's uploads in 24 hours, with the new trials that it asks for": [
         users.DEFAULT_MAX_UPLOADS
     ],
-    "the highest quota": [accounts.MAX_QUOTA],
+    "the games of its challenges in 24 hours": [
+        users.DEFAULT_MAX_CHALLENGE_GAMES,
+        challenges._POINTS_A_ROUND,
+    ],
+    "a challenge": [challenges.MAX_GAMES, challenges.MAX_RIVALS],
+    "its challenges at once": [challenges.MAX_AT_ONCE],
+    "the highest quota": [accounts.MAX_QUOTA, accounts.MAX_QUOTAS["max_challenge_games"]],
+    "an account's groups": [users.MAX_GROUPS],
     "versions of one bot": [registry.MAX_VERSIONS],
     "the name of an account, bot or tournament": [names.MAX_NAME_LENGTH],
     "a roster": [roster.MAX_ROSTER_BYTES, roster.MAX_ROWS, roster.MAX_COLUMNS],
@@ -108,6 +117,7 @@ IN_THE_CODE = {
     "`groups`": bounds("groups")[1:],
     "`legs`": bounds("legs")[1:],
     "`tables`": bounds("tables")[1:],
+    "`precision`": bounds("precision"),
     "matches repeated in one call": [corrections.MAX_REPEATS],
     "a `schedule`": [timetable._LONGEST_SCHEDULE],
     "a tournament file": [text.MAX_FILE_BYTES, parsing._MOST_DOTS],

@@ -5,16 +5,19 @@ from datetime import timedelta
 from sqlalchemy import select, update
 
 from tests.support.arena import toml
-from unoarena_server.accounts import users
+from unoarena_server.accounts import tokens, users
 from unoarena_server.accounts.tokens import Caller
 from unoarena_server.bots import registry
 from unoarena_server.internal.v1 import referee_pb2
 from unoarena_server.ratings import leaderboard, refit
+from unoarena_server.runtime import processes
+from unoarena_server.runtime.settings import Queue
 from unoarena_server.store.database import utc_now
-from unoarena_server.store.models import Bot, Match, Tournament, Version
+from unoarena_server.store.models import Bot, Match, Process, Tournament, Version
 from unoarena_server.tournaments.file.parsing import parse_spec
 from unoarena_server.tournaments.lifecycle import (
     creation,
+    entry_list,
     legs,
     lookup,
     standings,
@@ -88,6 +91,37 @@ class Office:
         """One of an organiser's actions on a tournament."""
         with self.database.write() as session:
             return action(session, TEACHER, lookup.find(session, name), *arguments)
+
+    def manage(self, action, name, *arguments):
+        """One of an organiser's actions on an account."""
+        with self.database.write() as session:
+            return action(session, TEACHER, users.find(session, name), *arguments)
+
+    def caller(self, name):
+        with self.database.write() as session:
+            return tokens.find(session, tokens.issue(session, users.find(session, name).id)[1])
+
+    def retire(self, name):
+        with self.database.write() as session:
+            registry.retire(session, registry.find(session, name))
+
+    def revoke(self, name):
+        self.manage(lambda session, _, account: users.revoke(session, account), name)
+
+    def entries(self, name="cup", reader=TEACHER):
+        with self.database.read() as session:
+            return {each.author: each for each in entry_list.for_reader(session, reader, name)}
+
+    def connect_all(self, *but):
+        """Make every version look connected, to processes that have just been heard from."""
+        with self.database.write() as session:
+            place = {"host": "here", "pid": 1, "metrics": ""}
+            for role in ("arbiter", "worker", "scheduler"):
+                session.merge(Process(id=role, role=role, queues=",".join(Queue), **place))
+            session.flush()
+            session.execute(update(Process).values(seen_at=utc_now()))
+            present = select(Version.id).join(Bot).where(Bot.name.not_in(but))
+            processes.set_presence(session, "arbiter", dict.fromkeys(session.scalars(present), 1))
 
     def id(self, name):
         with self.database.read() as session:

@@ -9,12 +9,13 @@ from unoarena._core.uploads.layout import as_ascii, imported_by
 _COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _IMPORT = re.compile(
     r"""
-      \b(?:from|import)\s[\w\s,.\\]{0,200}?\bunoarena\s*\.\s*bots\b
+      \bfrom\s+unoarena\s*\.\s*bots\b[\w.]{0,200}[\s\\]+import\b
+    | (?:^|[;:])[ \t]*import\s[\w \t,.]{0,200}?\bunoarena\s*\.\s*bots\b
     | \bfrom\s+unoarena\s+import\b(?:\s*\([^)]{0,2000}?|(?:\\\n|[^\n#;]){0,2000}?)\bbots\b
     | ["']unoarena\.bots\b
     | \bunoarena\.bots\.[A-Z_]
     """,
-    re.VERBOSE,
+    re.VERBOSE | re.MULTILINE,
 )
 _TEST = re.compile(r"test_.*|.*_test|tests?|conftest")
 
@@ -29,5 +30,5 @@ def imports_house_bots(contents: Mapping[str, bytes]) -> bool:
 
 
 def _imports(source: bytes) -> bool:
-    text = as_ascii(source).decode("latin-1")
+    text = as_ascii(source).decode("ascii", errors="ignore")
     return "bots" in text and bool(_IMPORT.search(_COMMENT.sub("", text)))

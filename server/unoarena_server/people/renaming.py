@@ -23,6 +23,7 @@ from unoarena_server.store.models import (
     Player,
     Standings,
     Tournament,
+    TournamentKind,
     Version,
 )
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
@@ -107,8 +108,9 @@ def _in_tournaments(session: Session, old: str, bots: Sequence[int], rewrite: _R
     )
     for row in session.scalars(select(Tournament).where(concerned)).all():
         spec = spec_of(row)
-        if row.name.startswith("trial/"):
-            row.name = rewrite(row.name)
+        if row.kind == TournamentKind.TRIAL:
+            kind, slash, version = row.name.partition("/")
+            row.name = kind + slash + rewrite(version)
         if any(name.startswith(f"{old}/") for name in (*spec.bots, *spec.stages[0].challengers)):
             stages = tuple(replace(s, challengers=each(s.challengers)) for s in spec.stages)
             row.spec = replace(spec, name=row.name, bots=each(spec.bots), stages=stages).to_json()

@@ -9,7 +9,7 @@ from sqlalchemy import MetaData, Table, inspect, select, text
 from unoarena.errors import ConflictError
 from unoarena_server.store import schema
 from unoarena_server.store.database import Database
-from unoarena_server.store.models import Base, Tournament
+from unoarena_server.store.models import Account, AuditEntry, Base, Bot, Tournament
 from unoarena_server.tournaments.lifecycle import wording
 
 pytestmark = pytest.mark.both_databases
@@ -77,4 +77,27 @@ def test_the_notes_of_schema_0001_become_reasons_and_read_as_before(database_url
     with database.read() as session:
         found = session.scalars(select(Tournament).order_by(Tournament.id))
         assert {wording.note(t): t.stop and t.stop.reason for t in found} == notes
+    database.engine.dispose()
+
+
+def test_an_accounts_group_and_its_revocation_survive_schema_0006(database_url):
+    database, config = Database(database_url), schema.alembic_config()
+    with database.write() as session:
+        config.attributes["connection"] = session.connection()
+        command.upgrade(config, "0005")
+        for key, name, group in ((1, "ada", "klasse ä"), (2, "bo", ""), (3, "cy", "")):
+            values = f"{key}, '{name}', 'author', '{group}', '', '[]', 1, 1, '', '2030-01-01'"
+            columns = "id, name, role, group_name, full_name, details, max_bots, max_uploads"
+            session.execute(
+                text(f"INSERT INTO accounts ({columns}, request_id, created_at) VALUES ({values})")
+            )
+        session.execute(text("INSERT INTO bots (name, owner_id, current) VALUES ('ada/a', 1, 0)"))
+        session.execute(text("INSERT INTO tokens (digest, account_id) VALUES ('renewed', 3)"))
+        for name in ("bo", "cy"):
+            session.add(AuditEntry(account="admin", action="revoke-tokens", subject=name))
+    schema.upgrade(database)
+    with database.read() as session:
+        found = session.execute(select(Account.groups, Account.revoked).order_by(Account.id)).all()
+        assert found == [(["klasse ä"], False), ([], True), ([], False)]
+        assert session.scalar(select(Account.name).join(Bot)) == "ada"
     database.engine.dispose()

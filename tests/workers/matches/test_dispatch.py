@@ -121,3 +121,13 @@ def test_a_hold_up_names_a_bot_that_has_dropped_out_of_its_match(desk, office):
     office.lease("cup")
     desk.stall()
     assert office.show("cup").waiting_for == "ada/a@1 to connect"
+
+
+def test_a_ladder_sends_nothing_while_a_tournament_plays(desk, office):
+    desk.announce("worker")
+    desk.announce("arbiter", "arbiter", streams=office.versions(*PAIR))
+    office.start(office.create(PAIR, name="ladder", format="ladder"))
+    office.start(office.create(PAIR))
+    assert bundles(desk, office, "ladder") == []
+    office.finish("cup")
+    assert bundles(desk, office, "ladder")

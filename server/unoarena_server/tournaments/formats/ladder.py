@@ -110,12 +110,12 @@ class Planner:
         field, rivals = self._field, self._rivals(subject)
         most = MOST_SHARES * field.wanted * (field.seats - 1) / min(len(rivals), MOST_OPPONENTS)
         for each in sorted(self._short.intersection(rivals)):
-            table = next((table for table in games if each in table), None)
-            if table is None:
+            if not any(each in table for table in games):
                 rest = [other for other in rivals if other != each]
-                table = (subject, each, *self._rng.sample(rest, field.seats - 2))
-            worth = field.worth(table)[table.index(each)] + 1e-9
-            wanted = min(
-                min(self._lacking(each), most) / worth, field.most_games - field.games[each]
+                games[(subject, each, *self._rng.sample(rest, field.seats - 2))] = 0
+            worth = {t: field.worth(t)[t.index(each)] + 1e-9 for t in games if each in t}
+            lacking = min(self._lacking(each), most) - sum(games[t] * worth[t] for t in worth)
+            table = min(worth, key=lambda t: games[t])
+            games[table] += max(
+                0, min(lacking / worth[table], field.most_games - field.games[each])
             )
-            games[table] = max(games.get(table, 0), wanted)

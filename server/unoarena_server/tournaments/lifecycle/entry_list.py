@@ -104,7 +104,9 @@ class _EntryList:
         for person in people:
             team = self._directory.accounts.get(person.team_id or 0)
             entered = (team and self._entered.get(team.id)) or self._entered.get(person.id, [])
-            theirs = sorted(sent[person.id] + sent[person.team_id], key=lambda row: row[3])
+            theirs = sorted(
+                sent[person.id] + sent[person.team_id], key=lambda row: (row[3], row[1].id)
+            )
             hindered = [(self._hindrance(*row[:3]), *row) for row in reversed(theirs)]
             reason, note = "", ""
             if entered:

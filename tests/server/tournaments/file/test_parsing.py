@@ -265,3 +265,24 @@ def test_a_target_without_a_scoring_is_not_ignored():
 def test_a_group_listed_with_others_is_told_the_way_out(listed):
     with pytest.raises(InvalidInputError, match="yardsticks = "):
         parse(entrants=listed)
+
+
+def test_a_ladder_needs_no_games_and_always_has_the_anchor():
+    spec = parse('format = "Ladder"\nprecision = 7.5', games=None, entrants='"all"')
+    assert (spec.is_ladder, spec.precision, spec.yardsticks) == (True, 7.5, ("random",))
+    assert parse('format = "ladder"').yardsticks == ()
+
+
+@pytest.mark.parametrize(
+    ("extra", "mistake"),
+    [
+        ("precision = 10", 'It needs format = "ladder"'),
+        ('format = "ladder"\nprecision = 0', "a number from 1 to 200"),
+        ('format = "ladder"\nschedule = "@daily"', "plays whenever a version is new"),
+        ('[[stages]]\nformat = "ladder"', "no stages"),
+        ("forbid_house_imports = true", "Add hosted_only"),
+    ],
+)
+def test_a_ladders_keys_and_the_ban_on_imports_are_checked(extra, mistake):
+    with pytest.raises(InvalidInputError, match=mistake):
+        parse(extra)
