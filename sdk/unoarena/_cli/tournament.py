@@ -48,7 +48,8 @@ def _duration(seconds: float) -> str:
 
 def _print_estimate(estimate: "Estimate") -> None:
     if estimate.matches:
-        size = f"{estimate.matches:,} matches and {estimate.games:,} games"
+        matches = "1 match" if estimate.matches == 1 else f"{estimate.matches:,} matches"
+        size = f"{matches} and {estimate.games:,} games"
         if estimate.ladder:
             size = f"about {estimate.games:,} games to settle, and then the ladder would rest"
         say(f"{estimate.entrants:,} bots would play {size}.")

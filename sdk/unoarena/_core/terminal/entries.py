@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from unoarena._core.elo import signed, span
@@ -40,7 +41,7 @@ def follow_entries(client: "Client", version: "Version") -> None:
         shown, row = _settle(client, name, version, give_up)
         if row and row.ladder_state == LadderState.SETTLED:
             say(f"{name}: settled at {_position(shown, row)}, from {row.games:,} games.")
-            _compare_with_the_one_before(client, version, shown)
+            _compare_with_the_one_before(client, replace(version, bot=row.bot), shown)
             continue
         so_far = f" So far: {_position(shown, row)}." if row and row.place else ""
         why = LADDER_STATES.get(row.ladder_state if row else "", "still settling")
@@ -55,9 +56,9 @@ def _settle(
     with progress(f"Games on {name}") as update:
         while True:
             shown, now = client.get_tournament(name), time.monotonic()
-            own = (
-                r for r in shown.standings if (r.bot, r.version) == (version.bot, version.version)
-            )
+            # Not by its name, which an organiser may change meanwhile.
+            key = version.received_at, version.fingerprint
+            own = (row for row in shown.standings if (row.received_at, row.fingerprint) == key)
             row = next(own, None)
             if shown.games != games:
                 games, moved_at = shown.games, now

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from statistics import fmean
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from unoarena import records
@@ -59,13 +59,14 @@ def members(session: Session, ladder: int) -> dict[int, Member]:
 
 
 def load(session: Session, ladder: Tournament, found: dict[int, Member]) -> dict[str, PoolResults]:
-    """By variant. A match with a version that has left still counts in the pool, but not here."""
+    """By variant. A match with a replaced version still counts in the pool, but not here."""
+    counted = {*found, *_last_of_those_gone(session, ladder.id, found)}
     spec = spec_of(ladder)
     kind = pools.of_kind(spec.seats, spec.scoring, spec.target)
     variants = dict(session.execute(select(Pool.id, Pool.variant).filter_by(**kind)).all())
     results = {variant: PoolResults() for variant in spec.variants}
     played_for = select(Player.match_id).where(
-        among(Player.entrant_id, found), Player.position == 0
+        among(Player.entrant_id, counted), Player.position == 0
     )
     query = select(
         *(Match.id, Match.pool_id, Match.played, Match.planned, Match.state.in_(OPEN_MATCHES)),
@@ -77,7 +78,7 @@ def load(session: Session, ladder: Tournament, found: dict[int, Member]) -> dict
         players = [row[5:] for row in group]
         ids = tuple(player[0] for player in players)
         own = results.get(variants.get(pool, ""))
-        if own is None or not all(each in found for each in ids):
+        if own is None or not counted.issuperset(ids):
             continue
         if is_open:
             own.under_way.append((ids, planned - played))
@@ -89,6 +90,13 @@ def load(session: Session, ladder: Tournament, found: dict[int, Member]) -> dict
             totals.strikes += strikes
             totals.forfeits += forfeits
     return results
+
+
+def _last_of_those_gone(session: Session, ladder: int, found: dict[int, Member]) -> list[int]:
+    """Nothing replaces a bot that has left, so the others keep their games against it."""
+    gone = ~among(Entrant.bot_id, [each.bot.id for each in found.values()])
+    last = select(func.max(Entrant.id)).where(Entrant.tournament_id == ladder, gone)
+    return list(session.scalars(last.group_by(Entrant.bot_id)))
 
 
 def rate(spec: TournamentSpec, found: dict[int, Member], results: PoolResults) -> Field:

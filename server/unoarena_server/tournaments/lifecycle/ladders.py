@@ -108,6 +108,9 @@ def _plan(session: Session, ladder: Tournament, members: dict[int, Member]) -> _
         return step
 
     results = ladder_results.load(session, ladder, members)
+    for own in results.values():
+        # A match that has lost a bot ends when its grace does, and nobody waits for that.
+        own.under_way = [each for each in own.under_way if able.issuperset(each[0])]
     fields = {variant: ladder_results.rate(spec, members, own) for variant, own in results.items()}
     needs = {
         variant: {key for key in before if each.needs_games(key, settled=key in settled)}

@@ -71,7 +71,9 @@ def current_wait(session: Session, tournament: Tournament) -> Wait | None:
     wait = tournament.wait
     if running and not wait:
         wait = _sandbox(session, tournament.id) or _slowest(session, tournament.id)
-    return wait or (_hold_up(session, tournament) if stalled else None)
+    wait = wait or (_hold_up(session, tournament) if stalled else None)
+    is_ladder = tournament.kind == TournamentKind.LADDER
+    return None if is_ladder and wait and wait.reason is WaitReason.ABSENT_BOTS else wait
 
 
 def _hold_up(session: Session, tournament: Tournament) -> Wait:

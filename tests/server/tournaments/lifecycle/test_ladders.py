@@ -99,9 +99,17 @@ def test_an_offline_bot_holds_nobody_up_and_is_placed_when_it_comes(office):
     assert states(office)["cy/a@1"] == "settled"
 
 
-def test_a_bot_that_leaves_a_match_gives_no_walkover(office):
+def test_a_bot_that_leaves_a_match_keeps_nobody_waiting_and_gives_no_walkover(office):
     start(office, seats=3)
-    office.commit(office.lease("cup"), in_turn, absent="cy/a@1", leaves_after=2)
+    held = office.lease("cup")
+    stuck = [each for each in held if "cy/a@1" in [player.name for player in each.players]]
+    office.commit([each for each in held if each not in stuck], in_turn)
+    for _ in range(6):
+        office.connect_all("cy/a")
+        office.advance("cup")
+        office.commit(office.lease("cup"), in_turn)
+    assert states(office) == dict.fromkeys(EVERYBODY, "settled") | {"cy/a@1": "offline"}
+    office.commit(stuck, in_turn, absent="cy/a@1", leaves_after=2)
     settle(office, "cy/a")
     shown = office.show("cup")
     assert shown.walkovers == sum(match.walkovers for match in office.matches("cup")) == 0
@@ -138,8 +146,12 @@ def test_an_author_past_the_days_budget_waits_until_tomorrow_and_holds_nobody_up
 def test_retired_revoked_and_disqualified_bots_leave_and_a_chosen_version_finds_its_games(office):
     start(office)
     settle(office)
+    before = {row.bot: (row.elo, row.games) for row in office.show("cup").standings}
     office.retire("ada/a")
     office.revoke("bo")
+    assert settle(office) == []
+    for row in office.show("cup").standings:
+        assert (row.elo, row.games) == before[row.bot]
     office.do(corrections.disqualify, "cup", "cy/a", "")
     office.add("cy/a")
     settle(office)
