@@ -169,7 +169,7 @@ class Office:
                 winners=(winners(names) * count)[:count],
                 logs=[b"log"] * count,
                 decisions=[10 * count] * len(names),
-                seconds=ones,
+                seconds=[0.01] * len(names),
                 slowest=ones,
             )
             reports.append((lease, report))

@@ -90,7 +90,8 @@ def status(shown: "Tournament") -> str:
 
 def is_at_rest(ladder: "Tournament") -> bool:
     placing = any(row.ladder_state == LadderState.PLACING for row in ladder.standings)
-    return ladder.state == TournamentState.RUNNING and bool(ladder.standings) and not placing
+    playing = placing or ladder.games < ladder.planned_games
+    return ladder.state == TournamentState.RUNNING and bool(ladder.standings) and not playing
 
 
 def headline(shown: "Tournament") -> str:

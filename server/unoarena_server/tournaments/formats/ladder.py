@@ -6,7 +6,7 @@ its games, since those tell more. Its first games only find out roughly where it
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from random import Random
 
 from unoarena_server.tournaments.formats.ladder_ratings import MOST_SHARES, Field
@@ -20,6 +20,10 @@ Planned = tuple[tuple[int, ...], int]
 """A table, with the version that it is played for first, and its games."""
 
 
+def is_awaited(entrant: int, table: Sequence[int], slow: Set[int]) -> bool:
+    return entrant in slow or slow.isdisjoint(table)
+
+
 class Planner:
     """For one pool. Each plan takes account of those before it."""
 
@@ -30,8 +34,13 @@ class Planner:
         settled: Collection[int],
         under_way: Sequence[Planned],
         rng: Random,
+        slow: Set[int] = frozenset(),
     ) -> None:
-        """`owners` has every entrant that can play now."""
+        """`owners` has every entrant that can play now.
+
+        The `slow` get their share of the games, but the others do not count on those coming soon.
+        """
+        self._slow = slow
         self._field, self._owners, self._rng = field, owners, rng
         self._short = {e for e in settled if e in owners and field.needs_games(e, settled=False)}
         self._coming: dict[int, float] = defaultdict(float)
@@ -67,7 +76,8 @@ class Planner:
 
     def _expect(self, table: Sequence[int], games: int) -> None:
         for each, worth in zip(table, self._field.worth(table), strict=True):
-            self._coming[each] += games * worth
+            if is_awaited(each, table, self._slow):
+                self._coming[each] += games * worth
             self._to_meet[each].update({other: games for other in table if other != each})
 
     def _rivals(self, subject: int) -> list[int]:

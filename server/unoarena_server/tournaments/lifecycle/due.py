@@ -29,7 +29,9 @@ _IS_DUE = and_(Tournament.state == TournamentState.SCHEDULED, Tournament.due_at 
 _IS_LADDER = Tournament.kind == TournamentKind.LADDER
 # One that is due too far ahead went to rest before the clock stepped back.
 _RESTS = and_(
-    _IS_LADDER, Tournament.due_at.between(database_time(), database_time(2 * LADDER_REST))
+    _IS_LADDER,
+    Tournament.played_out_at.is_not(None),
+    Tournament.due_at.between(database_time(), database_time(2 * LADDER_REST)),
 )
 _IS_RUNNING = and_(Tournament.state == TournamentState.RUNNING, ~_RESTS)
 _HAS_OPEN = exists().where(Match.state.in_(OPEN_MATCHES), Match.tournament_id == Tournament.id)

@@ -15,6 +15,7 @@ from unoarena_server.store.models import Bot, Entrant, Match, Player, Tournament
 from unoarena_server.tournaments.lifecycle.control import cancel_matches, matches_of
 from unoarena_server.tournaments.lifecycle.entries import entries_of
 from unoarena_server.tournaments.lifecycle.ladder_results import Member
+from unoarena_server.tournaments.lifecycle.waits import SLOW_SECONDS
 
 SIT_OUT = timedelta(minutes=5)
 """How long an upload is left unpaired after it has failed to run."""
@@ -71,6 +72,13 @@ def able(session: Session, ladder: int, members: dict[int, Member]) -> set[int]:
         and not each.entrant.disqualified
         and not (each.version.hosted and key in sitting_out)
     }
+
+
+def slow(members: dict[int, Member], can_play: Collection[int], seats: int) -> set[int]:
+    """Those whom quick versions do not wait for. There are none if most tables would have one."""
+    versions = {key: members[key].version for key in can_play}
+    found = {key for key, each in versions.items() if each.seconds > SLOW_SECONDS * each.decisions}
+    return found if 2 * len(found) * (seats - 1) < len(can_play) else set()
 
 
 def unplayable(session: Session, ladder: int, can_play: Collection[int]) -> list[int]:

@@ -12,7 +12,7 @@ from unoarena_server.store.clock import database_now
 from unoarena_server.store.database import Database
 from unoarena_server.store.lists import among
 from unoarena_server.store.models import Entrant, Leg, Match, Tournament
-from unoarena_server.tournaments.formats.ladder import Planned, Planner
+from unoarena_server.tournaments.formats.ladder import Planned, Planner, is_awaited
 from unoarena_server.tournaments.lifecycle import ladder_members, ladder_results, lookup, standings
 from unoarena_server.tournaments.lifecycle.control import cancel_matches
 from unoarena_server.tournaments.lifecycle.due import LADDER_REST
@@ -117,7 +117,9 @@ def _plan(session: Session, ladder: Tournament, members: dict[int, Member]) -> _
         for variant, each in fields.items()
     }
     needy = set().union(*needs.values())
-    busy = {table[0] for own in results.values() for table, _ in own.under_way}
+    slow = ladder_members.slow(members, able, spec.seats)
+    tables = (table for own in results.values() for table, _ in own.under_way)
+    busy = {table[0] for table in tables if is_awaited(table[0], table, slow)}
     spent = ladder_members.spent(session, ladder.id, {owners[key] or 0 for key in needy})
 
     def allowance(key: int) -> int:
@@ -137,9 +139,9 @@ def _plan(session: Session, ladder: Tournament, members: dict[int, Member]) -> _
     if any(step.states[key] == LadderState.PLACING for key in before.keys() - settled):
         step.states |= dict.fromkeys(settled, LadderState.SETTLED)
     subjects = [k for k, now in step.states.items() if now == LadderState.PLACING and k not in busy]
-    can_play, rng = {key: owners[key] for key in members if key in able}, Random()
+    can_play, rng = {key: owners[key] for key in members if key in able}, Random(ladder.revision)
     planners = {
-        variant: Planner(fields[variant], can_play, settled, own.under_way, rng)
+        variant: Planner(fields[variant], can_play, settled, own.under_way, rng, slow)
         for variant, own in results.items()
     }
     most = spec.stages[0].games

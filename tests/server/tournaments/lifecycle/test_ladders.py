@@ -116,6 +116,22 @@ def test_a_bot_that_leaves_a_match_keeps_nobody_waiting_and_gives_no_walkover(of
     assert not any(match.continued_in for match in office.matches("cup"))
 
 
+def test_a_slow_bot_gets_its_games_and_a_quick_version_does_not_wait_for_them(office):
+    start(office)
+    settle(office)
+    office.add("ada/a")
+    office.set_pace("cy/a", 0.1)
+    for _ in range(8):
+        office.connect_all()
+        office.advance("cup")
+        held = office.lease("cup")
+        office.commit([x for x in held if "cy/a@1" not in [p.name for p in x.players]], in_turn)
+    assert states(office)["ada/a@2"] == "settled"
+    left = [match for match in office.matches("cup") if match.state == "running"]
+    assert {match.bots for match in left} == {("ada/a@2", "cy/a@1")}
+    assert sum(match.planned_games for match in left) < office.show("cup").standings[0].games
+
+
 def test_an_upload_that_fails_to_run_sits_out_for_a_while(office):
     office.mark_hosted("cy/a")
     start(office)
