@@ -1,4 +1,4 @@
-"""Writing CSV that is safe to open in a spreadsheet."""
+"""Comparing columns' headers, and writing CSV that is safe to open in a spreadsheet."""
 
 import csv
 import io
@@ -13,7 +13,13 @@ from unoarena.errors import InvalidInputError
 
 # A spreadsheet set to split at semicolons or tabs starts a cell after each, whatever the quotes.
 _FORMULA = re.compile(r'(^|[;\t\n])(?=[ "\u00a0\u3000]*[-=+@＝＋－＠])')
-_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
+# A lone dash is how Moodle writes "no grade".
+_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?|-")
+
+
+def column_key(title: str) -> str:
+    """What two spellings of one header have in common."""
+    return re.sub(r"[-_\s]", "", title.casefold())
 
 
 def write_csv(
