@@ -1,25 +1,31 @@
 """Results as rows and files, for marking and analysis. `unoarena export` is built on these."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from unoarena._client import Client
 from unoarena._core.game_log import GameLog
+from unoarena._core.marks.credit import best_mark, credited, owner_of
+from unoarena._core.marks.gradebooks import lay_out
+from unoarena._core.marks.scales import Bands, Scale, Yardsticks, check_marks
 from unoarena._core.states import MatchState, progress
+from unoarena._core.text import unknown
 from unoarena._core.uploads.archive import LARGEST, unpack
 from unoarena._core.uploads.names import for_windows
-from unoarena.errors import ConflictError, NotFoundError, PermissionDeniedError
-from unoarena.records import Account, Credentials, Standing
+from unoarena.errors import ConflictError, InvalidInputError, NotFoundError, PermissionDeniedError
+from unoarena.records import Account, Credentials, Entry, Standing, Tournament
 
-__all__ = ["games", "invitations", "standings", "submissions"]
+__all__ = ["games", "gradebook", "invitations", "marks", "standings", "submissions"]
 
 _RESULTS = (
     *("place", "too_close", "bot", "version", "variant", "games", "wins", "win_rate"),
     *("low", "high", "strikes", "forfeits", "walkovers", "walkover_wins"),
     *("yardstick", "disqualified", "hosted", "stage_group", "swiss_points"),
 )
+_ELO = ("elo", "elo_low", "elo_high")
+_BEHIND_A_MARK = ("bot", "version", "games", "win_rate", "low", "high", *_ELO)
 
 
 def standings(
@@ -27,29 +33,108 @@ def standings(
 ) -> list[dict[str, Any]]:
     """A row for each entry, or for each author's best. Organisers also get the roster's columns.
 
-    By author, those in an entrant's group who entered nothing get an empty row, so that nobody
-    is missed in marking.
+    By author, an organiser gets everybody whom the tournament concerns: a team's members with the
+    team's entry, and those who entered nothing with the reason, so that nobody is missed.
     """
-    shown = client.get_tournament(tournament)
+    played = _played(client, tournament)
     try:
         accounts = {account.name: account for account in client.list_users()}
     except PermissionDeniedError:
         accounts = {}
-    # A series has its latest run's standings.
-    played = client.get_tournament(shown.latest_run) if shown.latest_run else shown
     entries = [*played.standings]
     if by_variant and len(played.variants) > 1:
         entries += played.variant_standings
     status = {"tournament_status": progress(played.state, played.games, played.planned_games)}
-    pairs: Sequence[tuple[str, Standing | None]] = [(_author(e), e) for e in entries]
-    if by_author:
-        pairs = _best_of_each(entries, list(accounts.values()))
-    people = [accounts.get(author) for author, _ in pairs]
+    lines: Sequence[tuple[str, Standing | None, Entry | None]]
+    if not by_author:
+        lines = [(owner_of(entry), entry, None) for entry in entries]
+    elif accounts:
+        lines = _best_of_each_person(entries, client.list_entries(played.name))
+    else:
+        lines = [(owner_of(entry), entry, None) for entry in _best_of_each_owner(entries)]
     rows = [
-        ({"author": author, **_person(account)}, _results(entry) | status)
-        for (author, entry), account in zip(pairs, people, strict=True)
+        (
+            {"author": author, **_person(accounts.get(author))},
+            _results(entry)
+            | status
+            | (_why(entry, person) if by_author else {})
+            | _of(entry, _ELO),
+        )
+        for author, entry, person in lines
     ]
-    return _with_roster(rows, people)
+    return _with_roster(rows, [accounts.get(author) for author, _, _ in lines])
+
+
+def marks(
+    client: Client,
+    tournament: str,
+    *,
+    bands: Mapping[float, float] | None = None,
+    beats: Mapping[str, float] | None = None,
+    below: float = 0,
+    no_entry: float | None = None,
+    group: str = "",
+) -> list[dict[str, Any]]:
+    """A row for each student whom a tournament concerns, with a mark and its explanation.
+
+    The scale is either `bands` of win rate in per cent, such as {55: 10, 50: 8}, or the yardsticks
+    that a bot `beats`, such as {"random": 6, "greedy": 8}. An entry that reaches no step gets
+    `below`, and a student with no entry that counts gets `no_entry`. It needs an organiser.
+    """
+    accounts = {each.name: each for each in client.list_users() if each.role == "author"}
+    played = _played(client, tournament)
+    if not played.started_at:
+        raise ConflictError(f"{played.name} has not started, so there is nothing to mark.")
+    check_marks([*(bands or {}).values(), *(beats or {}).values(), below, no_entry or 0])
+    scale: Scale
+    if bands and not beats:
+        scale = Bands(played, bands, below)
+    elif beats and not bands:
+        matches = [] if played.ladder else client.list_matches(played.name)
+        scale = Yardsticks(played, matches, beats, below)
+    else:
+        raise InvalidInputError(
+            "Give one scale: bands of win rate, as in --band 55=10 --band 50=8, "
+            "or yardsticks, as in --beats random=6 --beats greedy=8."
+        )
+    people = [each for each in client.list_entries(played.name) if each.author in accounts]
+    if group := " ".join(group.casefold().split()):
+        groups = sorted({name for each in people for name in accounts[each.author].groups})
+        if group not in groups:
+            raise NotFoundError(unknown("group", group, groups))
+        people = [each for each in people if group in accounts[each.author].groups]
+    if not people:
+        raise ConflictError(f"No student is among the entrants of {played.name}.")
+    rows = []
+    for person, entries in credited(played.standings, people):
+        entry, verdict = best_mark(person, entries, scale, no_entry)
+        who = {"author": person.author, **_person(accounts[person.author])}
+        mark = {"mark": verdict.mark, "reason": verdict.reason, "explanation": verdict.note}
+        rows.append((who, {"team": person.team, **mark, **_of(entry, _BEHIND_A_MARK)}))
+    return _with_roster(rows, [accounts[each.author] for each in people])
+
+
+def gradebook(
+    marks: Sequence[Mapping[str, Any]],
+    system: str,
+    *,
+    assignment: str,
+    points: float,
+    id_column: str = "",
+    skip_missing_ids: bool = False,
+) -> list[dict[str, Any]]:
+    """The rows of `marks` in the layout that "canvas", "moodle" or "brightspace" imports.
+
+    It raises ConflictError if somebody lacks the id that the system knows them by.
+    """
+    return lay_out(
+        marks,
+        system,
+        assignment=assignment,
+        points=points,
+        id_column=id_column,
+        skip_missing_ids=skip_missing_ids,
+    )[0]
 
 
 def invitations(created: Sequence[Credentials]) -> list[dict[str, Any]]:
@@ -64,21 +149,41 @@ def invitations(created: Sequence[Credentials]) -> list[dict[str, Any]]:
     return _with_roster(rows, [each.account for each in created])
 
 
-def _author(entry: Standing) -> str:
-    return entry.bot.rpartition("/")[0]
+def _played(client: Client, tournament: str) -> Tournament:
+    """A series has its latest run's standings."""
+    shown = client.get_tournament(tournament)
+    return client.get_tournament(shown.latest_run) if shown.latest_run else shown
 
 
-def _best_of_each(
-    entries: Sequence[Standing], accounts: Sequence[Account]
-) -> list[tuple[str, Standing | None]]:
-    best: dict[tuple[str, str], Standing | None] = {}
-    for entry in filter(_author, entries):
-        best.setdefault((_author(entry), entry.variant), entry)
-    groups = {each.group for each in accounts if each.group and (each.name, "") in best}
-    for account in accounts:
-        if account.group in groups and account.role == "author":
-            best.setdefault((account.name, ""), None)
-    return [(author, entry) for (author, _), entry in best.items()]
+def _best_of_each_owner(entries: Sequence[Standing]) -> list[Standing]:
+    best: dict[tuple[str, str], Standing] = {}
+    for entry in filter(owner_of, entries):
+        best.setdefault((owner_of(entry), entry.variant), entry)
+    return list(best.values())
+
+
+def _best_of_each_person(
+    entries: Sequence[Standing], people: Sequence[Entry]
+) -> list[tuple[str, Standing | None, Entry]]:
+    places: dict[Standing | None, int] = {entry: at for at, entry in enumerate(entries)}
+    lines: list[tuple[str, Standing | None, Entry]] = []
+    for person, own in credited(_best_of_each_owner(entries), people):
+        lines += [(person.author, entry, person) for entry in own]
+        if not own:
+            lines.append((person.author, None, person))
+    return sorted(lines, key=lambda line: places.get(line[1], len(places)))
+
+
+def _why(entry: Standing | None, person: Entry | None) -> dict[str, Any]:
+    if entry:
+        reason = "disqualified" if entry.disqualified else ""
+    else:
+        reason = (person and person.reason) or "no-games"
+    return {"team": person and person.team, "reason": reason}
+
+
+def _of(entry: Standing | None, fields: Sequence[str]) -> dict[str, Any]:
+    return {name: entry and getattr(entry, name) for name in fields}
 
 
 def _person(account: Account | None) -> dict[str, Any]:
@@ -86,7 +191,7 @@ def _person(account: Account | None) -> dict[str, Any]:
 
 
 def _results(entry: Standing | None) -> dict[str, Any]:
-    results = {name: entry and getattr(entry, name) for name in _RESULTS}
+    results = _of(entry, _RESULTS)
     results["place"] = results["place"] or None
     results["hash"] = entry and entry.fingerprint
     results["received_at"] = entry and entry.received_at.isoformat(timespec="seconds")
