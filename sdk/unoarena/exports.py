@@ -88,7 +88,7 @@ def marks(
     check_marks([*(bands or {}).values(), *(beats or {}).values(), below, no_entry or 0])
     scale: Scale
     if bands and not beats:
-        scale = Bands(played, bands, below)
+        scale = Bands(bands, below)
     elif beats and not bands:
         matches = [] if played.ladder else client.list_matches(played.name)
         scale = Yardsticks(played, matches, beats, below)

@@ -14,7 +14,8 @@ from unoarena._core.uploads import archive, needs
 from unoarena._core.uploads import names as file_names
 from unoarena.errors import InvalidInputError
 from unoarena.rules import _actions, _definition, _game, _rounds, _table, _variant, _vocabulary
-from unoarena_server.accounts import roster, users
+from unoarena_server.accounts import users
+from unoarena_server.accounts.rosters import limits as roster
 from unoarena_server.api import accounts, calls, gate, service
 from unoarena_server.arbiter import games, play_service, referee, state
 from unoarena_server.bots import identity, output, registry
@@ -107,6 +108,11 @@ IN_THE_CODE = {
     "versions of one bot": [registry.MAX_VERSIONS],
     "the name of an account, bot or tournament": [names.MAX_NAME_LENGTH],
     "a roster": [roster.MAX_ROSTER_BYTES, roster.MAX_ROWS, roster.MAX_COLUMNS],
+    "a roster's workbook": [
+        roster.MAX_WORKBOOK_BYTES,
+        roster.MAX_WORKBOOK_MEMORY,
+        roster.MAX_WORKBOOK_SECONDS,
+    ],
     "a roster's cell": [roster.MAX_CELL_LENGTH, roster.MAX_NAME_CELL_LENGTH],
     "entrants, with yardsticks": [size.MAX_ENTRANTS],
     "games in a match": [size.MAX_GAMES_A_MATCH],

@@ -5,7 +5,7 @@ import re
 from tests.support.arena import unique
 from tests.support.project import doc
 from unoarena import Client, exports
-from unoarena_server.accounts import roster
+from unoarena_server.accounts.rosters.reading import read_roster
 from unoarena_server.tournaments.file import parsing
 from unoarena_server.tournaments.formats import size
 
@@ -16,12 +16,14 @@ def blocks(name, language):
 
 def test_the_terms_files_are_read_and_fit_a_class_of_120():
     (listed,) = blocks("guides/organising", "csv")
-    for row in roster.read_roster(listed.encode()):
+    rows = read_roster(listed.encode()).rows
+    for row in rows:
         assert f"`{row.account}`" in doc("guides/organising")
     for text in blocks("guides/organising", "toml"):
         parsed = parsing.parse_spec(text)
-        assert parsed.group == row.group
-        assert size.plan_size(parsed, 120, len(parsed.yardsticks)).matches
+        assert parsed.group in row.groups
+        plan = size.ladder_size if parsed.is_ladder else size.plan_size
+        assert plan(parsed, 120, len(parsed.yardsticks)).matches
 
 
 def test_the_clients_example_runs_and_the_export_has_the_listed_columns(arena, monkeypatch, capsys):

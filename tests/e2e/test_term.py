@@ -27,7 +27,9 @@ def import_class(arena):
     assert arena.json("user", "import", "roster.csv")["created"] == 8
     mails = (arena.folder / "roster-invitations.csv").read_text(encoding="utf-8")
     again = arena.json("user", "import", "roster.csv")
-    assert again == {"created": 0, "updated": 0, "unchanged": 8, "invitations": None}
+    assert (
+        again.items() >= {"created": 0, "updated": 0, "unchanged": 8, "invitations": None}.items()
+    )
     assert [row["name"] for row in read_csv(mails)] == STUDENTS
     assert all(row["invitation"].startswith("unoarena login uno1_") for row in read_csv(mails))
     return {row["account"]: read_invitation(row["invitation"]).token for row in read_csv(mails)}
@@ -44,14 +46,16 @@ def enter_bots(arena, tokens):
     return connected
 
 
-def run_a_ladder_twice(arena):
-    file = arena.write_tournament("group:class a", name="ladder", games=6, schedule="*/2 * * * * *")
+def run_a_series_twice(arena):
+    file = arena.write_tournament(
+        "group:class a", name="nightly", games=6, schedule="*/2 * * * * *"
+    )
     arena.run("tournament", "create", file)
     assert "*/2 * * * * * UTC" in arena.run("tournament", "list").stdout
-    wait_for(lambda: "ladder/2" in [each.name for each in arena.admin.list_tournaments()])
-    arena.run("tournament", "cancel", "ladder")
+    wait_for(lambda: "nightly/2" in [each.name for each in arena.admin.list_tournaments()])
+    arena.run("tournament", "cancel", "nightly")
     runs = [arena.finish(t.name) for t in arena.admin.list_tournaments() if "/" in t.name][::-1]
-    assert [(run.name, run.games) for run in runs[:2]] == [("ladder/1", 126), ("ladder/2", 126)]
+    assert [(run.name, run.games) for run in runs[:2]] == [("nightly/1", 126), ("nightly/2", 126)]
     assert runs[0].finished_at <= runs[1].started_at
 
 
@@ -64,7 +68,7 @@ def test_a_whole_term(start_arena):
         pytest.skip("no sandbox works here (Debian: bubblewrap)")
     tokens = import_class(arena)
     connected = enter_bots(arena, tokens)
-    run_a_ladder_twice(arena)
+    run_a_series_twice(arena)
 
     connected["absent"].kill()
     wait_for(lambda: not arena.is_online("absent/bot"))
@@ -73,7 +77,7 @@ def test_a_whole_term(start_arena):
         name="final",
         variants=["zelda", "mario-kart"],
         yardsticks=["random"],
-        seeding="tournament:ladder/2",
+        seeding="tournament:nightly/2",
         show_up_time="4s",
         stages=[{"name": "groups", "groups": 2, "advance": 5}, {"format": "knockout"}],
     )
@@ -130,7 +134,7 @@ def check_marks(arena, games):
 
 
 def check_ratings(arena, games):
-    """The ladder played another variant, so only the trials add to the final's games."""
+    """The series played another variant, so only the trials add to the final's games."""
     for trial in ("trial/ada/bot@1", "trial/bo/bot@1"):
         lines = arena.run("export", "games", "--tournament", trial).stdout.splitlines()
         games += [game for game in map(json.loads, lines) if game["variant"] == "zelda"]

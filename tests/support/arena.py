@@ -26,7 +26,7 @@ SHORT_LEASES = replace(BRISK, lease=4)
 # These only talk to the arena, so they can run in the tests' own process.
 _ONLY_TALK = (
     *("audit", "bot", "challenge", "compare", "export", "leaderboard"),
-    *("submit", "tournament", "user", "verify"),
+    *("similarity", "submit", "tournament", "user", "verify"),
 )
 
 _numbers = itertools.count(1)

@@ -36,16 +36,15 @@ def match(yardstick, won, lost, **given):
     ],
 )
 def test_a_win_rate_earns_the_highest_band_that_it_reaches(rate, mark, words):
-    verdict = Bands(cup(), {57: 10, 50: 8}, below=2).judge(standing(win_rate=rate))
+    verdict = Bands({57: 10, 50: 8}, below=2).judge(standing(win_rate=rate))
     assert (verdict.mark, verdict.note) == (mark, f"ada/sly@1 has a win rate of {words}")
 
 
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: Bands(cup(), {0.55: 10}, 0), "per cent"),
-        (lambda: Bands(cup(), {55: 8, 50: 10}, 0), "a lower win rate gives 10"),
-        (lambda: Bands(cup(ladder=True), {55: 10}, 0), "--beats"),
+        (lambda: Bands({0.55: 10}, 0), "per cent"),
+        (lambda: Bands({55: 8, 50: 10}, 0), "a lower win rate gives 10"),
         (lambda: Yardsticks(cup(standing("random")), [], {"greedy": 8}, 0), "did: random"),
     ],
 )
@@ -86,7 +85,8 @@ def test_in_a_ladder_the_intervals_must_not_overlap():
         "ada/sly@1 is shown to beat random (Elo 1070 to 1100, against 985 to 1015), and is not "
         "shown to beat greedy (Elo 1070 to 1100, against 1045 to 1075).",
     )
-    assert scale.judge(rated("ada/sly", 1091, ladder_state="placing"))[:2] == (8, "unsettled")
+    unsettled = [rated("ada/sly", 1091, ladder_state="placing")]
+    assert best_mark(record(Entry), unsettled, scale, None)[1][:2] == (8, "unsettled")
 
 
 def test_each_person_gets_their_teams_best_mark_or_the_reason_for_none():
@@ -102,7 +102,7 @@ def test_each_person_gets_their_teams_best_mark_or_the_reason_for_none():
         for name, team, reason in [("ada", "red", ""), ("bo", "red", ""), ("cy", "", ""),
                                    ("di", "", "late")]
     ]  # fmt: skip
-    scale = Bands(cup(), {50: 8}, 0)
+    scale = Bands({50: 8}, 0)
     verdicts = [best_mark(*each, scale, None)[1][:2] for each in credited(standings, people)]
     assert verdicts == [(8, ""), (8, ""), (None, "disqualified"), (None, "late")]
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from unoarena._core.marks.scales import Scale, Verdict, version_of
+from unoarena._core.states import LadderState
 from unoarena.records import Entry, Standing
 
 
@@ -30,7 +31,10 @@ def best_mark(
         note = person.note if person.reason else f"{person.note} It has not played yet."
         return None, Verdict(no_entry, person.reason or "no-games", note)
     if judged := [(e, scale.judge(e)) for e in entries if e.games and not e.disqualified]:
-        return max(judged, key=lambda pair: pair[1].mark or 0)
+        entry, verdict = max(judged, key=lambda pair: pair[1].mark or 0)
+        if entry.ladder_state not in ("", LadderState.SETTLED):
+            verdict = Verdict(verdict.mark, "unsettled", f"{verdict.note} It has not settled.")
+        return entry, verdict
     entry = entries[0]
     if entry.disqualified:
         return entry, Verdict(no_entry, "disqualified", f"{version_of(entry)} was disqualified.")

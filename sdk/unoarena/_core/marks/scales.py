@@ -38,12 +38,7 @@ def version_of(entry: Standing) -> str:
 class Bands:
     """Marks by the least win rate, in per cent, that earns each."""
 
-    def __init__(self, tournament: Tournament, bands: Mapping[float, float], below: float) -> None:
-        if tournament.ladder:
-            raise InvalidInputError(
-                f"{tournament.name} is a ladder, where each bot meets its equals, so win rates "
-                "do not compare. Mark it by yardsticks, as in: --beats random=6"
-            )
+    def __init__(self, bands: Mapping[float, float], below: float) -> None:
         for least in bands:
             if not 0 <= least <= 100 or 0 < least < 1:
                 raise InvalidInputError(
@@ -133,8 +128,6 @@ class Yardsticks:
                 mark, reason = worth, ""
                 break
         note = f"{version_of(entry)} {', and '.join(reversed(findings))}."
-        if entry.ladder_state not in ("", "settled"):
-            return Verdict(mark, "unsettled", f"{note} Its rating has not settled.")
         return Verdict(mark, "not-met" if unmet else reason, note)
 
     def _head_to_head(self, entry: Standing, yardstick: Standing) -> _Evidence | None:
