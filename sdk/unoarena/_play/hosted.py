@@ -31,7 +31,7 @@ def main(folder: str, program: str = "") -> None:
     os.write(sys.stderr.fileno(), STARTED.encode())
     with ExitStack() as stack:
         try:
-            bot = _load(Path(folder), program)
+            bot = load(Path(folder), program)
             stack.enter_context(playing(bot))
             tune_interpreter()
             # The token says which version this is. Few games at once keep it within its memory.
@@ -44,7 +44,7 @@ def main(folder: str, program: str = "") -> None:
             sys.exit(f"{REFUSED}{error}")
 
 
-def _load(top: Path, program: str) -> type[Bot]:
+def load(top: Path, program: str) -> type[Bot]:
     if program:
         inner, fields = json.loads(program)
         return as_bot("program", Program(ProgramConfig(**fields), top / inner, None))

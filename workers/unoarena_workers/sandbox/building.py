@@ -1,11 +1,8 @@
 """One build of an uploaded program, in a sandbox that has no way out but a pipe for the result."""
 
 import json
-import os
 import re
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +13,7 @@ from unoarena._core.uploads.names import MAX_FILES
 from unoarena.errors import UnoArenaError
 from unoarena_workers.sandbox.bubblewrap import BOT_FOLDER, without_jvm_notice
 from unoarena_workers.sandbox.limits import BUILD_LIMITS, Limits
+from unoarena_workers.sandbox.pipes import result_pipe
 from unoarena_workers.sandbox.process import Sandbox
 
 MAX_BUILT_BYTES = 100 << 20
@@ -65,9 +63,7 @@ def build(
     """`seconds` are the build's own, without its waits for a core. May raise UnavailableError."""
     assert place.program
     most = MAX_BUILT_BYTES + sum(map(len, archive.read(upload, archive.LARGEST).values()))
-    reading, writing = os.pipe()
-    result = _collect(reading, most + archive.MAX_OVERHEAD)
-    try:
+    with result_pipe(most + archive.MAX_OVERHEAD) as (writing, result):
         plan = json.dumps([place.folder, place.program.build, writing])
         sandbox = Sandbox(
             upload,
@@ -79,8 +75,6 @@ def build(
             toolchains=True,
             pipes=[writing],
         )
-    finally:
-        os.close(writing)
     with sandbox:
         on_start(sandbox)
         if not sandbox.ends_within(seconds):
@@ -107,16 +101,3 @@ def toolchain_problem(language: str, python: Path | None, seconds: float) -> str
     files = {name: source.encode(), "bot.toml": f'language = "{language}"'.encode()}
     sample = build(archive.zipped(files), find_in_upload(files), python, seconds)
     return sample.verdict if sample.failure else None
-
-
-def _collect(pipe: int, most: int) -> Future[bytes | None]:
-    """All that comes through it, or None if that is more than `most` bytes."""
-    result: Future[bytes | None] = Future()
-
-    def read() -> None:
-        with open(pipe, "rb") as file:
-            data = file.read(most + 1)
-        result.set_result(data if len(data) <= most else None)
-
-    threading.Thread(target=read, name="build", daemon=True).start()
-    return result

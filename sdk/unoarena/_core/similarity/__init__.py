@@ -1,0 +1,1 @@
+"""What a sandbox and the arena must agree on to compare uploads: fingerprints and positions."""
