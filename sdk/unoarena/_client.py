@@ -15,6 +15,7 @@ from unoarena._core.address import Address
 from unoarena._core.game_log import GameLog
 from unoarena._core.login import Login, find_login, read_invitation
 from unoarena._core.messages import to_record
+from unoarena._core.similarity.handouts import check_handouts, pack_handout
 from unoarena._core.states import VersionState
 from unoarena._core.text import decode, parse_toml, read_bytes, to_utf8
 from unoarena._core.uploads.archive import pack
@@ -358,6 +359,27 @@ class Client:
         name = self._played(tournament)
         matches = self.list_matches(name)
         return verify_games(matches, self.iter_games(name, include_void=True), on_progress)
+
+    def similarity(
+        self,
+        tournament: str,
+        *,
+        handouts: Iterable[str | os.PathLike[str]] = (),
+        retry: bool = False,
+        on_progress: Callable[[records.Similarity], object] | None = None,
+    ) -> records.Similarity:
+        """Wait for the arena to compare the uploads. `handouts` are paths of code to discount."""
+        paths = [handouts] if isinstance(handouts, str | os.PathLike) else handouts
+        zips = [pack_handout(Path(path)) for path in paths]
+        check_handouts(zips)
+        fields = {"tournament": self._played(tournament), "handouts": zips}
+        retries = iter([retry])
+
+        def ask() -> records.Similarity:
+            reply = self._call("CheckSimilarity", retry=next(retries, False), **fields)
+            return to_record(records.Similarity, reply.similarity)
+
+        return _poll(ask, lambda found: found.done, on_progress)
 
     def _played(self, tournament: str) -> str:
         """A series' name stands for its latest run, which must not change between two pages."""

@@ -316,3 +316,69 @@ class Environment:
     languages: tuple[Toolchain, ...]
     upload_limit: int = 0
     """In bytes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class IdenticalUploads:
+    versions: tuple[str, ...]
+    own_tokens: int
+    """How much of their code is not from a starter or a hand-out."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimilarPair:
+    first: str
+    second: str
+    alike_in_code: bool
+    alike_in_play: bool
+    shared_tokens: int
+    code_share: float
+    """Of the own code of the one that has less."""
+    first_lines: tuple[str, ...]
+    """Where the shared code is, such as `bot.py:12-40`."""
+    second_lines: tuple[str, ...]
+    positions: int
+    same: int
+    unusual: int
+    """The positions in which either departs from the nearest plain rule or given bot."""
+    unusual_same: int
+    others_alike: int
+    """How many other authors have a bot that plays like one of the two."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class HouseLikeness:
+    version: str
+    house_bot: str
+    positions: int
+    same: int
+    unusual: int
+    unusual_same: int
+    usual_agreement: float | None
+    """The median share of positions in which the other uploads agree with that house bot."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimilarityRemark:
+    version: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Similarity:
+    """Which of a tournament's uploads are alike. It has its findings once it is `done`."""
+
+    tournament: str
+    uploads: int
+    examined: int
+    done: bool
+    caution: str
+    waiting_for: str = ""
+    identical: tuple[IdenticalUploads, ...] = ()
+    pairs: tuple[SimilarPair, ...] = ()
+    cut_short: bool = False
+    like_house_bots: tuple[HouseLikeness, ...] = ()
+    usual_agreement: float | None = None
+    """The median share of positions in which two authors' uploads agree."""
+    remarks: tuple[SimilarityRemark, ...] = ()
+    """On the entrants that were not compared, or only in part."""

@@ -36,7 +36,9 @@ _LOST = (
     # The embedded broker on a full disk is lost again as soon as it is reached.
     RestartFreqExceeded,
 )
-_TASK_MODULES = [f"unoarena_workers.tasks.{name}" for name in ("upkeep", "play", "ratings")]
+_TASK_MODULES = [
+    f"unoarena_workers.tasks.{name}" for name in ("upkeep", "play", "ratings", "similarity")
+]
 _NOTICE_SECONDS = 0.1
 
 _settings = Settings.from_environment()

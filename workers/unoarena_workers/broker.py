@@ -41,12 +41,15 @@ class Task(StrEnum):
     REFIT_POOL = "unoarena.refit_pool"
     RATE_TOURNAMENT = "unoarena.rate_tournament"
     REWRITE_LOGS = "unoarena.rewrite_logs"
+    EXAMINE_UPLOAD = "unoarena.examine_upload"
 
     @property
     def queue(self) -> Queue:
         """Matches with uploads are sent to `hosted` instead."""
         if self in (Task.REFRESH_STANDINGS, Task.REFIT_POOL, Task.RATE_TOURNAMENT):
             return Queue.RATINGS
+        if self is Task.EXAMINE_UPLOAD:
+            return Queue.HOSTED
         return Queue.PLAY if self is Task.PLAY_MATCHES else Queue.UPKEEP
 
 

@@ -15,6 +15,7 @@ from unoarena_server.runtime import queues
 from unoarena_server.runtime.heartbeat import Heartbeat
 from unoarena_server.runtime.launch import Launch
 from unoarena_server.runtime.settings import Queue
+from unoarena_server.similarity import examinations
 from unoarena_server.store.database import Database
 from unoarena_server.tournaments.lifecycle import due
 from unoarena_workers import embedded_transport
@@ -88,6 +89,7 @@ class _WhileThereIsWork(BaseSchedule):
     def _is_wanted(self, since: float) -> bool:
         with self._database.read() as session:
             newest, busy = due.find_work(session)
+            busy = busy or examinations.any_open(session)
             if newest or busy:
                 self._busy_at = time.monotonic()
             every = BUSY_EVERY if newest or busy else IDLE_EVERY

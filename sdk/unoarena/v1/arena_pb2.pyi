@@ -2243,3 +2243,59 @@ class ListGamesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListGamesResponse: _TypeAlias = ListGamesResponse  # noqa: Y015
+
+@_typing.final
+class CheckSimilarityRequest(_message.Message):
+    """The arguments of `CheckSimilarity`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    HANDOUTS_FIELD_NUMBER: _builtins.int
+    RETRY_FIELD_NUMBER: _builtins.int
+    tournament: _builtins.str
+    """One that has started, a ladder, or a series for its latest run."""
+    retry: _builtins.bool
+    """Examine again those whose examination failed. Set it in the first call only."""
+    @_builtins.property
+    def handouts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """Zips of code that every author was given, which is discounted."""
+
+    def __init__(
+        self,
+        *,
+        tournament: _builtins.str = ...,
+        handouts: _abc.Iterable[_builtins.bytes] | None = ...,
+        retry: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["handouts", b"handouts", "retry", b"retry", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckSimilarityRequest: _TypeAlias = CheckSimilarityRequest  # noqa: Y015
+
+@_typing.final
+class CheckSimilarityResponse(_message.Message):
+    """The result of `CheckSimilarity`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SIMILARITY_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def similarity(self) -> _records_pb2.Similarity:
+        """The report, or its progress."""
+
+    def __init__(
+        self,
+        *,
+        similarity: _records_pb2.Similarity | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["similarity", b"similarity"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["similarity", b"similarity"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckSimilarityResponse: _TypeAlias = CheckSimilarityResponse  # noqa: Y015

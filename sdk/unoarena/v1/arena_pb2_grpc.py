@@ -231,6 +231,11 @@ class ArenaServiceStub(object):
                 request_serializer=unoarena_dot_v1_dot_arena__pb2.ListGamesRequest.SerializeToString,
                 response_deserializer=unoarena_dot_v1_dot_arena__pb2.ListGamesResponse.FromString,
                 _registered_method=True)
+        self.CheckSimilarity = channel.unary_unary(
+                '/unoarena.v1.ArenaService/CheckSimilarity',
+                request_serializer=unoarena_dot_v1_dot_arena__pb2.CheckSimilarityRequest.SerializeToString,
+                response_deserializer=unoarena_dot_v1_dot_arena__pb2.CheckSimilarityResponse.FromString,
+                _registered_method=True)
 
 
 class ArenaServiceServicer(object):
@@ -511,6 +516,13 @@ class ArenaServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CheckSimilarity(self, request, context):
+        """Organisers: have uploads examined. It returns at once, so repeat it until the report is done.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ArenaServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -708,6 +720,11 @@ def add_ArenaServiceServicer_to_server(servicer, server):
                     servicer.ListGames,
                     request_deserializer=unoarena_dot_v1_dot_arena__pb2.ListGamesRequest.FromString,
                     response_serializer=unoarena_dot_v1_dot_arena__pb2.ListGamesResponse.SerializeToString,
+            ),
+            'CheckSimilarity': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckSimilarity,
+                    request_deserializer=unoarena_dot_v1_dot_arena__pb2.CheckSimilarityRequest.FromString,
+                    response_serializer=unoarena_dot_v1_dot_arena__pb2.CheckSimilarityResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -1765,6 +1782,33 @@ class ArenaService(object):
             '/unoarena.v1.ArenaService/ListGames',
             unoarena_dot_v1_dot_arena__pb2.ListGamesRequest.SerializeToString,
             unoarena_dot_v1_dot_arena__pb2.ListGamesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckSimilarity(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/unoarena.v1.ArenaService/CheckSimilarity',
+            unoarena_dot_v1_dot_arena__pb2.CheckSimilarityRequest.SerializeToString,
+            unoarena_dot_v1_dot_arena__pb2.CheckSimilarityResponse.FromString,
             options,
             channel_credentials,
             insecure,

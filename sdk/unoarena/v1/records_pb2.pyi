@@ -1159,3 +1159,255 @@ class Toolchain(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Toolchain: _TypeAlias = Toolchain  # noqa: Y015
+
+@_typing.final
+class Similarity(_message.Message):
+    """Which of a tournament's uploads are alike. It has its findings once it is done."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    UPLOADS_FIELD_NUMBER: _builtins.int
+    EXAMINED_FIELD_NUMBER: _builtins.int
+    DONE_FIELD_NUMBER: _builtins.int
+    CAUTION_FIELD_NUMBER: _builtins.int
+    WAITING_FOR_FIELD_NUMBER: _builtins.int
+    IDENTICAL_FIELD_NUMBER: _builtins.int
+    PAIRS_FIELD_NUMBER: _builtins.int
+    CUT_SHORT_FIELD_NUMBER: _builtins.int
+    LIKE_HOUSE_BOTS_FIELD_NUMBER: _builtins.int
+    USUAL_AGREEMENT_FIELD_NUMBER: _builtins.int
+    REMARKS_FIELD_NUMBER: _builtins.int
+    tournament: _builtins.str
+    """The tournament, or the run of a series."""
+    uploads: _builtins.int
+    """How many of its entrants have code to compare."""
+    examined: _builtins.int
+    """How many of those have been examined."""
+    done: _builtins.bool
+    """Whether they all have, and the house bots too."""
+    caution: _builtins.str
+    """To be shown with the findings: they are evidence, and decide nothing."""
+    waiting_for: _builtins.str
+    """What it cannot go on without, if anything."""
+    cut_short: _builtins.bool
+    """There may be more pairs than are listed."""
+    usual_agreement: _builtins.float
+    """The median share of positions in which two authors' uploads agree."""
+    @_builtins.property
+    def identical(self) -> _containers.RepeatedCompositeFieldContainer[Global___IdenticalUploads]:
+        """Those with the most code of their own first."""
+
+    @_builtins.property
+    def pairs(self) -> _containers.RepeatedCompositeFieldContainer[Global___SimilarPair]:
+        """Those alike in both code and play first."""
+
+    @_builtins.property
+    def like_house_bots(self) -> _containers.RepeatedCompositeFieldContainer[Global___HouseLikeness]:
+        """The closest first."""
+
+    @_builtins.property
+    def remarks(self) -> _containers.RepeatedCompositeFieldContainer[Global___SimilarityRemark]:
+        """On the entrants that were not compared, or only in part."""
+
+    def __init__(
+        self,
+        *,
+        tournament: _builtins.str = ...,
+        uploads: _builtins.int = ...,
+        examined: _builtins.int = ...,
+        done: _builtins.bool = ...,
+        caution: _builtins.str = ...,
+        waiting_for: _builtins.str = ...,
+        identical: _abc.Iterable[Global___IdenticalUploads] | None = ...,
+        pairs: _abc.Iterable[Global___SimilarPair] | None = ...,
+        cut_short: _builtins.bool = ...,
+        like_house_bots: _abc.Iterable[Global___HouseLikeness] | None = ...,
+        usual_agreement: _builtins.float | None = ...,
+        remarks: _abc.Iterable[Global___SimilarityRemark] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_usual_agreement", b"_usual_agreement", "usual_agreement", b"usual_agreement"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_usual_agreement", b"_usual_agreement", "caution", b"caution", "cut_short", b"cut_short", "done", b"done", "examined", b"examined", "identical", b"identical", "like_house_bots", b"like_house_bots", "pairs", b"pairs", "remarks", b"remarks", "tournament", b"tournament", "uploads", b"uploads", "usual_agreement", b"usual_agreement", "waiting_for", b"waiting_for"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__usual_agreement: _TypeAlias = _typing.Literal["usual_agreement"]  # noqa: Y015
+    _WhichOneofArgType__usual_agreement: _TypeAlias = _typing.Literal["_usual_agreement", b"_usual_agreement"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__usual_agreement) -> _WhichOneofReturnType__usual_agreement | None: ...
+
+Global___Similarity: _TypeAlias = Similarity  # noqa: Y015
+
+@_typing.final
+class IdenticalUploads(_message.Message):
+    """Uploads of more than one owner whose files have the same contents."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSIONS_FIELD_NUMBER: _builtins.int
+    OWN_TOKENS_FIELD_NUMBER: _builtins.int
+    own_tokens: _builtins.int
+    """How much of their code is not from a starter or a hand-out."""
+    @_builtins.property
+    def versions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Such as `ada/sly@3`."""
+
+    def __init__(
+        self,
+        *,
+        versions: _abc.Iterable[_builtins.str] | None = ...,
+        own_tokens: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["own_tokens", b"own_tokens", "versions", b"versions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___IdenticalUploads: _TypeAlias = IdenticalUploads  # noqa: Y015
+
+@_typing.final
+class SimilarPair(_message.Message):
+    """Two owners' uploads that are alike in code, in play or in both."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIRST_FIELD_NUMBER: _builtins.int
+    SECOND_FIELD_NUMBER: _builtins.int
+    ALIKE_IN_CODE_FIELD_NUMBER: _builtins.int
+    ALIKE_IN_PLAY_FIELD_NUMBER: _builtins.int
+    SHARED_TOKENS_FIELD_NUMBER: _builtins.int
+    CODE_SHARE_FIELD_NUMBER: _builtins.int
+    FIRST_LINES_FIELD_NUMBER: _builtins.int
+    SECOND_LINES_FIELD_NUMBER: _builtins.int
+    POSITIONS_FIELD_NUMBER: _builtins.int
+    SAME_FIELD_NUMBER: _builtins.int
+    UNUSUAL_FIELD_NUMBER: _builtins.int
+    UNUSUAL_SAME_FIELD_NUMBER: _builtins.int
+    OTHERS_ALIKE_FIELD_NUMBER: _builtins.int
+    first: _builtins.str
+    """Such as `ada/sly@3`."""
+    second: _builtins.str
+    """The other. Their order says nothing of who copied."""
+    alike_in_code: _builtins.bool
+    """Whether they share enough code to be listed for it."""
+    alike_in_play: _builtins.bool
+    """Whether they share enough unusual choices to be listed for them."""
+    shared_tokens: _builtins.int
+    """Without the code that is discounted."""
+    code_share: _builtins.float
+    """Of the own code of the one that has less."""
+    positions: _builtins.int
+    """The positions that both answered."""
+    same: _builtins.int
+    """Those in which they chose the same."""
+    unusual: _builtins.int
+    """Those in which either departs from the nearest plain rule, given bot or house bot."""
+    unusual_same: _builtins.int
+    """The unusual ones in which they chose the same."""
+    others_alike: _builtins.int
+    """How many other authors have a bot that plays like one of the two."""
+    @_builtins.property
+    def first_lines(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Where the first has the shared code, such as `bot.py:12-40`."""
+
+    @_builtins.property
+    def second_lines(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Where the second has it."""
+
+    def __init__(
+        self,
+        *,
+        first: _builtins.str = ...,
+        second: _builtins.str = ...,
+        alike_in_code: _builtins.bool = ...,
+        alike_in_play: _builtins.bool = ...,
+        shared_tokens: _builtins.int = ...,
+        code_share: _builtins.float = ...,
+        first_lines: _abc.Iterable[_builtins.str] | None = ...,
+        second_lines: _abc.Iterable[_builtins.str] | None = ...,
+        positions: _builtins.int = ...,
+        same: _builtins.int = ...,
+        unusual: _builtins.int = ...,
+        unusual_same: _builtins.int = ...,
+        others_alike: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alike_in_code", b"alike_in_code", "alike_in_play", b"alike_in_play", "code_share", b"code_share", "first", b"first", "first_lines", b"first_lines", "others_alike", b"others_alike", "positions", b"positions", "same", b"same", "second", b"second", "second_lines", b"second_lines", "shared_tokens", b"shared_tokens", "unusual", b"unusual", "unusual_same", b"unusual_same"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SimilarPair: _TypeAlias = SimilarPair  # noqa: Y015
+
+@_typing.final
+class HouseLikeness(_message.Message):
+    """An upload that plays like a house bot."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    HOUSE_BOT_FIELD_NUMBER: _builtins.int
+    POSITIONS_FIELD_NUMBER: _builtins.int
+    SAME_FIELD_NUMBER: _builtins.int
+    UNUSUAL_FIELD_NUMBER: _builtins.int
+    UNUSUAL_SAME_FIELD_NUMBER: _builtins.int
+    USUAL_AGREEMENT_FIELD_NUMBER: _builtins.int
+    version: _builtins.str
+    """Such as `ada/sly@3`."""
+    house_bot: _builtins.str
+    """The one that it agrees with most."""
+    positions: _builtins.int
+    """The positions that both answered."""
+    same: _builtins.int
+    """Those in which they chose the same."""
+    unusual: _builtins.int
+    """Those in which either departs from the nearest plain rule or given bot."""
+    unusual_same: _builtins.int
+    """The unusual ones in which they chose the same."""
+    usual_agreement: _builtins.float
+    """The median share of positions in which the other uploads agree with that house bot."""
+    def __init__(
+        self,
+        *,
+        version: _builtins.str = ...,
+        house_bot: _builtins.str = ...,
+        positions: _builtins.int = ...,
+        same: _builtins.int = ...,
+        unusual: _builtins.int = ...,
+        unusual_same: _builtins.int = ...,
+        usual_agreement: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_usual_agreement", b"_usual_agreement", "usual_agreement", b"usual_agreement"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_usual_agreement", b"_usual_agreement", "house_bot", b"house_bot", "positions", b"positions", "same", b"same", "unusual", b"unusual", "unusual_same", b"unusual_same", "usual_agreement", b"usual_agreement", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__usual_agreement: _TypeAlias = _typing.Literal["usual_agreement"]  # noqa: Y015
+    _WhichOneofArgType__usual_agreement: _TypeAlias = _typing.Literal["_usual_agreement", b"_usual_agreement"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__usual_agreement) -> _WhichOneofReturnType__usual_agreement | None: ...
+
+Global___HouseLikeness: _TypeAlias = HouseLikeness  # noqa: Y015
+
+@_typing.final
+class SimilarityRemark(_message.Message):
+    """Why something was not compared, or only in part."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    version: _builtins.str
+    """Such as `ada/sly@3`; or a house bot, or `hand-out 1`."""
+    text: _builtins.str
+    """One or more sentences."""
+    def __init__(
+        self,
+        *,
+        version: _builtins.str = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["text", b"text", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SimilarityRemark: _TypeAlias = SimilarityRemark  # noqa: Y015

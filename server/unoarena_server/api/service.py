@@ -16,6 +16,7 @@ from unoarena_server.api import (  # noqa: F401 (they register)
     bots,
     results,
     rosters,
+    similarity,
     tournaments,
 )
 from unoarena_server.api.calls import HANDLERS, Call

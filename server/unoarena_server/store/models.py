@@ -433,6 +433,37 @@ class RatingHistory(_Fit, Base):
     time: Mapped[Now]
 
 
+# Similarity
+
+
+class Examination(Base):
+    """What was found of one upload, hand-out or house bot. It goes when its upload does."""
+
+    __tablename__ = "examinations"
+    # An id is never used twice, or a late task could store its result in another's row.
+    __table_args__ = (UniqueConstraint("setting", "subject"), {"sqlite_autoincrement": True})
+    id: Mapped[Key]
+    setting: Mapped[str]
+    """What the positions depend on, as JSON."""
+    subject: Mapped[str]
+    upload_id: Mapped[int | None] = mapped_column(
+        ForeignKey("uploads.version_id", ondelete="CASCADE"), index=True
+    )
+    handout: Mapped[bytes | None]
+    """A zip, until it has been examined."""
+    created_at: Mapped[Now]
+    attempts: Mapped[Count]
+    held_until: Mapped[datetime | None]
+    """Until then it is on its way to a worker or, if it is `taken`, being examined."""
+    taken: Mapped[Flag]
+    done: Mapped[Flag] = mapped_column(index=True)
+    digest: Mapped[Words]
+    answers: Mapped[bytes | None]
+    problem: Mapped[Words]
+    code: Mapped[bytes | None]
+    """Its files' names and fingerprints, as compressed JSON."""
+
+
 # The arena itself
 
 

@@ -5,6 +5,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -112,6 +113,13 @@ class Builds:
             raise UnavailableError(
                 f"A built program is gone, and is built again: {error}"
             ) from None
+
+    def kept(self, version: int) -> bytes | None:
+        """A zip of its built files, if they are here. No build is started."""
+        program = self._programs.get(version)
+        with suppress(UnavailableError):
+            return self.files(version)[0] if program and program.size else None
+        return None
 
     def close(self) -> None:
         with self._lock:

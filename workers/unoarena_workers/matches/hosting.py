@@ -75,7 +75,7 @@ class Hosting:
         """Whether a sandbox is known to start here."""
         self._database = database
         self._metrics = metrics
-        self._python = python
+        self.python = python
         self._builds = Builds(database, python, lambda: self.on_offer())
         self._environment: Environment | None = None
         affordable = psutil.virtual_memory().total // MEMORY_A_SANDBOX
@@ -93,9 +93,9 @@ class Hosting:
 
         def try_one() -> None:
             try:
-                if problem := probe(self._python):
+                if problem := probe(self.python):
                     raise UnavailableError(problem)
-                self._environment = survey(self._python)
+                self._environment = survey(self.python)
             except UnavailableError as error:
                 on_problem(str(error))
             else:
@@ -124,6 +124,9 @@ class Hosting:
             return False
         ready = [self._builds.prepare(version) for version in lineup.programs]
         return all(ready)
+
+    def already_built(self, version: int) -> bytes | None:
+        return self._builds.kept(version)
 
     def with_room(self, wanted: Mapping[int, Collection[SandboxKey]]) -> list[int]:
         """Those of a bundle's matches whose sandboxes could all run now.
@@ -268,7 +271,7 @@ class Hosting:
         """Take no uploads for as long as a bare sandbox does not start either."""
         if not self._rechecking.acquire(blocking=False):
             return
-        while problem := probe(self._python):
+        while problem := probe(self.python):
             if self.works:
                 log.warning("Uploads cannot run on this worker until this is mended. %s", problem)
             self.works = False
@@ -311,7 +314,7 @@ class Hosting:
                 "UNOARENA_TOKEN": token[1],
                 "GRPC_VERBOSITY": "NONE",
             },
-            python=self._python,
+            python=self.python,
             # The API has already held the upload to the operator's limit.
             limits=Limits(upload=LARGEST),
             toolchains=bool(program),

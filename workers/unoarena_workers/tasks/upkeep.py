@@ -9,6 +9,7 @@ from unoarena_server.ratings import refit
 from unoarena_server.runtime import processes, queues
 from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.runtime.settings import Queue
+from unoarena_server.similarity import examinations
 from unoarena_server.store import former_names
 from unoarena_server.store.clock import database_now
 from unoarena_server.tournaments.lifecycle import due, legs, no_shows, starts
@@ -17,6 +18,7 @@ from unoarena_workers.broker import Task
 from unoarena_workers.matches import dispatch, leases
 from unoarena_workers.tasks import holds
 from unoarena_workers.tasks.base import ArenaTask
+from unoarena_workers.tasks.similarity import send_examinations
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +54,8 @@ def reconcile(task: ArenaTask) -> str:
             Task.REWRITE_LOGS: [0] if due.has_logs_to_rewrite(session) else [],
             Task.TIDY: [0],
         }
+    if workers[Queue.HOSTED]:
+        send_examinations(database, broker)
     jobs = [(name, each) for name in subjects if workers[name.queue] for each in subjects[name]]
     return f"sent {holds.send_unless_held(database, broker, jobs)} tasks"
 
@@ -111,11 +115,12 @@ def settle_no_shows(task: ArenaTask, tournament: int) -> str:
 
 @shared_task(name=Task.TIDY.value, base=ArenaTask, bind=True, rest=20.0)
 def tidy(task: ArenaTask) -> None:
-    """Forget dead processes, and tokens and holds that have run out."""
+    """Forget dead processes, and the tokens, holds and examinations that have run out."""
     with task.worker.database.write() as session:
         processes.forget_old(session)
         tokens.forget_expired(session)
         holds.forget_lapsed(session)
+        examinations.forget_old(session, database_now(session))
 
 
 @shared_task(name=Task.REWRITE_LOGS.value, base=ArenaTask, bind=True, rest=_UNTIL_NEXT, share=1.0)

@@ -1,0 +1,1 @@
+"""Which uploads are alike, in their code or in their play."""
