@@ -28,6 +28,11 @@ OPEN_TO_AUTHORS = {
     ),
     *("GetTournament", "ListTournaments", "ListMatches", "ListEntries"),
 }
+# What an author may call for their own account and bots.
+FOR_THEIR_OWN = {
+    *("RenewToken", "ListVersions", "SubmitBot", "RetryTrial", "UseVersion", "RetireBot"),
+    *("ListOutput", "GetSource", "CreateChallenge"),
+}
 
 
 def refusal(arena, method, token, **fields):
@@ -74,6 +79,21 @@ def test_an_author_can_do_nothing_of_an_organisers_and_nothing_to_anothers_bots(
     assert "is not your bot" in refused.stderr
 
 
+@pytest.mark.parametrize("role", ["author", "organiser", "admin"])
+def test_each_role_reaches_exactly_its_calls(arena, role):
+    token = arena.admin_token if role == "admin" else arena.admin.add_user(unique(role), role).token
+    denied = set()
+    for method in METHODS:
+        # Nothing has this name, so a call that is let through changes nothing.
+        fields = {"name": "?"} if "name" in method.input_type.fields_by_name else {}
+        try:
+            call(arena, method.name, token, **fields)
+        except grpc.RpcError as error:
+            denied |= {method.name} if error.code() is DENIED else set()
+    for_staff = {method.name for method in METHODS} - OPEN_TO_AUTHORS - FOR_THEIR_OWN
+    assert denied == (for_staff if role == "author" else set())
+
+
 def test_every_call_needs_a_token_but_health_and_reflection(arena):
     for method in METHODS:
         assert refusal(arena, method.name, None).code() is grpc.StatusCode.UNAUTHENTICATED
@@ -103,6 +123,8 @@ def test_an_organiser_manages_authors_and_only_an_admin_manages_staff(arena):
         lambda: client.update_user(peer, max_bots=0),
         lambda: client.renew_token("admin"),
         lambda: client.revoke_tokens(peer),
+        lambda: client.rename_user(peer, unique("staff")),
+        lambda: client.remove_user(peer),
     ):
         with pytest.raises(errors.PermissionDeniedError):
             forbidden()
@@ -118,6 +140,8 @@ def test_the_only_admin_cannot_lock_everybody_out(arena):
         arena.admin.update_user("admin", role="author")
     with pytest.raises(errors.ConflictError, match="lock you out"):
         arena.admin.revoke_tokens("admin")
+    with pytest.raises(errors.ConflictError, match="lock you out"):
+        arena.admin.remove_user("admin")
 
 
 @pytest.mark.parametrize("command", ["revoke", "renew"])

@@ -1,9 +1,11 @@
 """The project as users get it: installed away from the checkout, and by the README's commands."""
 
+import contextlib
 import os
 import re
 import shlex
 import shutil
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -53,9 +55,11 @@ def test_the_sdk_stands_alone_and_the_extra_adds_the_demo(tmp_path):
     (wheel,) = tmp_path.glob("*.whl")
     run(tmp_path, tmp_path / "venv/bin/python", "-m", "pip", "uninstall", "--yes", "unoarena")
     install(tmp_path, f"{wheel}[server]")
-    done = run(tmp_path, command, "demo", "--games", 10)
+    done = run(tmp_path, command, "demo", "--games", 10, "--data-dir", tmp_path / "demo")
     assert "demo: finished, 300 of 300 games" in done.stdout, done.stderr
     assert done.stdout.count("Elo: ") == 3
+    with contextlib.closing(sqlite3.connect(tmp_path / "demo" / "arena.db")) as stored:
+        assert ("ladder",) in stored.execute("SELECT kind FROM tournaments").fetchall()
 
 
 def test_the_readmes_bot_plays(tmp_path):

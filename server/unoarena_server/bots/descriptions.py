@@ -10,8 +10,6 @@ from unoarena_server.ratings import leaderboard
 from unoarena_server.runtime import processes
 from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.store.models import (
-    IS_ENTERED,
-    UNLISTED,
     Account,
     Bot,
     Entrant,
@@ -19,6 +17,7 @@ from unoarena_server.store.models import (
     Player,
     Strike,
     Tournament,
+    TournamentKind,
     Version,
 )
 
@@ -68,7 +67,7 @@ def describe(session: Session, bot: Bot, version: Version, online: Online) -> re
     """Tracebacks are among the details, so this is for the bot's author and organisers."""
     needing = select(Tournament.name).join(Entrant).where(Entrant.version_id == version.id)
     needing = needing.where(
-        Tournament.state.in_(UNFINISHED), Tournament.kind.not_in(UNLISTED), IS_ENTERED
+        Tournament.state.in_(UNFINISHED), Tournament.kind == TournamentKind.TOURNAMENT
     )
     trial = session.scalar(select(Tournament).filter_by(name=registry.trial_name(bot, version)))
     return records.Version(

@@ -204,3 +204,20 @@ def test_a_bracket_tells_two_versions_of_one_bot_apart(arena, site):
     name = arena.play(versions, format="knockout", games=2, show_up_time=0).name
     text = site.get(f"/tournaments/{name}/bracket").text
     assert all(f"{version}, seed" in text for version in versions)
+
+
+def test_a_ladder_shows_elo_and_a_challenge_is_in_no_list(arena, site):
+    file = arena.write_tournament(HOUSE[1:], format="ladder", precision=120)
+    done = arena.json("tournament", "create", file, "--wait")
+    page = site.get(f"/tournaments/{done['name']}").text
+    for row in done["standings"]:
+        assert f"{row['elo']:.0f} ±{row['elo_high'] - row['elo']:.0f}" in page
+    rows = site.get(f"/tournaments/{done['name']}/standings.json").json()
+    assert [row["elo"] for row in rows] == [row["elo"] for row in done["standings"]]
+
+    bot = arena.connect()
+    result = arena.json("challenge", "bot", "greedy", "--games", 10, token=bot.author.token)
+    assert sum(row["wins"] for row in result["standings"]) == 10
+    assert "challenge" not in site.get("/tournaments").text + arena.run("tournament", "list").stdout
+    (match,) = arena.admin.list_matches(result["tournament"])
+    assert "A challenge" in site.get(f"/matches/{match.id}").text

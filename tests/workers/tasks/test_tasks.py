@@ -5,11 +5,13 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import text, update
 
+from unoarena_server.people import renaming
 from unoarena_server.runtime.settings import Queue
 from unoarena_server.store.clock import database_time
 from unoarena_server.store.models import Match, TaskHold, Tournament
-from unoarena_server.tournaments.lifecycle import control, legs
+from unoarena_server.tournaments.lifecycle import control, due, legs
 from unoarena_workers.broker import Task
+from unoarena_workers.gauges import ArenaGauges
 from unoarena_workers.tasks.base import MOST_FAILURES
 
 pytestmark = pytest.mark.both_databases
@@ -143,3 +145,22 @@ def test_a_lost_bundle_is_sent_again(desk, office, backlog, seconds, again):
     desk.run(Task.RECONCILE)
     desk.work(UPKEEP)
     assert ((Task.PLAY_MATCHES, [1]) in desk.take(Queue.PLAY)) == again
+
+
+def test_reconcile_has_a_renamed_accounts_logs_rewritten(desk, office):
+    office.add("ada/a")
+    office.manage(renaming.rename, "ada", "eve")
+    desk.run(Task.RECONCILE)
+    assert desk.work(UPKEEP)[Task.REWRITE_LOGS, "SUCCESS"] == 1
+    with desk.database.read() as session:
+        assert due.find_work(session) == (None, False)
+
+
+def test_a_resting_ladder_keeps_nothing_busy_and_is_not_stalled(desk, office):
+    office.start(office.create("all", format="ladder"))
+    desk.stall()
+    with desk.database.read() as session:
+        assert due.find_work(session) == (None, False)
+    gauges = {each.name: each.samples[0].value for each in ArenaGauges(desk.database).collect()}
+    assert gauges["unoarena_tournaments_running"] == 1
+    assert gauges["unoarena_tournament_stall_seconds"] == 0

@@ -86,8 +86,12 @@ def whole(low: int, high: int | None = None) -> tuple[object, ...]:
 
 def number(low: int, high: int) -> tuple[object, ...]:
     """The annotations of any number in a range."""
-    limits = Field(strict=True, ge=low, le=high)
-    return limits, _wanting(f"a number from {low} to {high:,}", _as_int)
+    return Field(ge=low, le=high), _wanting(f"a number from {low} to {high:,}", _as_number)
+
+
+def _as_number(value: object) -> object:
+    """Pydantic reads one in quotes, but would take `true` for 1."""
+    return None if isinstance(value, bool) else value
 
 
 def _as_int(value: object) -> object:

@@ -268,7 +268,7 @@ def test_a_group_listed_with_others_is_told_the_way_out(listed):
 
 
 def test_a_ladder_needs_no_games_and_always_has_the_anchor():
-    spec = parse('format = "Ladder"\nprecision = 7.5', games=None, entrants='"all"')
+    spec = parse('format = "Ladder"\nprecision = "7.5"', games=None, entrants='"all"')
     assert (spec.is_ladder, spec.precision, spec.yardsticks) == (True, 7.5, ("random",))
     assert parse('format = "ladder"').yardsticks == ()
 

@@ -1,5 +1,7 @@
 """What `--dry-run` says."""
 
+from zoneinfo import ZoneInfo
+
 import pytest
 
 from tests.support.office import DAY, Office
@@ -72,3 +74,18 @@ def test_before_anybody_has_entered_it_names_who_is_missing(office):
     assert (said.entrants, said.matches, said.seconds) == (0, 0, 0)
     assert list(said.left_out) == BOTS
     assert office.names() == []
+
+
+def test_it_gives_a_series_next_runs_and_a_ladders_size(office):
+    def estimated(**fields):
+        plan = office.plan("all", timezone="Europe/Berlin", **fields)
+        with office.database.read() as session:
+            return estimate(session, plan)
+
+    series = estimated(schedule="0 18 * * sat-sun")
+    local = [each.astimezone(ZoneInfo(series.timezone)) for each in series.starts]
+    assert ({f"{each:%a %H}" for each in local}, len(set(local))) == ({"Sat 18", "Sun 18"}, 5)
+    single = estimated(entry_deadline="2100-01-01 12:00")
+    assert single.starts == (single.entry_deadline,)
+    ladder = estimated(format="ladder")
+    assert ladder.games == pytest.approx(ladder.entrants / 2 * 2400, rel=0.05)
