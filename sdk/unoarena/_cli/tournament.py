@@ -4,16 +4,15 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import click
 
 from unoarena._cli.connection import with_client
 from unoarena._core.states import TournamentState
 from unoarena._core.terminal.entries import describe
+from unoarena._core.terminal.estimates import print_estimate
 from unoarena._core.terminal.output import json_option, note, print_json, print_table, say
 from unoarena._core.terminal.results import (
     headline,
@@ -22,12 +21,11 @@ from unoarena._core.terminal.results import (
     status,
 )
 from unoarena._core.terminal.watch import watch
-from unoarena._core.text import some
 from unoarena.errors import UnoArenaError
 
 if TYPE_CHECKING:
     from unoarena import Client
-    from unoarena.records import Estimate, Match, Tournament
+    from unoarena.records import Match, Tournament
 
 _file = click.argument("file", type=click.Path(path_type=Path))
 _name = click.argument("name")
@@ -37,53 +35,6 @@ _MOST_MATCHES_SHOWN = 1000
 @click.group()
 def tournament() -> None:
     """Create, follow and steer tournaments."""
-
-
-def _duration(seconds: float) -> str:
-    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.0f} {unit}"
-    return f"{max(2.0, seconds):.0f} seconds"
-
-
-def _print_estimate(estimate: "Estimate") -> None:
-    if estimate.matches:
-        matches = "1 match" if estimate.matches == 1 else f"{estimate.matches:,} matches"
-        size = f"{matches} and {estimate.games:,} games"
-        if estimate.ladder:
-            size = f"about {estimate.games:,} games to settle, and then the ladder would rest"
-        say(f"{estimate.entrants:,} bots would play {size}.")
-        say(f"That would take about {_duration(estimate.seconds)}.")
-    else:
-        say(f"The file is sound, but has too few entrants so far: {estimate.entrants:,}.")
-    if estimate.slowest:
-        pace = f"{estimate.slowest_seconds * 1000:.3g} ms"
-        say(f"The slowest bot is {estimate.slowest}, at {pace} a decision.")
-    if estimate.unmeasured:
-        say(f"Not measured yet, and taken to be quick: {some(estimate.unmeasured)}")
-    if estimate.left_out:
-        say(f"Left out, with no version that may play so far: {some(estimate.left_out)}")
-    _print_times(estimate)
-    say("Nothing was created.")
-
-
-def _print_times(estimate: "Estimate") -> None:
-    def when(time: datetime) -> str:
-        # Without the zones' data, as on Windows, the reader's own clock will do.
-        try:
-            zone, name = ZoneInfo(estimate.timezone), f" ({estimate.timezone})"
-        except ZoneInfoNotFoundError:
-            zone, name = None, ""
-        return f"{time.astimezone(zone):%a %Y-%m-%d %H:%M %Z}{name}".replace(" (UTC)", "")
-
-    if estimate.entry_deadline:
-        say(f"Entries would close on {when(estimate.entry_deadline)}.")
-    if estimate.starts[1:]:
-        say("Each run would enter the versions that are current then. The next would be on:")
-        say("\n".join(f"  {when(each)}" for each in estimate.starts))
-    elif estimate.starts:
-        soon = estimate.starts[0] <= datetime.now(UTC)
-        say(f"It would start {'at once, ' * soon}on {when(estimate.starts[0])}.")
 
 
 def _report(shown: "Tournament", as_json: bool, *, by_variant: bool = False) -> None:
@@ -110,7 +61,7 @@ def _report(shown: "Tournament", as_json: bool, *, by_variant: bool = False) -> 
 def create(client: "Client", file: Path, wait: bool, dry_run: bool, as_json: bool) -> None:
     """Create a tournament, a series or a ladder from a TOML file."""
     if dry_run:
-        (print_json if as_json else _print_estimate)(client.estimate_tournament(file))
+        (print_json if as_json else print_estimate)(client.estimate_tournament(file))
         return
     created = client.create_tournament(file)
     if wait and created.schedule:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -36,6 +37,13 @@ _REASONS = {
     "retired": "{bot} is retired.",
     "not-invited": "{version} is not among the entrants.",
 }
+
+
+class _Sent(NamedTuple):
+    bot: Bot
+    version: Version
+    since: datetime
+    hindrance: str
 
 
 def for_reader(session: Session, reader: Caller, name: str) -> list[records.Entry]:
@@ -95,36 +103,23 @@ class _EntryList:
 
     def describe(self, people: Sequence[Account]) -> Iterator[records.Entry]:
         owners = {owner for each in people for owner in (each.id, each.team_id) if owner}
-        first, last = func.min(Selection.time), func.max(Selection.time)
-        query = select(Bot, Version, first, last).select_from(Bot).join(Version).join(Selection)
-        query = query.where(among(Bot.owner_id, owners)).group_by(Bot.id, Version.id)
-        sent = defaultdict(list)
-        for row in self._session.execute(query):
-            sent[row[0].owner_id].append(row)
+        query = select(Bot, Version, func.min(Selection.time)).select_from(Bot).join(Version)
+        query = (
+            query.join(Selection).where(among(Bot.owner_id, owners)).group_by(Bot.id, Version.id)
+        )
+        sent: dict[int | None, list[_Sent]] = defaultdict(list)
+        newest_first = query.order_by(func.max(Selection.time).desc(), Version.id.desc())
+        for bot, version, since in self._session.execute(newest_first):
+            sent[bot.owner_id].append(
+                _Sent(bot, version, since, self._hindrance(bot, version, since))
+            )
         for person in people:
             team = self._directory.accounts.get(person.team_id or 0)
             entered = (team and self._entered.get(team.id)) or self._entered.get(person.id, [])
-            theirs = sorted(
-                sent[person.id] + sent[person.team_id], key=lambda row: (row[3], row[1].id)
+            theirs = sent[person.team_id] + sent[person.id]
+            reason, note = (
+                ("", self._how(entered, theirs)) if entered else self._why_not(person, theirs)
             )
-            hindered = [(self._hindrance(*row[:3]), *row) for row in reversed(theirs)]
-            reason, note = "", ""
-            if entered:
-                note = f"Entered: {', '.join(each.name for each in entered)}."
-                for why, bot, version, since, _ in hindered[:1]:
-                    if why and all(version is not each.version for each in entered):
-                        note += f" {self._sentence(why, bot, version, since)}"
-            elif person.revoked and not (team and self._directory.is_active(team.id)):
-                reason, note = "revoked", "The account is revoked."
-            elif hindered:
-                order = [*_REASONS, ""]
-                nearest = min(hindered, key=lambda each: order.index(each[0]))
-                reason = nearest[0] or "not-invited"
-                note = self._sentence(reason, *nearest[1:4])
-            elif self._is_invited(person):
-                reason, note = "nothing-submitted", "Nothing has been submitted."
-            else:
-                reason, note = "not-invited", "The account is not among the entrants."
             yield records.Entry(
                 tournament=self._tournament.name,
                 author=person.name,
@@ -134,6 +129,25 @@ class _EntryList:
                 note=note,
                 deadline=self._deadline_of(person.team_id or person.id),
             )
+
+    def _how(self, entered: Sequence[Entry], sent: Sequence[_Sent]) -> str:
+        note = f"Entered: {', '.join(each.name for each in entered)}"
+        if any(each.version.state == VersionState.TRIAL for each in entered):
+            note += ", if it passes its trial"
+        if sent and sent[0].hindrance and all(sent[0].version is not e.version for e in entered):
+            return f"{note}. {self._sentence(sent[0].hindrance, sent[0])}"
+        return f"{note}."
+
+    def _why_not(self, person: Account, sent: Sequence[_Sent]) -> tuple[str, str]:
+        if not self._directory.is_active(person.team_id or person.id):
+            return "revoked", "The account is revoked."
+        if sent:
+            nearest = min(sent, key=lambda each: [*_REASONS, ""].index(each.hindrance))
+            reason = nearest.hindrance or "not-invited"
+            return reason, self._sentence(reason, nearest)
+        if self._is_invited(person):
+            return "nothing-submitted", "Nothing has been submitted."
+        return "not-invited", "The account is not among the entrants."
 
     def _deadline_of(self, owner: int | None) -> datetime | None:
         return self._later.get(owner or 0, self._deadline)
@@ -159,8 +173,9 @@ class _EntryList:
         }
         return next((reason for reason in holds if holds[reason]), "")
 
-    def _sentence(self, reason: str, bot: Bot, version: Version, since: datetime) -> str:
-        time = wording.local(since, self._spec.timezone)
-        return _REASONS[reason].format(
-            bot=bot.name, version=f"{bot.name}@{version.number}", time=time
+    def _sentence(self, reason: str, sent: _Sent) -> str:
+        version, time = (
+            Entry(sent.bot, sent.version).name,
+            wording.local(sent.since, self._spec.timezone),
         )
+        return _REASONS[reason].format(bot=sent.bot.name, version=version, time=time)

@@ -51,10 +51,9 @@ def reconsider(session: Session, ladder: Tournament) -> None:
 def advance(database: Database, ladder_id: int) -> None:
     """The thinking is done outside a writer's turn, and stored only if nobody was quicker."""
     with database.read() as session:
-        members = ladder_results.members(session, ladder_id)
-        current = ladder_members.are_current(
-            session, session.get_one(Tournament, ladder_id), members
-        )
+        ladder = session.get_one(Tournament, ladder_id)
+        woken_at, members = ladder.due_at, ladder_results.members(session, ladder_id)
+        current = ladder_members.are_current(session, ladder, members)
     if not current:
         with database.write() as session:
             if (ladder := session.get_one(Tournament, ladder_id)).state == TournamentState.RUNNING:
@@ -77,7 +76,7 @@ def advance(database: Database, ladder_id: int) -> None:
         if playing or step.tables:
             ladder.due_at, ladder.played_out_at = now, None
         # Unless something has woken it meanwhile.
-        elif ladder.due_at == seen.due_at:
+        elif ladder.due_at == woken_at:
             away = {LadderState.OFFLINE, LadderState.PLACING}.intersection(step.states.values())
             ladder.due_at = now + (_REST_WITH_BOTS_AWAY if away else LADDER_REST)
             ladder.played_out_at = ladder.played_out_at or now
