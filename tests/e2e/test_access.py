@@ -31,7 +31,7 @@ OPEN_TO_AUTHORS = {
 # What an author may call for their own account and bots.
 FOR_THEIR_OWN = {
     *("RenewToken", "ListVersions", "SubmitBot", "RetryTrial", "UseVersion", "RetireBot"),
-    *("ListOutput", "GetSource", "CreateChallenge"),
+    *("ListOutput", "GetSource", "CreateChallenge", "CancelTournament"),
 }
 
 
@@ -160,7 +160,7 @@ def test_a_bot_past_the_quota_is_refused(arena):
     arena.run("user", "set", author.account.name, "--max-bots", 1)
     arena.connect(author=author)
     said = arena.run("connect", "random", "--name", "two", token=author.token, ok=False).stderr
-    assert "quota of 1 bots" in said
+    assert "quota of 1 bot." in said
 
 
 @pytest.mark.parametrize(

@@ -133,6 +133,9 @@ def show(client: "Client", name: str, everything: bool, as_json: bool) -> None:
     ]
     for version in shown:
         _print_version(version)
+    if versions and "@" not in name and not any(version.current for version in versions):
+        retired = {each.bot for each in client.list_bots() if each.retired}
+        note("It is retired." if versions[0].bot in retired else "No version is current.")
     if len(shown) < len(versions):
         note(f"--all shows {len(versions) - len(shown):,} more.")
 
@@ -193,7 +196,7 @@ def use(client: "Client", version: str) -> None:
 def retire(client: "Client", name: str) -> None:
     """Take a bot off ladders and out of tournaments to come, and free its place in the quota."""
     retired = client.retire_bot(name).bot
-    say(f"{retired} is retired, and its results stay. Submitting it again brings it back.")
+    say(f"{retired} is retired, and its results stay. `submit` or `connect` brings it back.")
 
 
 @bot.command()

@@ -1,5 +1,6 @@
 """`unoarena challenge`."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from unoarena._cli.connection import with_client
 from unoarena._cli.export import write_games
 from unoarena._core.terminal.output import json_option, note, print_json, print_table, say
 from unoarena._core.terminal.watch import follow
-from unoarena.errors import InvalidInputError, UnoArenaError
+from unoarena.errors import ConflictError, InvalidInputError, UnoArenaError
 
 if TYPE_CHECKING:
     from unoarena import Client
@@ -48,6 +49,7 @@ def challenge(
     """Have the arena play your BOT against any upload or house bot, unrated.
 
     Each is a name in the arena, such as sly, bo/sly, bo/sly@2 or greedy. Each RIVAL takes a seat.
+    Ctrl-C stops the match, and reports the games so far.
     """
     if any(name.lower().endswith(".py") for name in (bot, *rivals)):
         raise InvalidInputError(
@@ -59,14 +61,15 @@ def challenge(
     try:
         done = follow(client, name)
     except KeyboardInterrupt:
-        note(f"It plays on in the arena. See: unoarena tournament show {name}")
-        raise
+        with suppress(ConflictError):
+            client.cancel_tournament(name)
+        done = client.get_tournament(name)
     _report(client, done, as_json)
+    if not as_json:
+        say(f"\nTo download the games: unoarena export games --tournament {name} -o games.jsonl")
     if save:
         write_games(client, done, save)
         note(f"The games are in {save}, for `unoarena replay`.")
-    elif not as_json:
-        say(f"\nTo download the games: unoarena export games --tournament {name} -o games.jsonl")
 
 
 def _report(client: "Client", done: "Tournament", as_json: bool) -> None:
@@ -82,8 +85,8 @@ def _report(client: "Client", done: "Tournament", as_json: bool) -> None:
         note(f"It ended after {match.games:,} games, since {why}.")
     rows = {f"{row.bot}@{row.version}": row for row in done.standings}
     tally = Tally.of_single_deals(match.wins)
-    tally.strikes = [rows[each].strikes for each in match.bots]
-    tally.forfeits = [rows[each].forfeits for each in match.bots]
+    tally.strikes = [rows[each].strikes if each in rows else 0 for each in match.bots]
+    tally.forfeits = [rows[each].forfeits if each in rows else 0 for each in match.bots]
     if as_json:
         about = {"tournament": done.name, "games": tally.games, "variant": match.variant}
         print_json({**about, "scoring": done.scoring, **report.figures(match.bots, tally)})

@@ -26,7 +26,7 @@ _Step = TypeVar("_Step")
 _REASONS = {
     "below-scale": "Below the scale",
     "not-met": "Marked without games against a higher yardstick",
-    "unsettled": "Marked by a rating that has not settled",
+    "unsettled": "Not settled on the ladder",
     "failed-trial": "Failed the trial",
     "house-imports": "Imports the house bots",
 }

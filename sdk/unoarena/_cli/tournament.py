@@ -137,7 +137,7 @@ def entries(client: "Client", name: str, as_json: bool) -> None:
     if as_json:
         print_json(found)
     elif not found:
-        note(f"{name} has no authors." if name else "No unfinished tournament concerns you.")
+        note(f"{name} has no authors." if name else "You have no entry to come. Name a tournament.")
     elif name and found[1:]:
         rows = [(e.author, e.team, e.reason or "in", e.note) for e in found]
         print_table(["author", "team", "entry", ""], rows)

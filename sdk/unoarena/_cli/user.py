@@ -149,10 +149,14 @@ def remove(client: "Client", name: str, yes: bool) -> None:
     """
     if not yes and sys.stdin.isatty():
         click.confirm(f"Erase {printable(name)} and its code for good?", abort=True, err=True)
+    teams = {each.team for each in client.list_users() if each.team}
     placeholder = client.remove_user(name)
     say(
         f"{name} is removed." + f" In results and logs it is now {placeholder}." * bool(placeholder)
     )
+    left = client.list_users()
+    for team in teams.intersection(e.name for e in left).difference(e.team for e in left):
+        note(f"The team {team} has no member left. To erase its code: unoarena user remove {team}")
 
 
 @user.command()

@@ -427,6 +427,7 @@ class ArenaServiceServicer(object):
 
     def CancelTournament(self, request, context):
         """Organisers: stop for good, keeping the games played; for a series or a ladder, end it.
+        Anyone: stop a challenge of their own.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

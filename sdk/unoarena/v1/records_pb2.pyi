@@ -802,10 +802,11 @@ class Entry(_message.Message):
     author: _builtins.str
     """The account's name."""
     team: _builtins.str
-    """Their team, if they have one."""
+    """Their team in this tournament, if they have one."""
     reason: _builtins.str
     """Why there is none: `late`, `failed-trial`, `connected-only`, `nothing-submitted`,
-    `house-imports`, `on-trial`, `retired`, `revoked` or `not-invited`. Empty if they are in.
+    `house-imports`, `on-trial`, `disqualified`, `retired`, `revoked` or `not-invited`. Empty if
+    they are in.
     """
     note: _builtins.str
     """The same in words, and why a newer version is not the one that plays."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from sqlalchemy import select
 
+from unoarena.errors import PermissionDeniedError
 from unoarena.v1 import arena_pb2 as pb
 from unoarena_server.api.calls import Call, Reply, handles, page, page_size, page_start
 from unoarena_server.bots import registry
@@ -16,6 +17,7 @@ from unoarena_server.store.models import (
     Match,
     Player,
     Tournament,
+    TournamentKind,
 )
 from unoarena_server.tournaments.file.parsing import parse_spec
 from unoarena_server.tournaments.lifecycle import (
@@ -24,6 +26,7 @@ from unoarena_server.tournaments.lifecycle import (
     corrections,
     creation,
     entry_list,
+    ladders,
     latecomers,
     lookup,
     standings,
@@ -134,11 +137,17 @@ def resume_tournament(call: Call, request: pb.ResumeTournamentRequest) -> Reply:
     return _show(call, request.tournament)
 
 
-@handles("CancelTournament", "organiser")
+@handles("CancelTournament", "author")
 def cancel_tournament(call: Call, request: pb.CancelTournamentRequest) -> Reply:
     with call.database.write() as session:
         tournament = lookup.find(session, request.tournament)
-        control.cancel(session, call.caller, tournament)
+        its_challenger = tournament.challenger_id in call.caller.owners.values()
+        if not (its_challenger or call.caller.at_least("organiser")):
+            raise PermissionDeniedError("An author may cancel only their own challenges.")
+        if tournament.kind == TournamentKind.LADDER and tournament.started_at:
+            ladders.end(session, call.caller, tournament)
+        else:
+            control.cancel(session, call.caller, tournament)
     _bring_up_to_date(call, tournament.id)
     return _show(call, tournament.name)
 

@@ -118,8 +118,8 @@ def check_place(session: Session, bot: Bot) -> None:
         quota := session.get_one(Account, bot.owner_id).max_bots
     ):
         raise LimitError(
-            f"You have reached your quota of {quota} bots. Use the name of one of them, retire one "
-            "with `unoarena bot retire NAME`, or ask an organiser to raise it."
+            f"You have reached your quota of {quota} bot{'s' * (quota != 1)}. Reuse a name, retire "
+            "a bot with `unoarena bot retire NAME`, or ask an organiser to raise it."
         )
 
 

@@ -120,8 +120,10 @@ def _in_tournaments(session: Session, old: str, bots: Sequence[int], rewrite: _R
     for stored in session.scalars(select(Standings).where(Standings.tournament_id.in_(entered))):
         stored.rows = [{**row, "bot": rewrite(row["bot"])} for row in stored.rows]
         # Standings that are being worked out just now have the old names, and must not be stored.
-        stored.revision += 1
-        session.get_one(Tournament, stored.tournament_id).revision += 1
+        row = session.get_one(Tournament, stored.tournament_id)
+        is_stale = stored.revision < row.revision
+        stored.revision = row.revision + 1
+        row.revision = stored.revision + is_stale
 
 
 def _in_logs(session: Session, bots: Sequence[Bot]) -> None:

@@ -248,6 +248,8 @@ class Tournament(Base):
     stop: Mapped[Stop | None]
     note: Mapped[Words]
     """Remarks on how it started, for people to read."""
+    teams: Mapped[list[Any]] = mapped_column(default=list, server_default="[]", deferred=True)
+    """Pairs of a person's id and their entered team's, as at its start, or at a ladder's end."""
     challenger_id: Mapped[int | None]
     """The account whose quota a challenge counts against."""
 

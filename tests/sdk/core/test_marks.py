@@ -87,6 +87,8 @@ def test_in_a_ladder_the_intervals_must_not_overlap():
     )
     unsettled = [rated("ada/sly", 1091, ladder_state="placing")]
     assert best_mark(record(Entry), unsettled, scale, None)[1][:2] == (8, "unsettled")
+    unplayed = [standing("ada/sly", games=0, ladder_state="over-budget")]
+    assert best_mark(record(Entry), unplayed, scale, 0)[1][:2] == (None, "unsettled")
 
 
 def test_each_person_gets_their_teams_best_mark_or_the_reason_for_none():

@@ -158,13 +158,15 @@ def test_an_export_moves_people_between_its_sections_and_leaves_other_courses(re
 def test_teams_follow_the_roster_and_each_class_has_its_own(register):
     register.load("name,group,team\nAda,a,Team 1\nBo,a,team 1\nCy,a,Ada\nDi,a,\n")
     register.load("name,group,team\nEd,b,Team 1\n")
+    assert register.teams()["cy"] == "ada-2"
     teams.join(register.session, TEACHER, register["di"], "by-hand")
-    register.load("name,group,team\nBo,a,\nDi,a,\nFay,a,Team 1\n")
+    teams.join(register.session, TEACHER, register["cy"], "by-hand")
+    register.load("name,group,team\nBo,a,\nCy,a,Ada\nDi,a,\nFay,a,Team 1\n")
     assert register.done.updated == ["bo"]
     assert register.teams() == {
         "ada": "team-1",
         "bo": "",
-        "cy": "ada-2",
+        "cy": "by-hand",
         "di": "by-hand",
         "ed": "team-1-2",
         "fay": "team-1",

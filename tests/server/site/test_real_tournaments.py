@@ -219,5 +219,7 @@ def test_a_ladder_shows_elo_and_a_challenge_is_in_no_list(arena, site):
     result = arena.json("challenge", "bot", "greedy", "--games", 10, token=bot.author.token)
     assert sum(row["wins"] for row in result["standings"]) == 10
     assert "challenge" not in site.get("/tournaments").text + arena.run("tournament", "list").stdout
+    own = arena.client(bot.author.token)
+    assert own.cancel_tournament(own.challenge("bot", "searcher", games=9000).name).over
     (match,) = arena.admin.list_matches(result["tournament"])
     assert "A challenge" in site.get(f"/matches/{match.id}").text

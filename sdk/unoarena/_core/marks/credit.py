@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from unoarena._core.marks.scales import Scale, Verdict, version_of
 from unoarena._core.states import LadderState
+from unoarena._core.terminal.results import LADDER_STATES
 from unoarena.records import Entry, Standing
 
 
@@ -38,4 +39,6 @@ def best_mark(
     entry = entries[0]
     if entry.disqualified:
         return entry, Verdict(no_entry, "disqualified", f"{version_of(entry)} was disqualified.")
+    if why := LADDER_STATES.get(entry.ladder_state):
+        return entry, Verdict(None, "unsettled", f"{version_of(entry)} has no games, and is {why}.")
     return entry, Verdict(no_entry, "no-games", f"{version_of(entry)} has played no games.")

@@ -15,7 +15,7 @@ from unoarena_server.accounts.rosters.matching import Match, identifiers_of, mat
 from unoarena_server.accounts.rosters.reading import Roster, RosterRow
 from unoarena_server.accounts.tokens import Caller
 from unoarena_server.store.ladders import wake_ladders
-from unoarena_server.store.models import Account
+from unoarena_server.store.models import Account, AuditEntry
 from unoarena_server.validation.error_list import refuse
 from unoarena_server.validation.names import account_name
 
@@ -49,13 +49,16 @@ def enrol(
 
     before = {account: _state(account) for _, account in people}
     leavers = [account for row, account in people if _has_left_its_team(roster, row, account)]
+    moved = set(session.scalars(select(AuditEntry.subject).filter_by(action="set-team")))
+    # A cell that is as it was says nothing against a team that has been set by hand since.
+    movers = [(r, a) for r, a in people if a.name not in moved or _team_cell(roster, a) != r.team]
     mentioned = {group for row in rows for group in row.groups}
     for row, account in people:
         _describe(account, row)
         others = [g for g in account.groups if roster.of_one_course and g not in mentioned]
         if row.groups and {*row.groups, *others} != {*account.groups}:
             account.groups = [*row.groups, *others][: users.MAX_GROUPS]
-    moves = {**dict.fromkeys(leavers), **_teams_of(people, present, namer)}
+    moves = {**dict.fromkeys(leavers), **_teams_of(people, movers, present, namer)}
     session.add_all(filter(None, moves.values()))
     session.flush()
     # Not by `teams.join`, whose queries for each person would hold up the arena's other writers.
@@ -136,17 +139,25 @@ def _describe(account: Account, row: RosterRow) -> None:
 
 def _has_left_its_team(roster: Roster, row: RosterRow, account: Account) -> bool:
     """A cell that was always empty says nothing against a team that was set by hand."""
+    return bool(_team_cell(roster, account)) and not row.team
+
+
+def _team_cell(roster: Roster, account: Account) -> str:
+    """As an earlier import stored it."""
     title = column_key(roster.team_title)
-    had_one = any(cell for column, cell in account.details if column_key(column) == title)
-    return bool(title and had_one and not row.team)
+    cells = (cell for column, cell in account.details if title and column_key(column) == title)
+    return " ".join(next(cells, "").split())
 
 
 def _teams_of(
-    people: Sequence[tuple[RosterRow, Account]], present: Sequence[Account], namer: _Namer
+    people: Sequence[tuple[RosterRow, Account]],
+    movers: Sequence[tuple[RosterRow, Account]],
+    present: Sequence[Account],
+    namer: _Namer,
 ) -> dict[Account, Account]:
     """A team's full name is what the roster calls it, which outlasts a change of its name."""
     joiners: dict[str, list[tuple[RosterRow, Account]]] = defaultdict(list)
-    for row, account in people:
+    for row, account in movers:
         if row.team:
             joiners[account_name(row.team)].append((row, account))
     called: dict[str, list[Account]] = defaultdict(list)

@@ -18,6 +18,7 @@ from unoarena_server.bots.descriptions import Online
 from unoarena_server.store.clock import database_now
 from unoarena_server.store.models import Account, Tournament, TournamentKind
 from unoarena_server.store.variants import find_variant, store_variant
+from unoarena_server.tournaments.lifecycle.lookup import spec_of
 from unoarena_server.tournaments.spec import Stage, TournamentSpec
 
 MAX_GAMES = 10_000
@@ -128,11 +129,15 @@ def _check_quota(session: Session, payer: Account, terms: Terms) -> None:
     if len(under_way) >= MAX_AT_ONCE:
         raise LimitError(
             f"You have {MAX_AT_ONCE} challenges under way, the limit: {some(under_way)}. "
-            "Wait for one to end."
+            "Wait for one to end, or run: unoarena tournament cancel NAME"
         )
     lately = own.where(Tournament.created_at > database_now(session) - timedelta(days=1))
-    specs = (TournamentSpec.from_json(each.spec) for each in session.scalars(lately))
-    left = payer.max_challenge_games - sum(_cost(s.games, s.scoring, s.target) for s in specs)
+    left = payer.max_challenge_games
+    for each in session.scalars(lately):
+        spec = spec_of(each)
+        left -= _cost(
+            spec.games if each.state in UNFINISHED else each.games, spec.scoring, spec.target
+        )
     if (cost := _cost(terms.games, terms.scoring, terms.target)) > left:
         raise LimitError(
             f"That counts as {cost:,} games, and {max(0, left):,} are left of your quota of "

@@ -57,24 +57,18 @@ def resume(session: Session, caller: Caller, tournament: Tournament) -> None:
 
 
 def cancel(session: Session, caller: Caller, tournament: Tournament) -> None:
-    """A ladder has no other end, so it is finished, and keeps its places."""
     check_not_a_trial(tournament)
-    if tournament.kind == TournamentKind.LADDER and tournament.started_at:
-        if tournament.state != TournamentState.FINISHED:
-            _end(session, tournament, TournamentState.FINISHED)
-            tournament.planned_games = tournament.games
-            audit.record(session, caller, "end", tournament.name)
-    elif tournament.state != TournamentState.CANCELLED:
+    if tournament.state != TournamentState.CANCELLED:
         call_off(session, tournament)
         audit.record(session, caller, "cancel", tournament.name)
 
 
 def call_off(session: Session, tournament: Tournament, stop: Stop | None = None) -> None:
-    _end(session, tournament, TournamentState.CANCELLED)
+    end(session, tournament, TournamentState.CANCELLED)
     tournament.stop = stop or tournament.stop
 
 
-def _end(session: Session, tournament: Tournament, state: TournamentState) -> None:
+def end(session: Session, tournament: Tournament, state: TournamentState) -> None:
     _move(tournament, state)
     tournament.finished_at = database_now(session)
     cancel_matches(session, Match.tournament_id == tournament.id)

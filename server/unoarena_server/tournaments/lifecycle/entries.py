@@ -74,6 +74,13 @@ def put_off_start(session: Session, tournament: Tournament, start: datetime) -> 
     tournament.due_at = max([start, *deadline_of(session, tournament)[1].values()])
 
 
+def note_teams(session: Session, tournament: Tournament) -> None:
+    """So that a later change of team changes nobody's mark."""
+    entered = select(Bot.owner_id).join(Entrant).where(Entrant.tournament_id == tournament.id)
+    members = select(Account.id, Account.team_id).where(Account.team_id.in_(entered))
+    tournament.teams = [list(pair) for pair in session.execute(members)]
+
+
 def entries_of(session: Session, tournament: Tournament) -> Entries:
     """What a stored tournament would enter now."""
     granted = select(Version).join(Entrant).where(Entrant.tournament_id == tournament.id)

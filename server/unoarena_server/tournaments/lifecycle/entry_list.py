@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from unoarena import records
-from unoarena._core.states import UNFINISHED, VersionState
+from unoarena._core.states import UNFINISHED, TournamentState, VersionState
 from unoarena_server.accounts.teams import Directory
 from unoarena_server.accounts.tokens import Caller
 from unoarena_server.store.lists import among
@@ -29,6 +29,7 @@ from unoarena_server.tournaments.lifecycle.lookup import spec_of
 
 # Of several reasons, the first is told: it is the one that came nearest to an entry.
 _REASONS = {
+    "disqualified": "{bot} is disqualified.",
     "on-trial": "{version} is still on trial.",
     "late": "{version} came too late, at {time}.",
     "house-imports": "{version} imports the house bots, which this tournament forbids.",
@@ -76,12 +77,26 @@ class _EntryList:
         self._deadline, self._later = deadline_of(session, tournament)
         self._listed = {name.partition("@")[0] for name in self._spec.bots}
         self._entered: dict[int | None, list[Entry]] = defaultdict(list)
+        self._is_fixed = bool(tournament.started_at) and not (
+            self._spec.is_ladder and tournament.state in UNFINISHED
+        )
+        self._teams_then: dict[int, int] = dict(tournament.teams) if self._is_fixed else {}
+        out = select(Entrant.version_id, Entrant.bot_id).filter_by(
+            tournament_id=tournament.id, disqualified=True
+        )
+        self._out = dict(session.execute(out).all())
         for entry in self._entries():
-            self._entered[entry.bot.owner_id].append(entry)
+            own = self._entered[entry.bot.owner_id]
+            own += [] if self._is_out(entry.version) else [entry]
+
+    def _is_out(self, version: Version) -> bool:
+        return version.id in self._out or (
+            self._spec.is_ladder and version.bot_id in self._out.values()
+        )
 
     def _entries(self) -> list[Entry]:
         tournament = self._tournament
-        if not tournament.started_at or (self._spec.is_ladder and tournament.state in UNFINISHED):
+        if not self._is_fixed:
             return entries_of(self._session, tournament).entered
         query = select(Bot, Version).select_from(Entrant).join(Version).join(Bot)
         query = query.where(Entrant.tournament_id == tournament.id, IS_ENTERED)
@@ -93,6 +108,7 @@ class _EntryList:
         named = self._session.scalars(select(Bot.owner_id).where(among(Bot.name, self._listed)))
         owners = {*self._entered, *named}
         ours = {person.id for owner in owners for person in directory.people(owner)}
+        ours.update(self._teams_then)
         groups = {spec.group} if spec.group else directory.groups(ours)
         return [
             each
@@ -102,7 +118,7 @@ class _EntryList:
         ]
 
     def describe(self, people: Sequence[Account]) -> Iterator[records.Entry]:
-        owners = {owner for each in people for owner in (each.id, each.team_id) if owner}
+        owners = {owner for each in people for owner in self._owners(each)}
         query = select(Bot, Version, func.min(Selection.time)).select_from(Bot).join(Version)
         query = (
             query.join(Selection).where(among(Bot.owner_id, owners)).group_by(Bot.id, Version.id)
@@ -114,9 +130,13 @@ class _EntryList:
                 _Sent(bot, version, since, self._hindrance(bot, version, since))
             )
         for person in people:
-            team = self._directory.accounts.get(person.team_id or 0)
-            entered = (team and self._entered.get(team.id)) or self._entered.get(person.id, [])
-            theirs = sent[person.team_id] + sent[person.id]
+            candidates = self._owners(person)
+            owner = next((each for each in candidates if each in self._entered), candidates[0])
+            team_id = person.team_id
+            if self._is_fixed and owner in self._entered:
+                team_id = None if owner == person.id else owner
+            team = self._session.get(Account, team_id) if team_id else None
+            entered, theirs = self._entered.get(owner, []), [x for e in candidates for x in sent[e]]
             reason, note = (
                 ("", self._how(entered, theirs)) if entered else self._why_not(person, theirs)
             )
@@ -130,10 +150,17 @@ class _EntryList:
                 deadline=self._deadline_of(person.team_id or person.id),
             )
 
+    def _owners(self, person: Account) -> list[int]:
+        """Whose entry is theirs, best first. A team joined since the start only fills a gap."""
+        order = (self._teams_then.get(person.id), person.id, person.team_id)
+        return [*dict.fromkeys(filter(None, order if self._is_fixed else order[::-1]))]
+
     def _how(self, entered: Sequence[Entry], sent: Sequence[_Sent]) -> str:
         note = f"Entered: {', '.join(each.name for each in entered)}"
         if any(each.version.state == VersionState.TRIAL for each in entered):
             note += ", if it passes its trial"
+        elif self._spec.is_ladder and self._tournament.state == TournamentState.PAUSED:
+            note += ", though the ladder is paused"
         if sent and sent[0].hindrance and all(sent[0].version is not e.version for e in entered):
             return f"{note}. {self._sentence(sent[0].hindrance, sent[0])}"
         return f"{note}."
@@ -161,14 +188,16 @@ class _EntryList:
         """Why a version cannot be entered, if it cannot."""
         spec, deadline = self._spec, self._deadline_of(bot.owner_id)
         in_group = spec.group in self._directory.groups([bot.owner_id or 0])
-        ended = self._tournament.finished_at
+        # What an ended ladder has not taken in came after its last game.
+        ended = spec.is_ladder and self._is_fixed
         holds = {
+            "disqualified": self._is_out(version),
             "not-invited": not (spec.everyone or in_group or bot.name in self._listed),
             "retired": bot.retired,
             "connected-only": spec.hosted_only and not version.hosted,
             "failed-trial": version.state == VersionState.FAILED,
             "house-imports": spec.forbid_house_imports and version.imports_house_bots,
-            "late": any(end and since > end for end in (deadline, ended)),
+            "late": ended or (deadline and since > deadline),
             "on-trial": spec.is_ladder and version.state == VersionState.TRIAL,
         }
         return next((reason for reason in holds if holds[reason]), "")

@@ -7,7 +7,7 @@ from datetime import timedelta
 from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
-from unoarena._core.states import OPEN_MATCHES, LadderState, MatchState
+from unoarena._core.states import OPEN_MATCHES, LadderState
 from unoarena_server.bots.descriptions import Online
 from unoarena_server.store.clock import database_time
 from unoarena_server.store.lists import among
@@ -82,10 +82,10 @@ def slow(members: dict[int, Member], can_play: Collection[int], seats: int) -> s
 
 
 def unplayable(session: Session, ladder: int, can_play: Collection[int]) -> list[int]:
-    """Queued matches that would wait for somebody."""
-    queued = select(Match.id).join(Player).distinct()
-    queued = queued.where(Match.state == MatchState.QUEUED, Match.tournament_id == ladder)
-    return list(session.scalars(queued.where(~among(Player.entrant_id + 0, can_play))))
+    """Open matches that would wait for somebody, and then have `random` play in its place."""
+    waiting = select(Match.id).join(Player).distinct()
+    waiting = waiting.where(Match.state.in_(OPEN_MATCHES), Match.tournament_id == ladder)
+    return list(session.scalars(waiting.where(~among(Player.entrant_id + 0, can_play))))
 
 
 def spent(session: Session, ladder: int, owners: Collection[int]) -> dict[int, int]:

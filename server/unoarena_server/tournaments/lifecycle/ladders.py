@@ -7,15 +7,23 @@ from random import Random
 from sqlalchemy import exists, func, select, update
 from sqlalchemy.orm import Session
 
-from unoarena._core.states import OPEN_MATCHES, LadderState, MatchState, TournamentState
+from unoarena._core.states import OPEN_MATCHES, LadderState, TournamentState
+from unoarena_server.accounts import audit
+from unoarena_server.accounts.tokens import Caller
 from unoarena_server.store.clock import database_now
 from unoarena_server.store.database import Database
 from unoarena_server.store.lists import among
 from unoarena_server.store.models import Entrant, Leg, Match, Tournament
 from unoarena_server.tournaments.formats.ladder import Planned, Planner, is_awaited
-from unoarena_server.tournaments.lifecycle import ladder_members, ladder_results, lookup, standings
-from unoarena_server.tournaments.lifecycle.control import cancel_matches
+from unoarena_server.tournaments.lifecycle import (
+    control,
+    ladder_members,
+    ladder_results,
+    lookup,
+    standings,
+)
 from unoarena_server.tournaments.lifecycle.due import LADDER_REST
+from unoarena_server.tournaments.lifecycle.entries import note_teams
 from unoarena_server.tournaments.lifecycle.ladder_results import Member
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 from unoarena_server.tournaments.lifecycle.queueing import MATCHES_AT_ONCE, Fixture, queue_matches
@@ -42,10 +50,24 @@ def start(session: Session, ladder: Tournament) -> None:
 
 def reconsider(session: Session, ladder: Tournament) -> None:
     """After an edit, which may have changed its pools or its precision."""
-    cancel_matches(session, Match.tournament_id == ladder.id)
+    control.cancel_matches(session, Match.tournament_id == ladder.id)
     settled = update(Entrant).filter_by(tournament_id=ladder.id, ladder_state=LadderState.SETTLED)
     session.execute(settled.values(ladder_state=LadderState.PLACING))
     ladder_members.bring_up_to_date(session, ladder)
+
+
+def end(session: Session, caller: Caller, ladder: Tournament) -> None:
+    """It keeps its places. Who left during a pause is out, and no new version can be placed."""
+    if ladder.state == TournamentState.FINISHED:
+        return
+    staying = {bot for bot, _ in ladder_members.wanted(session, ladder).values()}
+    for member in ladder_results.members(session, ladder.id).values():
+        if member.bot.id not in staying:
+            member.entrant.ladder_state = LadderState.LEFT
+    note_teams(session, ladder)
+    control.end(session, ladder, TournamentState.FINISHED)
+    ladder.planned_games = ladder.games
+    audit.record(session, caller, "end", ladder.name)
 
 
 def advance(database: Database, ladder_id: int) -> None:
@@ -107,9 +129,6 @@ def _plan(session: Session, ladder: Tournament, members: dict[int, Member]) -> _
         return step
 
     results = ladder_results.load(session, ladder, members)
-    for own in results.values():
-        # A match that has lost a bot ends when its grace does, and nobody waits for that.
-        own.under_way = [each for each in own.under_way if able.issuperset(each[0])]
     fields = {variant: ladder_results.rate(spec, members, own) for variant, own in results.items()}
     needs = {
         variant: {key for key in before if each.needs_games(key, settled=key in settled)}
@@ -162,7 +181,7 @@ def _store(
     for key, state in states.items():
         still_on = Entrant.id == key, Entrant.ladder_state != LadderState.LEFT
         session.execute(update(Entrant).where(*still_on).values(ladder_state=state))
-    cancel_matches(session, among(Match.id, step.call_off) & (Match.state == MatchState.QUEUED))
+    control.cancel_matches(session, among(Match.id, step.call_off))
     members = ladder_results.members(session, ladder.id)
     # No two matches share a table's number, so that any one can be played again by itself.
     first = (session.scalar(select(func.max(Match.id))) or 0) + 1

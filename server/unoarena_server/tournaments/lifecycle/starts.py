@@ -14,7 +14,7 @@ from unoarena_server.store.models import Entrant, Tournament, TournamentKind
 from unoarena_server.store.reasons import Stop, StopReason, Wait, WaitReason
 from unoarena_server.tournaments.formats.size import plan_size
 from unoarena_server.tournaments.lifecycle import control, ladders, seeding, wording
-from unoarena_server.tournaments.lifecycle.entries import check_group, entries_of
+from unoarena_server.tournaments.lifecycle.entries import check_group, entries_of, note_teams
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 from unoarena_server.tournaments.timetable import next_run
 
@@ -100,6 +100,7 @@ def _enter(session: Session, tournament: Tournament, now: datetime) -> None:
     session.add_all(rows)
     session.flush()
     tournament.seeds = [[row.id for row in rows]]
+    note_teams(session, tournament)
     _mark_started(tournament, now)
     notes = []
     if entries.left_out:

@@ -54,7 +54,9 @@ def current_wait(session: Session, tournament: Tournament) -> Wait | None:
             return Wait(WaitReason.PROCESS, [role])
     running = tournament.state == TournamentState.RUNNING
     resting = running and tournament.kind == TournamentKind.LADDER and tournament.played_out_at
-    since = tournament.progressed_at if running and not resting else tournament.due_at
+    since = tournament.progressed_at if running else tournament.due_at
+    if since and tournament.due_at and tournament.kind == TournamentKind.LADDER:
+        since = max(since, tournament.due_at)
     stalled = since is not None and database_now(session) - since > _NOTICEABLE
     # Without upkeep, a stored reason may be long out of date.
     if stalled and not queues.is_attended(session, Queue.UPKEEP):
@@ -71,9 +73,7 @@ def current_wait(session: Session, tournament: Tournament) -> Wait | None:
     wait = tournament.wait
     if running and not wait:
         wait = _sandbox(session, tournament.id) or _slowest(session, tournament.id)
-    wait = wait or (_hold_up(session, tournament) if stalled else None)
-    is_ladder = tournament.kind == TournamentKind.LADDER
-    return None if is_ladder and wait and wait.reason is WaitReason.ABSENT_BOTS else wait
+    return wait or (_hold_up(session, tournament) if stalled else None)
 
 
 def _hold_up(session: Session, tournament: Tournament) -> Wait:

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.office import HOUR
 from unoarena.errors import UnoArenaError
-from unoarena_server.tournaments.lifecycle import challenges
+from unoarena_server.tournaments.lifecycle import challenges, control
 
 pytestmark = pytest.mark.both_databases
 
@@ -48,6 +48,7 @@ def test_what_may_not_be_played_is_refused(office, bots, games, refusal):
 
 
 def test_the_quota_counts_long_games_for_more_and_few_run_at_once(office):
+    office.do(control.cancel, challenge(office, "a", "greedy", games=10_000))
     challenge(office, "a", "greedy", games=1900, scoring="points")
     with pytest.raises(UnoArenaError, match="1,000 are left of your quota of 20,000"):
         challenge(office, "a", "greedy", games=1001)

@@ -94,6 +94,18 @@ def test_a_team_is_one_author_and_its_entry_is_each_members(office):
     assert "red" not in office.entries()
 
 
+def test_a_later_change_of_team_takes_nobodys_entry_away(office):
+    for name in ("ada", "bo"):
+        office.manage(teams.join, name, "red")
+    office.add("red/a", "cy/a")
+    office.run("group:class")
+    for name, team in (("ada", ""), ("cy", "red"), ("dee", "red")):
+        office.manage(teams.join, name, team)
+    found = {name: (each.team, *each.versions) for name, each in office.entries().items()}
+    assert [found[name] for name in ("ada", "bo", "dee")] == [("red", "red/a@1")] * 3
+    assert found["cy"] == ("", "cy/a@1")
+
+
 def test_a_team_plays_until_all_its_members_are_revoked(office):
     for name in ("ada", "bo"):
         office.manage(teams.join, name, "red")

@@ -1,7 +1,5 @@
 """A stored ladder: who is on it, what it queues, and when it rests."""
 
-from datetime import timedelta
-
 import pytest
 from sqlalchemy import update
 
@@ -10,7 +8,7 @@ from unoarena.errors import ConflictError
 from unoarena_server.bots import registry
 from unoarena_server.store.database import utc_now
 from unoarena_server.store.models import Match, Tournament
-from unoarena_server.tournaments.lifecycle import control, corrections, due, latecomers
+from unoarena_server.tournaments.lifecycle import control, corrections, due, ladders, latecomers
 
 pytestmark = pytest.mark.both_databases
 
@@ -109,7 +107,10 @@ def test_a_bot_that_leaves_a_match_keeps_nobody_waiting_and_gives_no_walkover(of
         office.advance("cup")
         office.commit(office.lease("cup"), in_turn)
     assert states(office) == dict.fromkeys(EVERYBODY, "settled") | {"cy/a@1": "offline"}
-    office.commit(stuck, in_turn, absent="cy/a@1", leaves_after=2)
+    assert office.commit(stuck, in_turn) == {each.match for each in stuck}, "No stand-in counts."
+    office.connect_all()
+    office.advance("cup")
+    office.commit(office.lease("cup"), in_turn, absent="cy/a@1", leaves_after=2)
     settle(office, "cy/a")
     shown = office.show("cup")
     assert shown.walkovers == sum(match.walkovers for match in office.matches("cup")) == 0
@@ -172,6 +173,7 @@ def test_retired_revoked_and_disqualified_bots_leave_and_a_chosen_version_finds_
     office.add("cy/a")
     settle(office)
     assert states(office) == {"dee/a@1": "settled", "cy/a@1": ""}
+    assert office.entries()["cy"].reason == "disqualified"
     with office.database.write() as session:
         bot = registry.find(session, "ada/a")
         registry.choose(session, bot, registry.find_version(session, bot, 1))
@@ -194,15 +196,17 @@ def test_it_can_be_paused_edited_and_ended_with_its_places(office):
     with pytest.raises(ConflictError, match="takes in each new version by itself"):
         office.do(latecomers.admit, "cup", "ada/a")
 
+    office.do(control.pause, "cup")
+    office.add("ada/a")
+    office.revoke("eve")
     for _ in range(2):
-        office.do(control.cancel, "cup")
-    office.add("ada/a", at=utc_now() + timedelta(seconds=1))
+        office.do(ladders.end, "cup")
     shown = office.show("cup")
     assert (shown.state, [r.place for r in shown.standings if r.place]) == (
         "finished",
-        [1, 2, 3, 4, 5],
+        [1, 2, 3, 4],
     )
-    assert office.entries()["ada"].versions == ("ada/a@1",)
+    assert office.entries()["ada"].note.startswith("Entered: ada/a@1. ada/a@2 came too late")
 
 
 def test_a_match_of_any_age_can_be_played_again(office):

@@ -25,6 +25,7 @@ def upgrade() -> None:
         ("accounts", "removed", sa.Boolean(), sa.false()),
         ("bots", "retired", sa.Boolean(), sa.false()),
         ("versions", "imports_house_bots", sa.Boolean(), None),
+        ("tournaments", "teams", sa.JSON(), "[]"),
         ("tournaments", "challenger_id", BIG, None),
         ("entrants", "ladder_state", sa.Text(), None),
     ):
