@@ -67,7 +67,7 @@ def write_table(
     form: str | None,
     as_json: bool,
 ) -> None:
-    from unoarena._core.spreadsheet import write_csv
+    from unoarena._core.spreadsheet import readable, write_csv
 
     ending = output.suffix.lower() if output else ""
     if ending in (".xlsx", ".xls", ".ods"):
@@ -79,13 +79,7 @@ def write_table(
         if as_json or (form or by_ending) == "json":
             file.write(json.dumps(rows, indent=2).encode() + b"\n")
         else:
-            write_csv(file, header, ([_cell(row[column]) for column in header] for row in rows))
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return round(value, 4) if isinstance(value, float) else value
+            write_csv(file, header, ([readable(row[key]) for key in header] for row in rows))
 
 
 def started(client: "Client", name: str) -> "Tournament":

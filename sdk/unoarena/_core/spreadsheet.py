@@ -22,6 +22,13 @@ def column_key(title: str) -> str:
     return re.sub(r"[-_\s]", "", title.casefold())
 
 
+def readable(value: object) -> object:
+    """A value as exports show it: "yes" for True, and four decimal places at most."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return round(value, 4) if isinstance(value, float) else value
+
+
 def write_csv(
     file: Path | IO[str] | IO[bytes], header: Sequence[str], rows: Iterable[Iterable[object]]
 ) -> None:

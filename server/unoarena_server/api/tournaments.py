@@ -117,8 +117,8 @@ def _bring_up_to_date(call: Call, tournament: int) -> None:
     with call.database.read() as session:
         own = lookup.pools_of(session, tournament)
         stale = own.intersection(refit.stale_pools(session))
-        is_ladder = lookup.spec_of(row := session.get_one(Tournament, tournament)).is_ladder
-    if own or (is_ladder and row.started_at):
+        row = session.get_one(Tournament, tournament)
+    if own or (lookup.spec_of(row).is_ladder and row.started_at):
         refit.refit(call.database, stale, settled=True)
         standings.refresh(call.database, tournament)
 

@@ -19,7 +19,7 @@ def check_name(text: str, what: str) -> str:
 
     `what` is the kind of thing named, such as "bot". Only a "group" may have spaces.
     """
-    name = " ".join(_fold(text).split())
+    name = " ".join(fold(text).split())
     spaces = what.split()[0] == "group"
     if not name:
         raise InvalidInputError(f"The {what} name is empty.")
@@ -29,7 +29,7 @@ def check_name(text: str, what: str) -> str:
             f" the limit is {MAX_NAME_LENGTH}."
         )
     for character in name:
-        if not (_in_word(character) or character in _PUNCTUATION or (spaces and character == " ")):
+        if not (in_word(character) or character in _PUNCTUATION or (spaces and character == " ")):
             raise InvalidInputError(
                 f"The {what} name {text.strip()[:80]!r} cannot contain {character!r}."
                 f" Use letters, digits, {'spaces, ' if spaces else ''}'-', '_' and '.'."
@@ -44,9 +44,9 @@ def account_name(text: str) -> str:
 
     A name that is already valid is only case-folded, so it never matters which was given.
     """
-    folded = _fold(_APOSTROPHES.sub("", text))
+    folded = fold(_APOSTROPHES.sub("", text))
     spaced = "".join(
-        character if _in_word(character) or character in _PUNCTUATION else " "
+        character if in_word(character) or character in _PUNCTUATION else " "
         for character in folded
         if unicodedata.category(character) != "Cf"
     )
@@ -72,16 +72,20 @@ def unknown_name(what: str, text: str, known: Iterable[str]) -> str:
 
 
 def _words(name: str) -> set[str]:
+    return set(plain_words(fold(name)))
+
+
+def plain_words(text: str) -> list[str]:
     """Without accents, which not every keyboard has."""
-    letters = unicodedata.normalize("NFKD", _fold(name))
-    return set(re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c))))
+    letters = unicodedata.normalize("NFKD", text)
+    return re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
 
 
-def _fold(text: str) -> str:
+def fold(text: str) -> str:
     # NFKC, so that full-width and other look-alike forms cannot pass for another name.
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
 
 
-def _in_word(character: str) -> bool:
+def in_word(character: str) -> bool:
     # Many scripts write their vowels as combining marks.
     return character.isalnum() or unicodedata.category(character) in ("Mn", "Mc")

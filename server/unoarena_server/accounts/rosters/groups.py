@@ -1,11 +1,10 @@
 """Making groups of the sections and groups that a cell names."""
 
 import re
-import unicodedata
 import zlib
 from collections.abc import Container, Iterator
 
-from unoarena_server.validation.names import MAX_NAME_LENGTH, check_name
+from unoarena_server.validation.names import MAX_NAME_LENGTH, check_name, fold, in_word
 
 # With a spreadsheet's errors, such as #REF!.
 _NOTHING = re.compile(r"#?n/a|#[a-z/0]+[!?]", re.IGNORECASE)
@@ -15,13 +14,8 @@ def group_name(text: str) -> str:
     """Such as "cs 101 fall" for "CS 101 (Fall)". Empty if it names nothing."""
     if _NOTHING.fullmatch(text.strip()):
         return ""
-    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
-    spaced = "".join(
-        each
-        if each.isalnum() or each in "-_." or unicodedata.category(each) in ("Mn", "Mc")
-        else " "
-        for each in re.sub("['’]", "", folded)
-    )
+    folded = re.sub("['’]", "", fold(text))
+    spaced = "".join(each if in_word(each) or each in "-_." else " " for each in folded)
     name = re.sub(r"^[\W_]+", "", " ".join(spaced.split()))
     if len(name) > MAX_NAME_LENGTH:
         # Long names of sections differ only at their ends.

@@ -1,13 +1,11 @@
 """Comparing people's names, and finding a free name for an account."""
 
-import re
 import secrets
-import unicodedata
 from collections.abc import Container
 from difflib import SequenceMatcher
 from itertools import chain, count
 
-from unoarena_server.validation.names import MAX_NAME_LENGTH
+from unoarena_server.validation.names import MAX_NAME_LENGTH, plain_words
 
 _LEAST_LIKENESS = 0.7
 
@@ -26,8 +24,7 @@ def alike(first: str, second: str) -> bool:
 
 
 def _words(name: str) -> list[str]:
-    letters = unicodedata.normalize("NFKD", first_name_first(name).casefold())
-    return re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
+    return plain_words(first_name_first(name).casefold())
 
 
 def numbered(wanted: str, taken: Container[str]) -> str:

@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from unoarena import records
 from unoarena._core.game_log import GameLog
-from unoarena._core.spreadsheet import write_csv
+from unoarena._core.spreadsheet import readable, write_csv
 from unoarena._core.states import MatchState, progress
 from unoarena.errors import LimitError
 from unoarena_server.site.page_request import PageRequest
@@ -57,16 +57,10 @@ def standings_json(request: PageRequest) -> Response:
 
 def standings_csv(request: PageRequest) -> Response:
     tournament, file = tournaments.find(request), io.BytesIO()
-    rows = (map(_cell, row.values()) for row in _rows(request, tournament))
+    rows = (map(readable, row.values()) for row in _rows(request, tournament))
     write_csv(file, _COLUMNS, rows)
     headers = _saved_as(tournament, "standings.csv")
     return Response(file.getvalue(), headers=headers, media_type="text/csv")
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return round(value, 4) if isinstance(value, float) else value
 
 
 class _Export(StreamingResponse):

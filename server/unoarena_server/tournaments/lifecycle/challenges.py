@@ -27,7 +27,7 @@ MAX_RIVALS = 9
 
 _MAX_TARGET = 2000
 _SHOW_UP_SECONDS = 30.0
-# A game to 500 points has about this many rounds, and costs the arena as much.
+# About what a round scores: a game to 500 points costs the arena as much as ten rounds.
 _POINTS_A_ROUND = 50
 
 

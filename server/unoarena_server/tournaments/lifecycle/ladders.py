@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from random import Random
 
-from sqlalchemy import exists, func, select, update
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from unoarena._core.states import OPEN_MATCHES, LadderState, TournamentState
@@ -83,7 +83,8 @@ def advance(database: Database, ladder_id: int) -> None:
     with database.read() as session:
         seen = session.get_one(Tournament, ladder_id)
         members = ladder_results.members(session, ladder_id)
-        newest, playing = _newest_match(session, ladder_id), _is_playing(session, ladder_id)
+        newest = _newest_match(session, ladder_id)
+        playing = lookup.has_open_matches(session, ladder_id)
         step = _plan(session, seen, members)
     states = {e: new for e, new in step.states.items() if members[e].entrant.ladder_state != new}
     if playing and not (states or step.tables or step.call_off):
@@ -108,11 +109,6 @@ def advance(database: Database, ladder_id: int) -> None:
 
 def _newest_match(session: Session, ladder: int) -> int | None:
     return session.scalar(select(func.max(Match.id)).filter_by(tournament_id=ladder))
-
-
-def _is_playing(session: Session, ladder: int) -> bool:
-    still_open = Match.tournament_id == ladder, Match.state.in_(OPEN_MATCHES)
-    return bool(session.scalar(select(exists().where(*still_open))))
 
 
 def _plan(session: Session, ladder: Tournament, members: dict[int, Member]) -> _Step:

@@ -5,14 +5,13 @@ import zlib
 from datetime import timedelta
 from enum import Enum, auto
 
-from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from unoarena._core.states import OPEN_MATCHES, TournamentState
+from unoarena._core.states import TournamentState
 from unoarena.errors import UnoArenaError
 from unoarena_server.store.clock import database_now
 from unoarena_server.store.database import Database
-from unoarena_server.store.models import Leg, Match, Tournament, TournamentKind
+from unoarena_server.store.models import Leg, Tournament, TournamentKind
 from unoarena_server.store.reasons import Stop, StopReason
 from unoarena_server.tournaments import formats
 from unoarena_server.tournaments.formats.pairings import Pairing
@@ -54,8 +53,7 @@ def advance(database: Database, tournament_id: int, *, rated: bool = False) -> N
         )
         leg = lookup.latest_leg(session, tournament_id)
         tables = leg.tables if leg and leg.unqueued else None
-        still_open = Match.tournament_id == tournament_id, Match.state.in_(OPEN_MATCHES)
-        playing = session.scalar(select(exists().where(*still_open)))
+        playing = lookup.has_open_matches(session, tournament_id)
         if not rated and (since := tournament.played_out_at):
             rated = abs(database_now(session) - since) > RATINGS_PATIENCE
     if tournament.kind == TournamentKind.LADDER:

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from functools import lru_cache
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, exists, func, select
 from sqlalchemy.orm import Session
 
 from unoarena import records
-from unoarena._core.states import UNFINISHED, TournamentState
+from unoarena._core.states import OPEN_MATCHES, UNFINISHED, TournamentState
 from unoarena._core.text import printable, unknown
 from unoarena.errors import NotFoundError
 from unoarena_server.accounts.tokens import Caller
@@ -165,6 +165,11 @@ def pools_of(session: Session, tournament: int) -> set[int]:
     return set(
         session.scalars(select(Match.pool_id).filter_by(tournament_id=tournament).distinct())
     )
+
+
+def has_open_matches(session: Session, tournament: int) -> bool:
+    still_open = Match.tournament_id == tournament, Match.state.in_(OPEN_MATCHES)
+    return bool(session.scalar(select(exists().where(*still_open))))
 
 
 def latest_leg(session: Session, tournament: int) -> Leg | None:
