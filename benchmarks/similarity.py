@@ -16,7 +16,7 @@ from typing import Any
 import click
 
 from unoarena import Client
-from unoarena._authoring import starters
+from unoarena._core import starters
 from unoarena._core.programs.languages import PYTHON
 from unoarena.records import Similarity
 from unoarena_benchmarks.arena import await_trial

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from unoarena import Client
-from unoarena._authoring import starters
+from unoarena._core import starters
 from unoarena.errors import UnoArenaError
 from unoarena_benchmarks.arena import await_trial
 from unoarena_server.launcher.local_arena import LocalArena

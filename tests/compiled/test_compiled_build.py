@@ -69,7 +69,7 @@ def test_compiling_leaves_nothing_in_the_source_tree(site):
     tops = ("sdk", "server", "workers", "benchmarks")
     sources = [path for top in tops for path in (PROJECT / top).rglob("*")]
     found = [path for path in sources if path.suffix in (".c", *NATIVE)]
-    assert found == [PROJECT / "sdk/unoarena/_authoring/starters/c/bot.c"]
+    assert found == [PROJECT / "sdk/unoarena/_core/starters/c/bot.c"]
 
 
 def test_it_plays_the_recorded_games_and_passes_the_engines_tests(site):

@@ -7,7 +7,7 @@ import textwrap
 
 import pytest
 
-from unoarena._authoring import starters
+from unoarena._core import starters
 from unoarena._core.programs.languages import LANGUAGES
 
 _SCRIPT = """\

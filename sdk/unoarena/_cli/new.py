@@ -27,7 +27,7 @@ class _Language(click.Choice[str]):
 )
 def new(name: str, language: str) -> None:
     """Start a bot: a folder NAME with a working bot to edit."""
-    from unoarena._authoring import starters
+    from unoarena._core import starters
     from unoarena.bots import HOUSE_BOTS
 
     folder = Path(name).expanduser()

@@ -7,7 +7,7 @@ import json
 import sys
 from pathlib import Path
 
-from unoarena._authoring import starters
+from unoarena._core import starters
 from unoarena._core.programs.languages import LANGUAGES, PYTHON
 from unoarena._core.similarity.fingerprints import is_source, read_code
 

@@ -96,6 +96,12 @@ class Settings:
     """Where a worker keeps the environment that it makes from those."""
     sdk_source: str = ""
     """A wheel on this machine, or anything else that pip installs, for the site's Join page."""
+    site: str = "public"
+    """Or `private`, which shows results only to accounts."""
+    site_url: str = ""
+    """The site's address from outside, without a closing slash."""
+    guest_tables: bool = False
+    """Whether visitors may take a seat without signing in."""
     log_format: str = "text"
     queues: str = ""
     """Those that a worker takes, as `parse_queues` reads them."""

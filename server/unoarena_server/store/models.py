@@ -118,6 +118,25 @@ class Token(Base):
     expires_at: Mapped[datetime | None]
 
 
+class SignIn(Base):
+    """A browser's, or a code that gives one. It ends when the token that it came from does."""
+
+    __tablename__ = "sign_ins"
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    token_id: Mapped[int] = mapped_column(ForeignKey("tokens.id", ondelete="CASCADE"), index=True)
+    expires_at: Mapped[datetime]
+
+
+class SentForm(Base):
+    """A form that a browser sent lately, so that it acts once however often it comes."""
+
+    __tablename__ = "sent_forms"
+    key: Mapped[str] = mapped_column(primary_key=True)
+    time: Mapped[datetime] = mapped_column(index=True)
+    outcome: Mapped[bytes | None]
+    """None while it is being acted on. Only the browser that sent it has the key to this."""
+
+
 class AuditEntry(Base):
     __tablename__ = "audit_entries"
     id: Mapped[Key]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from unoarena._authoring import starters
+from unoarena._core import starters
 from unoarena._core.programs.languages import LANGUAGES, PYTHON
 from unoarena._core.similarity import fingerprints
 from unoarena._core.similarity.fingerprints import read_code

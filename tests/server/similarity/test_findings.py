@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 
 from unoarena import Bot
-from unoarena._authoring import starters
+from unoarena._core import starters
 from unoarena._core.similarity.fingerprints import read_code
 from unoarena._core.similarity.positions import positions
 from unoarena._play.answer import answers
