@@ -13,7 +13,7 @@ import grpc
 from unoarena import records
 from unoarena._core.address import Address
 from unoarena._core.game_log import GameLog
-from unoarena._core.login import Login, find_login, read_invitation
+from unoarena._core.login import Login, find_login, read_invitation, sign_in_link
 from unoarena._core.messages import to_record
 from unoarena._core.similarity.handouts import check_handouts, pack_handout
 from unoarena._core.states import VersionState
@@ -69,7 +69,7 @@ class Client:
 
     def add_user(self, name: str, role: str = "author", group: str = "") -> records.Credentials:
         reply = self._call("CreateAccount", name=name, role=role, group=group, request_id=_new_id())
-        return self._credentials(reply.account, reply.token, reply.server)
+        return self._credentials(reply.account, reply.token, reply)
 
     def import_roster(
         self,
@@ -104,7 +104,7 @@ class Client:
         )
         pairs = zip(reply.created, reply.tokens, strict=not dry_run)
         return records.RosterImport(
-            created=tuple(self._credentials(each, token, reply.server) for each, token in pairs),
+            created=tuple(self._credentials(each, token, reply) for each, token in pairs),
             updated=tuple(reply.updated),
             unchanged=reply.unchanged,
             new=tuple(to_record(records.Account, each) for each in reply.created),
@@ -155,7 +155,7 @@ class Client:
         reply = self._call("RenewToken", name=name)
         if reply.account.name == mine:
             self._login = Login(self._login.address, reply.token)
-        return self._credentials(reply.account, reply.token, reply.server)
+        return self._credentials(reply.account, reply.token, reply)
 
     def revoke_tokens(self, name: str) -> None:
         self._call("RevokeTokens", name=name)
@@ -385,10 +385,13 @@ class Client:
         """A series' name stands for its latest run, which must not change between two pages."""
         return self.get_tournament(tournament).latest_run or tournament
 
-    def _credentials(self, account: Any, token: str, server: str) -> records.Credentials:
-        login = Login(Address.parse(server) if server else self._login.address, token)
+    def _credentials(self, account: Any, token: str, reply: Any) -> records.Credentials:
+        login = Login(Address.parse(reply.server) if reply.server else self._login.address, token)
         return records.Credentials(
-            account=to_record(records.Account, account), token=token, invitation=login.invitation
+            account=to_record(records.Account, account),
+            token=token,
+            invitation=login.invitation,
+            link=reply.site and sign_in_link(reply.site, token),
         )
 
     def _tournament(self, method: str, **fields: object) -> records.Tournament:

@@ -142,7 +142,7 @@ def invitations(created: Sequence[Credentials]) -> list[dict[str, Any]]:
     rows = [
         (
             {**_person(each.account), "account": each.account.name},
-            {"invitation": f"unoarena login {each.invitation}"},
+            {"invitation": f"unoarena login {each.invitation}", "link": each.link},
         )
         for each in created
     ]

@@ -36,6 +36,8 @@ class Credentials:
     token: str
     invitation: str
     """The arena's address and the token, for `unoarena login`."""
+    link: str = ""
+    """It signs its holder in to the site. Empty if the arena runs no site."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,15 +14,17 @@ from unoarena._core.uploads import archive, needs
 from unoarena._core.uploads import names as file_names
 from unoarena.errors import InvalidInputError
 from unoarena.rules import _actions, _definition, _game, _rounds, _table, _variant, _vocabulary
-from unoarena_server.accounts import users
+from unoarena_server.accounts import sign_ins, users
 from unoarena_server.accounts.rosters import limits as roster
-from unoarena_server.api import accounts, calls, gate, service
+from unoarena_server.api import accounts, calls, gate, operations, service
 from unoarena_server.arbiter import games, play_service, referee, state
 from unoarena_server.bots import identity, output, registry
 from unoarena_server.commands.serve import serve
 from unoarena_server.launcher import supervisor
 from unoarena_server.runtime import settings, stopping
 from unoarena_server.runtime.times import TIMES
+from unoarena_server.site import dispatch as site_dispatch
+from unoarena_server.site import forms, sent_forms
 from unoarena_server.site.pages import downloads
 from unoarena_server.tournaments import timetable
 from unoarena_server.tournaments.file import parsing, values
@@ -152,10 +154,18 @@ IN_THE_CODE = {
     "wrong tokens from one address": [gate.FAILED_LOGINS_A_MINUTE],
     "a request": [service.MAX_REQUEST_BYTES],
     "a request with an upload": [archive.MAX_OVERHEAD],
-    "a text in a request, other than a file": [service.MAX_TEXT],
+    "a text in a request, other than a file": [operations.MAX_TEXT],
     "a page of a list": [calls.MAX_PAGE_SIZE, calls.DEFAULT_PAGE_SIZE],
     "the Python client's wait for one call": [_client._CALL_SECONDS],
     "its retries while the arena is unavailable": [_client._RETRY_SECONDS],
+    "a sign-in": [sign_ins.LIFE.total_seconds()],
+    "browsers signed in with one token": [sign_ins.MOST_A_TOKEN],
+    "the link that `serve` prints": [sign_ins.CODE_LIFE.seconds / 60],
+    "time for which new invitations can be shown again": [sent_forms.KEPT_FOR.seconds / 60],
+    "a form with no file or code": [forms.MAX_FORM_BYTES],
+    "a form with files or code": [site_dispatch.BESIDES_AN_UPLOAD],
+    "one sign-in's requests in progress": [site_dispatch.SIDE_BY_SIDE],
+    "time for which a visitor may stop sending or reading": [TIMES.stall],
     "downloads of `games.jsonl` at once": [downloads.MOST_EXPORTS],
     "time for games in flight to finish, after SIGTERM": [stopping.DRAIN_SECONDS],
     "time for the roles of `serve` to start": [TIMES.role_start, TIMES.install],

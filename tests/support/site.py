@@ -17,6 +17,7 @@ from tests.support.arena import COMMAND
 from tests.support.waiting import wait_for
 from unoarena_server.runtime.settings import Settings
 from unoarena_server.site.app import make_app
+from unoarena_server.site.connections import Http
 
 
 class _Reader(HTMLParser):
@@ -64,19 +65,58 @@ class Answer:
 
 
 class Site:
+    """It keeps cookies, as a browser does."""
+
     def __init__(self, url):
         self.url = url
+        self.cookies = {}
+
+    def visitor(self, invitation=None):
+        """Another browser, signed in if it is given an invitation or a token."""
+        other = Site(self.url)
+        if invitation:
+            other.post("/sign-in", invitation=invitation)
+        return other
+
+    def guard(self):
+        """The hidden fields of a form that has just been shown."""
+        hidden = (given for _, given in self.get("/sign-in").tags if given.get("type") == "hidden")
+        return {each["name"]: each["value"] for each in hidden if each["name"] != "next"}
+
+    def post(self, path, status=303, /, *, guard=None, files=(), headers=None, **fields):
+        """A field's value may be a list. `files` holds each one's field, name and bytes."""
+        fields = (self.guard() if guard is None else guard) | fields
+        parts = [
+            (f'name="{name}"', str(value).encode())
+            for name, values in fields.items()
+            for value in (values if isinstance(values, list) else [values])
+        ]
+        parts += [(f'name="{field}"; filename="{name}"', data) for field, name, data in files]
+        body = b"".join(
+            f"--part\r\nContent-Disposition: form-data; {about}\r\n\r\n".encode() + data + b"\r\n"
+            for about, data in parts
+        )
+        headers = {"Content-Type": "multipart/form-data; boundary=part", **(headers or {})}
+        return self.get(path, status, "POST", headers, body + b"--part--\r\n")
+
+    def send(self, path, /, **how):
+        """Post a form, and return the page that it leads to."""
+        return self.get(self.post(path, **how).headers["Location"])
 
     def connect(self):
         return http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=120)
 
-    def get(self, path, status=200, method="GET", headers=None):
+    def get(self, path, status=200, method="GET", headers=None, body=None):
         """`status` is what it must answer, or None for anything."""
         connection = self.connect()
-        connection.request(method, path, headers=headers or {})
+        cookie = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
+        connection.request(method, path, body, {"Cookie": cookie, **(headers or {})})
         response = connection.getresponse()
         answer = Answer(response.status, response.headers, response.read())
         connection.close()
+        for line in answer.headers.get_all("Set-Cookie", ()):
+            name, _, value = line.partition(";")[0].partition("=")
+            self.cookies[name] = value
         assert status in (None, answer.status), f"{path}: {answer.status} {answer.text[-300:]}"
         return answer
 
@@ -88,7 +128,11 @@ class Site:
             same = kinds.setdefault(_kind(path), set())
             if path not in same and len(same) < each_kind:
                 same.add(path)
-                answers[path] = answer = self.get(path)
+                # A page for accounts is no part of a stranger's walk.
+                if (answer := self.get(path, None)).status == 401:
+                    continue
+                assert answer.status == 200, f"{path}: {answer.status} {answer.text[-300:]}"
+                answers[path] = answer
                 if answer.headers["Content-Type"].startswith("text/html"):
                     waiting += answer.links
         return answers
@@ -109,7 +153,10 @@ class ThreadedSite(Site):
         listener = socket.create_server(("127.0.0.1", 0))
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         app = make_app(database, Settings("", "", **settings), lambda: None)
-        config = uvicorn.Config(app, ws="none", log_config=None, timeout_graceful_shutdown=1)
+        config = uvicorn.Config(
+            app, http=Http, ws="none", log_config=None, timeout_graceful_shutdown=1
+        )
+        self.routes = app.state.routes
         self._server = uvicorn.Server(config)
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
         self._thread.start()

@@ -61,9 +61,11 @@ def _print_credentials(credentials: "Credentials", as_json: bool) -> None:
     account = credentials.account
     if as_json:
         fields = {"name": account.name, "role": account.role, "token": credentials.token}
-        print_json({**fields, "invitation": credentials.invitation})
+        print_json({**fields, "invitation": credentials.invitation, "link": credentials.link})
         return
     say(f"The token of {account.name}, an {account.role}, is shown only now: {credentials.token}")
+    if credentials.link:
+        say(f"In a browser, they sign in at:\n  {credentials.link}")
     say(f"They log in with:\n  unoarena login {credentials.invitation}")
     warn_if_local(credentials)
 

@@ -47,6 +47,11 @@ def read_invitation(text: str) -> Login:
     return Login(Address.parse(server), token)
 
 
+def sign_in_link(site: str, token: str) -> str:
+    """A browser sends no fragment, so the token reaches no log."""
+    return f"{site}/sign-in#{token}"
+
+
 def default_data_dir() -> Path:
     return Path(os.environ.get("UNOARENA_DATA_DIR") or platformdirs.user_data_dir("unoarena"))
 

@@ -108,10 +108,13 @@ class CreateAccountResponse(_message.Message):
     ACCOUNT_FIELD_NUMBER: _builtins.int
     TOKEN_FIELD_NUMBER: _builtins.int
     SERVER_FIELD_NUMBER: _builtins.int
+    SITE_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     """Shown only now. A retry gives a new one in its place."""
     server: _builtins.str
     """The arena's public address for invitations; empty if the operator gave none."""
+    site: _builtins.str
+    """The site's address, for a link that signs in: `SITE/sign-in#TOKEN`. Empty if no site runs."""
     @_builtins.property
     def account(self) -> _records_pb2.Account:
         """The new account."""
@@ -122,10 +125,11 @@ class CreateAccountResponse(_message.Message):
         account: _records_pb2.Account | None = ...,
         token: _builtins.str = ...,
         server: _builtins.str = ...,
+        site: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "server", b"server", "token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "server", b"server", "site", b"site", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -198,12 +202,15 @@ class ImportRosterResponse(_message.Message):
     SERVER_FIELD_NUMBER: _builtins.int
     SKIPPED_FIELD_NUMBER: _builtins.int
     LAYOUT_FIELD_NUMBER: _builtins.int
+    SITE_FIELD_NUMBER: _builtins.int
     unchanged: _builtins.int
     """How many accounts were already as the roster says."""
     server: _builtins.str
     """The arena's public address for invitations; empty if the operator gave none."""
     layout: _builtins.str
     """How the file was read, in words."""
+    site: _builtins.str
+    """The site's address, for a link that signs in: `SITE/sign-in#TOKEN`. Empty if no site runs."""
     @_builtins.property
     def created(self) -> _containers.RepeatedCompositeFieldContainer[_records_pb2.Account]:
         """The new accounts."""
@@ -230,10 +237,11 @@ class ImportRosterResponse(_message.Message):
         server: _builtins.str = ...,
         skipped: _abc.Iterable[_records_pb2.SkippedRow] | None = ...,
         layout: _builtins.str = ...,
+        site: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "layout", b"layout", "server", b"server", "skipped", b"skipped", "tokens", b"tokens", "unchanged", b"unchanged", "updated", b"updated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "layout", b"layout", "server", b"server", "site", b"site", "skipped", b"skipped", "tokens", b"tokens", "unchanged", b"unchanged", "updated", b"updated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -517,10 +525,13 @@ class RenewTokenResponse(_message.Message):
     ACCOUNT_FIELD_NUMBER: _builtins.int
     TOKEN_FIELD_NUMBER: _builtins.int
     SERVER_FIELD_NUMBER: _builtins.int
+    SITE_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     """Shown only now."""
     server: _builtins.str
     """The arena's public address for invitations; empty if the operator gave none."""
+    site: _builtins.str
+    """The site's address, for a link that signs in: `SITE/sign-in#TOKEN`. Empty if no site runs."""
     @_builtins.property
     def account(self) -> _records_pb2.Account:
         """The account."""
@@ -531,10 +542,11 @@ class RenewTokenResponse(_message.Message):
         account: _records_pb2.Account | None = ...,
         token: _builtins.str = ...,
         server: _builtins.str = ...,
+        site: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "server", b"server", "token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "server", b"server", "site", b"site", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

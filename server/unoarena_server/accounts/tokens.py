@@ -33,7 +33,7 @@ _HAS_EXPIRED = and_(
 )
 _STILL_THERE = select(Token.id).where(among(Token.id, parameter="ids"))
 _TEAM = aliased(Account)
-_CALLER = (
+CALLER = (
     select(Token.id, Account.id, func.coalesce(Account.name, ""), func.coalesce(Account.role, ""))
     .add_columns(Token.version_id, _TEAM.id, func.coalesce(_TEAM.name, ""))
     .select_from(Token)
@@ -68,7 +68,7 @@ class Caller:
         return self.role in ROLES[ROLES.index(role) :]
 
 
-def _digest(token: str) -> str:
+def digest(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
@@ -78,7 +78,7 @@ def issue(
     """A new token's id and text. With neither an account nor a version, it is the arena's own."""
     text = f"uno_{secrets.token_hex(24)}"
     expiry = None if account else database_now(session) + SHORT_LIFE
-    row = Token(digest=_digest(text), account_id=account, version_id=version, expires_at=expiry)
+    row = Token(digest=digest(text), account_id=account, version_id=version, expires_at=expiry)
     session.add(row)
     session.flush()
     return row.id, text
@@ -104,7 +104,7 @@ def forget_expired(session: Session) -> None:
 
 
 def find(session: Session, token: str) -> Caller | None:
-    row = session.execute(_CALLER.where(Token.digest == _digest(token))).first()
+    row = session.execute(CALLER.where(Token.digest == digest(token))).first()
     return Caller(*row) if row else None
 
 

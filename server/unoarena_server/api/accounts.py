@@ -42,7 +42,7 @@ def create_account(call: Call, request: pb.CreateAccountRequest) -> Reply:
             audit.record(session, call.caller, "add-user", name, role)
         users.check_may_manage(call.caller, account.role)
         token = users.renew(session, account)
-        return {"account": to_record(account), "token": token, "server": call.server}
+        return {"account": to_record(account), "token": token, **call.addresses}
 
 
 @handles("ListAccounts", "organiser")
@@ -104,7 +104,7 @@ def renew_token(call: Call, request: pb.RenewTokenRequest) -> Reply:
             users.check_may_manage(call.caller, account.role)
         audit.record(session, call.caller, "renew-token", account.name)
         token = users.renew(session, account)
-        return {"account": to_record(account), "token": token, "server": call.server}
+        return {"account": to_record(account), "token": token, **call.addresses}
 
 
 @handles("RevokeTokens", "organiser")

@@ -7,6 +7,7 @@ from typing import Any, Protocol, TypeVar
 
 from unoarena.errors import InvalidInputError, LimitError
 from unoarena_server.accounts.tokens import Caller
+from unoarena_server.runtime import processes
 from unoarena_server.runtime.settings import Settings
 from unoarena_server.store.database import Database
 
@@ -26,6 +27,13 @@ class Call:
     settings: Settings
     server: str
     """The public address, for invitations."""
+
+    @property
+    def addresses(self) -> dict[str, str]:
+        """Where the holder of a new token finds the arena, and its site."""
+        with self.database.read() as session:
+            site = self.settings.site_url or processes.site_address(session)
+        return {"server": self.server, "site": site}
 
     def request_key(self, request_id: str) -> str:
         """What a creation is stored under. One caller's id never matches another's."""

@@ -26,7 +26,7 @@ def import_roster(call: Call, request: pb.ImportRosterRequest) -> Reply:
         "tokens": [] if request.dry_run else done.tokens,
         "updated": done.updated,
         "unchanged": done.unchanged,
-        "server": call.server,
+        **call.addresses,
         "skipped": done.skipped,
         "layout": roster.layout,
     }

@@ -66,8 +66,9 @@ def demo(games: int, data_dir: Path | None, grpc: str, http: str) -> None:
             cleanup.enter_context(tempfile.TemporaryDirectory(prefix="unoarena-"))
         )
         note("Starting an arena…")
-        arena = cleanup.enter_context(LocalArena(folder.resolve(), grpc, http))
+        arena = cleanup.enter_context(LocalArena(folder.resolve(), grpc, http, "--guest-tables"))
         say(f"Watch it at {arena.endpoints['http']}")
+        say(f"Sign in as its admin at {(folder / 'admin.link').read_text().strip()}")
         _play(arena, games)
         _start_ladder(arena)
         if sys.stdin.isatty() and sys.stdout.isatty():
@@ -100,13 +101,15 @@ def _start_ladder(arena: "LocalArena") -> None:
 
 
 def _keep_serving(arena: "LocalArena") -> None:
-    invitation = arena.enrol("you", "organiser").invitation
+    you = arena.enrol("you", "organiser")
     say(f"\nThe arena is still serving, at {arena.endpoints['http']}")
-    say("A ladder is running. To see a bot of your own take its place, run in another terminal:\n")
+    say(f"Play the bots yourself at {arena.endpoints['http']}/play")
+    say(f"A ladder is running. To see a bot of your own take its place, open\n\n  {you.link}\n")
+    say("or run in another terminal:\n")
     activate = Path(sys.prefix, "bin", "activate")
     if shutil.which("unoarena") is None and activate.exists():
         say(f"  source {activate}")
-    say(f"  unoarena login {invitation}")
+    say(f"  unoarena login {you.invitation}")
     say("  unoarena new mybot\n  unoarena submit mybot\n  unoarena tournament show ladder")
     say("\nStop with Ctrl-C.")
     with contextlib.suppress(KeyboardInterrupt):

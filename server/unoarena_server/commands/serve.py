@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from unoarena._core.terminal.output import F, note
-from unoarena.errors import UnoArenaError
+from unoarena.errors import InvalidInputError, UnoArenaError
 from unoarena_server.commands import require_server_extra
 
 log = logging.getLogger(__name__)
@@ -28,6 +28,13 @@ def _setting(flag: str, text: str, name: str | None = None, **more: Any) -> Call
 @_setting("--data-dir", "Where the arena keeps its data.", type=click.Path(path_type=Path))
 @_setting("--grpc", "For bots and commands. [default: 127.0.0.1:50051]", metavar="HOST:PORT")
 @_setting("--http", "For the site. [default: 127.0.0.1:8050]", metavar="HOST:PORT")
+@_setting(
+    "--site",
+    "Whether anybody may see results, or only accounts. [default: public]",
+    type=click.Choice(["public", "private"], case_sensitive=False),
+)
+@_setting("--site-url", "The site's address from outside, as behind a proxy.", metavar="URL")
+@_setting("--guest-tables", "Let visitors play the bots without signing in.", is_flag=True)
 @_setting(
     "--metrics",
     "For metrics and health checks; further processes take the next ports. [default: 127.0.0.1:0]",
@@ -56,9 +63,16 @@ def _setting(flag: str, text: str, name: str | None = None, **more: Any) -> Call
     metavar="NAME[:PORT]",
 )
 @_setting("--advertise", "Where bots and workers reach this one arbiter.", metavar="HOST[:PORT]")
-@_setting("--tls-cert", "Your own certificate chain, in PEM.", "tls_certificate", type=_FILE)
+@_setting(
+    "--tls-cert",
+    "Your own certificate chain, in PEM, for gRPC and the site.",
+    "tls_certificate",
+    type=_FILE,
+)
 @_setting("--tls-key", "Its key, in PEM.", type=_FILE)
-@_setting("--insecure", "Allow gRPC without TLS off loopback.", is_flag=True)
+@_setting(
+    "--insecure", "Allow gRPC, and signing in to the site, without TLS off loopback.", is_flag=True
+)
 @_setting(
     "--upload-limit", "The largest upload, in MiB. [default: 20]", type=click.IntRange(1, 200)
 )
@@ -72,7 +86,10 @@ def _setting(flag: str, text: str, name: str | None = None, **more: Any) -> Call
     "The interpreter of another environment for uploaded bots.",
     type=click.Path(exists=True, dir_okay=False),
 )
-@_setting("--sdk-source", "A wheel, or an address for pip, that the Join page offers.")
+@_setting(
+    "--sdk-source",
+    "A wheel, or an address for pip, for the Join page. [default: the arena's own SDK]",
+)
 @_setting("--log-format", "[default: text]", type=click.Choice(["text", "json"]))
 def serve(data_dir: Path | None, role: str | None, **given: Any) -> None:
     """Run an arena until Ctrl-C. It needs no other service."""
@@ -82,6 +99,7 @@ def serve(data_dir: Path | None, role: str | None, **given: Any) -> None:
     from unoarena_server.launcher import serving
     from unoarena_server.runtime import logs
     from unoarena_server.runtime.settings import Settings, embedded_broker, embedded_database
+    from unoarena_server.runtime.site_address import check_site_url
 
     folder = (data_dir or default_data_dir()).resolve()
     options = {name: value for name, value in given.items() if value}
@@ -93,6 +111,10 @@ def serve(data_dir: Path | None, role: str | None, **given: Any) -> None:
         options["upload_limit"] <<= 20
     if "sandbox_python" in options:
         options["sandbox_python"] = os.path.abspath(options["sandbox_python"])
+    if "site_url" in options:
+        options["site_url"] = check_site_url(options["site_url"])
+    if options.get("guest_tables") and options.get("site") == "private":
+        raise InvalidInputError("A private site has no guests. Leave out --guest-tables.")
     settings = Settings(**options, data_dir=str(folder))
     logs.configure(role or "serve", settings.log_format)
 
@@ -103,7 +125,10 @@ def serve(data_dir: Path | None, role: str | None, **given: Any) -> None:
             return
         note(f"{ready} Stop it with Ctrl-C.")
         if "http" in endpoints:
-            note(f"  Site         {endpoints['http']}")
+            note(f"  Site         {settings.site_url or endpoints['http']}")
+        if "grpc" in endpoints and (settings.site_url or not role):
+            link = (folder / "admin.link").read_text().strip()
+            note(f"  Admin link   {link}  (it signs you in, for the next hour)")
         if "grpc" in endpoints:
             note(f"  gRPC         {endpoints['grpc']}\n  Admin token  {folder / 'admin.token'}")
             where = f"UNOARENA_DATA_DIR={folder} " if folder != default_data_dir().resolve() else ""

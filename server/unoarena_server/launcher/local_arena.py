@@ -37,7 +37,7 @@ main()
 
 class LocalArena:
     def __init__(
-        self, data_dir: Path, grpc: str = "127.0.0.1:0", http: str = "127.0.0.1:0"
+        self, data_dir: Path, grpc: str = "127.0.0.1:0", http: str = "127.0.0.1:0", *options: str
     ) -> None:
         self.data_dir = data_dir
         self.bots: list[subprocess.Popen[bytes]] = []
@@ -47,7 +47,7 @@ class LocalArena:
         endpoints = data_dir / "endpoints.json"
         before = _stamp(endpoints)
         self.serve = self._spawn(
-            ["serve", "--data-dir", str(data_dir), "--grpc", grpc, "--http", http]
+            ["serve", "--data-dir", str(data_dir), "--grpc", grpc, "--http", http, *options]
         )
         try:
             self._wait(lambda: _stamp(endpoints) not in (before, None), "The arena")

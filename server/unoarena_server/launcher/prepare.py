@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from unoarena._core.address import Address
-from unoarena._core.login import write_private
-from unoarena_server.accounts import users
+from unoarena._core.login import sign_in_link, write_private
+from unoarena_server.accounts import sign_ins, users
 from unoarena_server.bots import registry, uploads
-from unoarena_server.runtime import tls
+from unoarena_server.runtime import site_address, tls
 from unoarena_server.runtime.settings import (
     Settings,
     check_broker_url,
@@ -30,12 +30,15 @@ def prepare(settings: Settings) -> None:
 
 
 def admit_admin(settings: Settings, data_dir: Path) -> Address:
-    """Write the admin's token, and return the arbiter's address for this machine."""
+    """Write the admin's token and link, and return the arbiter's address for this machine."""
     database = Database(settings.database_url)
     file = data_dir / "admin.token"
+    identity = tls.identity(database, settings)
     with database.write() as session:
         token = users.admin_token(session, file.read_text().strip() if file.exists() else "")
         write_private(file, token + "\n")
-    address = tls.local_address(settings, tls.identity(database, settings))
+        code = sign_ins.issue_code(session, sign_ins.invited(session, token))
+    link = sign_in_link(site_address.for_the_admin(settings, identity), code)
+    write_private(data_dir / "admin.link", link + "\n")
     database.engine.dispose()
-    return address
+    return tls.local_address(settings, identity)

@@ -26,6 +26,7 @@ from unoarena_server.runtime.settings import (
     Settings,
     is_embedded_broker,
 )
+from unoarena_server.runtime.site_address import local_url
 
 log = logging.getLogger(__name__)
 
@@ -81,9 +82,13 @@ class _Ports:
             held.close()
 
 
-def _check_exposure(settings: Settings) -> None:
+def _check_certificate(settings: Settings) -> None:
     if bool(settings.tls_certificate) != bool(settings.tls_key):
         raise InvalidInputError("--tls-cert and --tls-key go together.")
+
+
+def _check_exposure(settings: Settings) -> None:
+    _check_certificate(settings)
     secured = settings.tls_certificate or settings.public_host or settings.insecure
     if not secured and not is_loopback(settings.grpc_address[0]):
         raise InvalidInputError(
@@ -133,20 +138,13 @@ def _sole_use_of(data_dir: Path) -> Iterator[None]:
         yield
 
 
-def _url(address: str, path: str = "") -> str:
-    host, port = split_host_port(address)
-    return (
-        f"http://{join_host_port('127.0.0.1' if host in ('0.0.0.0', '::') else host, port)}{path}"
-    )
-
-
 def _endpoints(server: str, http: str, metrics: list[str]) -> Endpoints:
     endpoints: Endpoints = {}
     if server:
         endpoints |= {"grpc": Address.parse(server).target, "server": server}
     if http:
-        endpoints["http"] = _url(http)
-    endpoints["metrics"] = [_url(address, "/metrics") for address in metrics]
+        endpoints["http"] = local_url(http)
+    endpoints["metrics"] = [f"{local_url(address)}/metrics" for address in metrics]
     return endpoints
 
 
@@ -219,6 +217,7 @@ def serve_role(
         _check_exposure(settings)
         settings = replace(settings, grpc=ports.claim(settings.grpc, "--grpc"))
     if role == "web":
+        _check_certificate(settings)
         settings = replace(settings, http=ports.claim(settings.http, "--http"))
     settings = replace(settings, metrics=ports.claim(settings.metrics, "--metrics"))
     own, *others = _house_groups() if role == "house-bots" else [[]]

@@ -7,12 +7,12 @@ from dataclasses import replace
 from unoarena._core.address import Address, join_host_port, split_host_port
 from unoarena_server.runtime.settings import Settings
 
-_ANY_ADDRESS = ("0.0.0.0", "::")
+ANY_ADDRESS = ("0.0.0.0", "::")
 
 
 def reachable_host(bound: str) -> str:
     """A name for other machines to use, given the host that a socket is bound to."""
-    if bound not in _ANY_ADDRESS:
+    if bound not in ANY_ADDRESS:
         return bound
     # A laptop's name often leads nowhere, and then only the laptop itself will be calling.
     return socket.gethostname() if _is_this_machine(socket.gethostname()) else "127.0.0.1"
@@ -32,7 +32,7 @@ def _is_this_machine(host: str) -> bool:
 
 def local_target(settings: Settings) -> str:
     host, port = settings.grpc_address
-    return join_host_port("127.0.0.1" if host in _ANY_ADDRESS else host, port)
+    return join_host_port("127.0.0.1" if host in ANY_ADDRESS else host, port)
 
 
 def advertised_target(settings: Settings) -> str:
@@ -42,7 +42,7 @@ def advertised_target(settings: Settings) -> str:
     elif settings.public_host:
         public = split_host_port(settings.public_host, port)[0]
         # The name of a router or a load balancer may not lead back here from inside.
-        if host in _ANY_ADDRESS and _is_this_machine(public):
+        if host in ANY_ADDRESS and _is_this_machine(public):
             host = public
     return join_host_port(reachable_host(host), port)
 

@@ -68,7 +68,7 @@ def register(session: Session, process: Process) -> None:
     """Add a process, in place of any that had its ports before."""
     # Every machine has a loopback address, so the port alone does not say that it is the same.
     session.execute(delete(Process).filter_by(host=process.host, metrics=process.metrics))
-    if process.address:
+    if process.role == "arbiter":
         session.execute(delete(Process).where(Process.address == process.address))
     process.started_at = process.started_at or database_now(session)
     process.seen_at = process.seen_at or database_now(session)
@@ -103,6 +103,12 @@ def alive(session: Session, role: str) -> list[Process]:
 def arbiters(session: Session) -> dict[str, Address]:
     """Those that take matches, by process id."""
     return {key: Address.parse(text) for key, text in session.connection().execute(_ARBITERS)}
+
+
+def site_address(session: Session) -> str:
+    """Where people find the site; empty if none has run lately."""
+    latest = select(Process.address).filter_by(role="web").order_by(Process.seen_at.desc())
+    return session.scalar(latest.limit(1)) or ""
 
 
 def arbiters_are_steady(session: Session) -> bool:

@@ -34,6 +34,8 @@ class Times:
     """For a worker to install the packages of --sandbox-requirements."""
     retry: float = 2.0
     """From a task's failure to its next try."""
+    stall: float = 60.0
+    """How long the site waits for a client that neither sends its request nor reads the answer."""
 
     def to_environment(self) -> dict[str, str]:
         return {_VARIABLE: json.dumps(asdict(self))}

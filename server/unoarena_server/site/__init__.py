@@ -1,1 +1,1 @@
-"""The read-only web site."""
+"""The web site."""

@@ -1,16 +1,21 @@
 """The site's process."""
 
 import asyncio
+import logging
 import socket
 
 import uvicorn
 
 from unoarena.errors import ConflictError
+from unoarena_server.runtime import site_address, tls
 from unoarena_server.runtime.heartbeat import Heartbeat
 from unoarena_server.runtime.launch import Launch
 from unoarena_server.runtime.settings import Settings
+from unoarena_server.site import connections
 from unoarena_server.site.app import make_app
 from unoarena_server.store.database import Database
+
+log = logging.getLogger(__name__)
 
 
 class _Server(uvicorn.Server):
@@ -26,8 +31,18 @@ def run(launch: Launch) -> None:
     database = Database(settings.database_url)
     listener = _listen(settings)
     heartbeat = Heartbeat(database, settings, "web")
+    identity = tls.identity(database, settings) if settings.tls_certificate else None
+    address = site_address.for_people(settings, identity)
+    if not site_address.is_safe(address, settings):
+        log.warning(
+            "Nobody can sign in at %s, since that needs HTTPS. Give --tls-cert and --tls-key, or "
+            "the --site-url of a proxy that has HTTPS, or else --insecure.",
+            address,
+        )
     config = uvicorn.Config(
         make_app(database, settings, lambda: heartbeat.problem),
+        http=connections.http_or_https(identity) if identity else connections.Http,
+        loop="asyncio",
         ws="none",
         log_config=None,
         log_level="error",
@@ -36,7 +51,7 @@ def run(launch: Launch) -> None:
         timeout_graceful_shutdown=1,
     )
     config.load()
-    heartbeat.start()
+    heartbeat.start(address=address)
     try:
         on_ready()
         _Server(config).run([listener])

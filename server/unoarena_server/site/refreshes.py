@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 
+from starlette.requests import Request
 from starlette.responses import Response
 
 _MOST_KEPT = 64
@@ -14,15 +15,26 @@ _TIMES_ITS_COST = 20
 
 class Refreshes:
     def __init__(self) -> None:
-        self._answers: dict[str, asyncio.Future[tuple[Response, float]]] = {}
+        self._answers: dict[str, tuple[asyncio.Future[tuple[Response, float]], list[Request]]] = {}
 
-    async def answer(self, address: str, make: Callable[[], Awaitable[Response]]) -> Response:
-        answer = self._answers.get(address)
+    def waiting(self, address: str) -> list[Request]:
+        """The requests that wait for an answer which is being made. The list may grow."""
+        return self._answers.get(address, (None, []))[1]
+
+    async def answer(
+        self, address: str, make: Callable[[], Awaitable[Response]], *http: Request
+    ) -> Response:
+        answer, waiting = self._answers.get(address, (None, []))
         if answer is None or (answer.done() and not _is_fresh(answer)):
             self._answers.pop(address, None)
-            answer = self._answers[address] = asyncio.ensure_future(_with_expiry(make))
+            waiting = []
+            answer = asyncio.ensure_future(_with_expiry(make))
+            answer.add_done_callback(lambda _: waiting.clear())
+            self._answers[address] = answer, waiting
             if len(self._answers) > _MOST_KEPT:
                 del self._answers[next(iter(self._answers))]
+        if not answer.done():
+            waiting += http
         made, _ = await asyncio.shield(answer)
         # A copy, since middleware writes to a response's headers.
         return Response(made.body, made.status_code, made.headers)

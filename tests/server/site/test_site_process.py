@@ -13,7 +13,6 @@ from tests.support.services import Postgres, missing_services
 from tests.support.site import LoneSite
 from tests.support.waiting import wait_for
 from unoarena_benchmarks.history import fill
-from unoarena_server.site.pages.downloads import MOST_EXPORTS
 from unoarena_server.store.database import utc_now
 from unoarena_server.store.models import Process, Tournament
 from unoarena_server.store.reasons import Stop, StopReason, Wait, WaitReason
@@ -110,21 +109,6 @@ def test_a_run_of_a_series_has_its_pages(open_site, database):
     assert site.get("/tournaments/friday/standings.json").json()
 
 
-@pytest.mark.both_databases
-def test_only_a_few_downloads_of_games_run_at_once(start_site, database):
-    fill(database, 100, 19_800)
-    site, address = start_site(), "/tournaments/past-league/games.jsonl"
-    unread = [site.connect() for _ in range(MOST_EXPORTS)]
-    for connection in unread:
-        connection.request("GET", address)
-    responses = [connection.getresponse() for connection in unread]
-    assert "which is the limit" in site.get(address, 429).text
-    site.get("/")
-    for each in (*responses, *unread):
-        each.close()
-    wait_for(lambda: site.get(address, None, "HEAD").status == 200, "a free place")
-
-
 def test_join_serves_the_operators_wheel_and_the_contract(start_site, tmp_path):
     wheel = tmp_path / "unoarena-1.0+lab-py3-none-any.whl"
     wheel.write_bytes(b"PK a wheel")
@@ -144,8 +128,8 @@ def test_join_serves_the_operators_wheel_and_the_contract(start_site, tmp_path):
     ("source", "words"),
     [
         ("git+https://ada:private@example.org/uno@v1", '"git+https://example.org/uno@v1"'),
-        ("/srv/private/gone.whl", "The organiser supplies it"),
-        ("", "The organiser supplies it"),
+        ("/srv/private/gone.whl", "/join/sdk/unoarena-"),
+        ("", "/join/sdk/unoarena-"),
     ],
 )
 def test_join_offers_only_what_another_machine_can_install(open_site, source, words):

@@ -3,10 +3,11 @@
 import io
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import fields
-from urllib.parse import quote
 
+from anyio import CapacityLimiter, to_thread
+from anyio.lowlevel import RunVar
 from sqlalchemy import select
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
@@ -16,6 +17,7 @@ from unoarena._core.game_log import GameLog
 from unoarena._core.spreadsheet import readable, write_csv
 from unoarena._core.states import MatchState, progress
 from unoarena.errors import LimitError
+from unoarena_server.site.headers import saved_as
 from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import tournaments
 from unoarena_server.store import games as stored_games
@@ -23,7 +25,7 @@ from unoarena_server.store.database import Database
 from unoarena_server.store.models import Match
 from unoarena_server.tournaments.lifecycle import standings
 
-MOST_EXPORTS = 4
+MOST_EXPORTS = 64
 _GAMES_AT_ONCE = 50
 _STATUS = "tournament_status"
 _FIELDS = [f.name for f in fields(records.Standing) if f.name not in ("fingerprint", "received_at")]
@@ -31,12 +33,8 @@ _FIELDS = [f.name for f in fields(records.Standing) if f.name not in ("fingerpri
 _COLUMNS = [*_FIELDS[: _FIELDS.index("elo")], _STATUS, *_FIELDS[_FIELDS.index("elo") :]]
 
 _exports = threading.BoundedSemaphore(MOST_EXPORTS)
+_turns: RunVar[CapacityLimiter] = RunVar("exports")
 _to_json = json.JSONEncoder(separators=(",", ":")).encode
-
-
-def _saved_as(tournament: tournaments.Summary, ending: str) -> dict[str, str]:
-    name = quote(f"{tournament.row.name.replace('/', '-')}-{ending}")
-    return {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
 
 
 def _rows(request: PageRequest, tournament: tournaments.Summary) -> list[dict[str, object]]:
@@ -52,19 +50,28 @@ def _rows(request: PageRequest, tournament: tournaments.Summary) -> list[dict[st
 
 def standings_json(request: PageRequest) -> Response:
     tournament = tournaments.find(request)
-    return JSONResponse(_rows(request, tournament), headers=_saved_as(tournament, "standings.json"))
+    return JSONResponse(
+        _rows(request, tournament), headers=saved_as(f"{tournament.row.name}-standings.json")
+    )
 
 
 def standings_csv(request: PageRequest) -> Response:
     tournament, file = tournaments.find(request), io.BytesIO()
     rows = (map(readable, row.values()) for row in _rows(request, tournament))
     write_csv(file, _COLUMNS, rows)
-    headers = _saved_as(tournament, "standings.csv")
+    headers = saved_as(f"{tournament.row.name}-standings.csv")
     return Response(file.getvalue(), headers=headers, media_type="text/csv")
 
 
 class _Export(StreamingResponse):
-    """Unpacking logs keeps a core busy, so only a few exports run at once."""
+    """Unpacking logs keeps a core busy, so exports take turns. One that is not read takes none."""
+
+    def __init__(self, lines: Iterator[str], headers: dict[str, str]) -> None:
+        super().__init__(self._in_turn(lines), headers=headers, media_type="application/jsonl")
+
+    async def _in_turn(self, lines: Iterator[str]) -> AsyncIterator[str]:
+        while (part := await to_thread.run_sync(next, lines, None, limiter=_turn())) is not None:
+            yield part
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if not _exports.acquire(blocking=False):
@@ -78,12 +85,17 @@ class _Export(StreamingResponse):
             _exports.release()
 
 
+def _turn() -> CapacityLimiter:
+    if _turns.get(None) is None:
+        _turns.set(CapacityLimiter(1))
+    return _turns.get()
+
+
 def games(request: PageRequest) -> Response:
     tournament = tournaments.find(request)
     wanted = request.http.method != "HEAD"
     lines = _lines(request.database, tournament.row.id) if wanted else iter(())
-    headers = _saved_as(tournament, "games.jsonl")
-    return _Export(lines, headers=headers, media_type="application/jsonl")
+    return _Export(lines, saved_as(f"{tournament.row.name}-games.jsonl"))
 
 
 def _lines(database: Database, tournament: int) -> Iterator[str]:

@@ -5,14 +5,19 @@ import re
 import zipfile
 from pathlib import Path
 
+from itsdangerous import URLSafeSerializer
 from starlette.responses import FileResponse, PlainTextResponse, Response
 
 import unoarena_server
 from unoarena._core.programs.languages import LANGUAGES
 from unoarena._core.text import unknown
-from unoarena.errors import NotFoundError
+from unoarena.errors import AuthenticationError, NotFoundError
+from unoarena_server.accounts import tokens
 from unoarena_server.runtime.fleet import Fleet
-from unoarena_server.site.links import link
+from unoarena_server.site import sdk_wheel
+from unoarena_server.site.headers import saved_as
+from unoarena_server.site.links import PREFIX, link
+from unoarena_server.site.outside import site_url
 from unoarena_server.site.page_request import PageRequest
 
 _PACKAGE = Path(unoarena_server.__file__).parent
@@ -37,12 +42,28 @@ def _address(source: str) -> str:
     return "" if re.search(r"[/\\]|^[.~]|\.(whl|zip|gz)$", source) else source
 
 
+def _keys(request: PageRequest) -> URLSafeSerializer:
+    return URLSafeSerializer(request.http.app.state.key, salt="sdk")
+
+
+def _has_a_key(request: PageRequest) -> bool:
+    """A key names a token, lasts as long as that does, and opens nothing but the wheel."""
+    genuine, token = _keys(request).loads_unsafe(request.text("key"))
+    return genuine and not tokens.ended(request.session, {token})
+
+
 def show(request: PageRequest) -> Response:
-    source = request.settings.sdk_source
+    source, download = request.settings.sdk_source, ""
     file = _wheel(source)
-    download = link("join", "sdk", file.name) if file else ""
-    site = str(request.http.base_url).rstrip("/")
-    install = f"{site}{download}" if file else _address(source)
+    install = "" if file else _address(source)
+    if not install:
+        key = (
+            None
+            if request.settings.site == "public"
+            else _keys(request).dumps(request.caller.token)
+        )
+        download = link("join", "sdk", file.name if file else sdk_wheel.NAME, key=key)
+        install = site_url(request.http, request.settings) + download.removeprefix(PREFIX.get())
     return request.render(
         "join",
         install=install,
@@ -54,10 +75,16 @@ def show(request: PageRequest) -> Response:
 
 
 def wheel(request: PageRequest) -> Response:
+    if not (request.settings.site == "public" or request.viewer or _has_a_key(request)):
+        raise AuthenticationError("Sign in first.")
     file = _wheel(request.settings.sdk_source)
-    if file is None or file.name != request.text("file"):
+    if request.text("file") != (file.name if file else sdk_wheel.NAME):
         raise NotFoundError("The arena offers no such wheel. The Join page says what it offers.")
-    return FileResponse(file, filename=file.name, media_type="application/zip")
+    if file:
+        return FileResponse(file, filename=file.name, media_type="application/zip")
+    return Response(
+        sdk_wheel.contents(), headers=saved_as(sdk_wheel.NAME), media_type="application/zip"
+    )
 
 
 def proto(request: PageRequest) -> Response:
