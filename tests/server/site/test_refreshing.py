@@ -33,8 +33,9 @@ class Draft:
 
 def row(number, said):
     return f"""
-    <li>{number} is {said}<form action="/retire/{number}">
-      <input type="hidden" name="key" value="{said}"><input name="why" value="{said}">
+    <li>{number} is {said}<form action="/retire">
+      <span data-keep><input type="hidden" name="once" value="{said}"></span>
+      <input type="hidden" name="version" value="{number}"><input name="why" value="{said}">
       <input type="checkbox" name="sure" {"checked" * (said == "new")}>
       <textarea name="code">{said}</textarea>
       <select name="bot"><option>{said}</option><option>other</option></select>
@@ -49,20 +50,20 @@ def test_a_refresh_leaves_alone_what_the_reader_is_doing(crowded, page):
 
     draft = Draft(page, crowded, main("old", [1, 2]))
     page.get_by_text("More").click()
-    form = page.locator('[action="/retire/2"]')
+    form = page.locator('form:has([value="2"])')
     form.locator("[name=why]").fill("typed")
     draft.refresh(f"<div>A notice</div>{main('new', [3, 2, 1])}")
 
     expect(page.locator("li")).to_contain_text(["3 is new", "2 is new", "1 is new"])
     sent = "forms => forms.map(form => [...new FormData(form).values()].join(' '))"
     assert page.locator("form").evaluate_all(sent) == [
-        "new new on new new",
-        "old typed old old",
-        "old old old old",
+        "new 3 new on new new",
+        "old 2 typed old old",
+        "old 1 old old old",
     ]
     expect(form.locator("[name=why]")).to_be_focused()
     expect(page.locator("details b")).to_be_visible()
-    assert page.locator("details b, [data-keep]").all_inner_texts() == ["old", "new"]
+    assert page.locator("details b, p[data-keep]").all_inner_texts() == ["old", "new"]
     assert draft.loads == 1
 
 

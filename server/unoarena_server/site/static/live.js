@@ -2,8 +2,8 @@
 // With data-live="slow" it does so less often.
 //
 // A refresh leaves alone the values of form controls, hidden ones too, whether a <details> is open,
-// and any element with data-keep. It knows a form again by its id, or else by its action, so the
-// forms of a list's rows must differ in one of those.
+// and any element with data-keep. It knows a form again by its id, or else by its action and its
+// hidden fields outside data-keep. One that differs in those is another form, and replaces it.
 const PAUSE = 2000;
 const SLOW_PAUSE = 15000;
 const PATIENCE = 15000;
@@ -29,9 +29,15 @@ function showLocalTimes(root) {
 }
 
 function nameOf(element) {
-  const given = ["id", "data-keep", "action", "name"].map((each) => element.getAttribute(each));
-  const isChoice = element.matches("button, [type=checkbox], [type=radio]");
-  return `${element.nodeName} ${given.find(Boolean) ?? ""} ${isChoice ? element.value : ""}`;
+  const given = (name) => element.getAttribute(name) ?? "";
+  if (given("id")) return `${element.nodeName} #${given("id")}`;
+  const words = [element.nodeName, given("data-keep"), given("action"), given("name")];
+  if (element.matches("button, [type=checkbox], [type=radio], [type=hidden]")) {
+    words.push(given("value"));
+  } else if (element.matches("form")) {
+    words.push(...[...element.querySelectorAll("[type=hidden]:not([data-keep] *)")].map(nameOf));
+  }
+  return words.join(" ");
 }
 
 // What a node is known by, wherever it has moved among its siblings: its name, or those within it.
