@@ -17,6 +17,7 @@ from unoarena._core.terminal.output import json_option, note, print_json, print_
 from unoarena._core.terminal.results import (
     headline,
     local_time,
+    next_start,
     print_tournament,
     status,
 )
@@ -96,7 +97,7 @@ def list_(client: "Client", as_json: bool) -> None:
         note("No tournament yet. Make one with: unoarena tournament create FILE")
     else:
         rows = [
-            (t.name, t.state, t.games if t.started_at else "", t.schedule, local_time(t.next_run))
+            (t.name, t.state, t.games if t.started_at else "", t.schedule, next_start(t))
             for t in found
         ]
         print_table(["name", "state", ">games", "schedule", "next run"], rows)

@@ -88,6 +88,13 @@ def status(shown: "Tournament") -> str:
     return f"{'next run' if shown.schedule else 'starts'} {local_time(shown.next_run)}"
 
 
+def next_start(shown: "Tournament") -> str:
+    """When it or its next run is due. Once that has passed, why it has not begun."""
+    if shown.next_run and shown.next_run <= datetime.now(UTC):
+        return status(shown)
+    return local_time(shown.next_run)
+
+
 def is_at_rest(ladder: "Tournament") -> bool:
     placing = any(row.ladder_state == LadderState.PLACING for row in ladder.standings)
     playing = placing or ladder.games < ladder.planned_games

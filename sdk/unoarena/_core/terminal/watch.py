@@ -60,7 +60,11 @@ def _picture(shown: "Tournament", most_rows: int) -> "RenderableType":
     from rich.table import Column, Table
     from rich.text import Text
 
-    columns = (Column(justify="left" if at == 1 else "right") for at in range(5))
+    # A name is folded, since its end is what tells one author's bots apart.
+    columns = (
+        Column(overflow="fold") if at == 1 else Column(justify="right", no_wrap=True)
+        for at in range(5)
+    )
     table = Table.grid(*columns, padding=(0, 2))
     for row in shown.standings[:most_rows]:
         figures = elo(row) if shown.ladder else win_rate(row)
