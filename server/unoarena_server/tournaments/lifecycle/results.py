@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from sqlalchemy import and_, case, select
+from sqlalchemy import ColumnElement, and_, case, select
 from sqlalchemy.orm import Session
 
 from unoarena._core.states import MatchState
@@ -13,6 +13,7 @@ from unoarena_server.store.models import Bot, Leg, Match, Player, Pool, Tourname
 from unoarena_server.tournaments.formats.pairings import Entrant, History, Pairing, PairingResult
 from unoarena_server.tournaments.formats.scores import Score
 
+BEGUN = Match.played + Match.walkovers > 0
 UNOPPOSED = case((and_(~Player.absent, Match.continued_in.is_(None)), Match.walkovers), else_=0)
 MISSED = case((Player.absent, Match.walkovers), else_=0)
 REPLAYED = and_(Match.continued_in.is_not(None), Match.walkovers == 0)
@@ -56,11 +57,19 @@ class _Lines:
     """By leg and table, then by match, then by entrant."""
 
 
-def load(session: Session, tournament: Tournament) -> Results:
+def load(
+    session: Session, tournament: Tournament, only_stage: int | None = None, only_variant: str = ""
+) -> Results:
     results = load_entrants(session, tournament)
     query = select(Leg.id, Leg.stage, Leg.tables).filter_by(tournament_id=tournament.id)
+    which = [Match.tournament_id == tournament.id]
+    if only_stage is not None:
+        query = query.filter_by(stage=only_stage)
+        which.append(Match.leg_id.in_(query.with_only_columns(Leg.id)))
+    if only_variant:
+        which.append(Match.pool_id.in_(select(Pool.id).filter_by(variant=only_variant)))
     legs = session.execute(query.order_by(Leg.id)).all()
-    lines = _load_matches(session, tournament, {leg.id: leg.tables for leg in legs}, results)
+    lines = _load_matches(session, and_(*which), {leg.id: leg.tables for leg in legs}, results)
     for leg, stage, tables in legs:
         played = []
         for index, (group, *ids) in enumerate(tables):
@@ -95,7 +104,10 @@ def load_entrants(session: Session, tournament: Tournament) -> Results:
 
 
 def _load_matches(
-    session: Session, tournament: Tournament, tables: dict[int, list[list[int]]], results: Results
+    session: Session,
+    which: ColumnElement[bool],
+    tables: dict[int, list[list[int]]],
+    results: Results,
 ) -> _Lines:
     """This also fills in the totals. `tables` are by leg."""
     pools = {pool.id: (pool.variant, pool.seats) for pool in session.scalars(select(Pool))}
@@ -105,11 +117,7 @@ def _load_matches(
         *(Player.entrant_id, Player.strikes, Player.forfeits),
         *(Player.wins, Match.played, MISSED, UNOPPOSED),
     ).join(Player)
-    query = query.where(
-        Match.tournament_id == tournament.id,
-        Match.state != MatchState.VOID,
-        Match.played + Match.walkovers > 0,
-    )
+    query = query.where(which, Match.state != MatchState.VOID, BEGUN)
     for row in session.connection().execute(query):
         match, leg, table, pool, counted, replayed, entrant, strikes, forfeits = row[:9]
         line: _Line = row[9:]

@@ -1,9 +1,11 @@
 """Standings. They are worked out when results change and stored, so that reading is cheap."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from fractions import Fraction
+from itertools import chain
 from string import ascii_uppercase
 
 from sqlalchemy import select
@@ -21,6 +23,16 @@ from unoarena_server.tournaments.lifecycle import ladder_results, results
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 from unoarena_server.tournaments.lifecycle.results import Results, Totals
 from unoarena_server.tournaments.spec import TournamentSpec
+
+
+@dataclass(frozen=True)
+class Group:
+    """One group of a stage, by its own games alone. Its rows do not count strikes."""
+
+    name: str
+    rows: list[records.Standing]
+    through: set[tuple[str, int]]
+    """The bots and versions that have gone on to the next stage."""
 
 
 def read(session: Session, tournament: Tournament) -> tuple[records.Standing, ...]:
@@ -92,8 +104,54 @@ def _groups(spec: TournamentSpec, found: Results) -> dict[int, str]:
     if not grouped:
         return {}
     groups = split_groups(found.stage(grouped[-1])[0], spec.stages[grouped[-1]].groups)
-    labels = ascii_uppercase if len(groups) <= len(ascii_uppercase) else range(1, len(groups) + 1)
-    return {each.id: str(labels[at]) for at, group in enumerate(groups) for each in group}
+    names = group_names(len(groups))
+    return {each.id: names[at] for at, group in enumerate(groups) for each in group}
+
+
+def group_names(count: int) -> list[str]:
+    if count <= len(ascii_uppercase):
+        return list(ascii_uppercase[:count])
+    return [str(number) for number in range(1, count + 1)]
+
+
+def of_groups(session: Session, tournament: Tournament, stage: int, variant: str) -> list[Group]:
+    """These are not stored. There are none until the stage begins."""
+    if stage >= len(tournament.seeds):
+        return []
+    spec, found = spec_of(tournament), results.load(session, tournament, stage, variant)
+    entrants, history = found.stage(stage)
+    ranked = formats.rank(spec.stages[stage], entrants, history)
+    later = set(chain.from_iterable(found.seeds[stage + 1 :]))
+    yardsticks = [each for each in entrants if each.yardstick]
+    totals = _totals_by_group(found, stage)
+    placed = tournament.state != TournamentState.CANCELLED and not _all_stayed_away(found)
+    names, groups = group_names(spec.stages[stage].groups), []
+    for at, members in enumerate(split_groups(entrants, len(names))):
+        own = replace(found, entrants={each.id: each for each in (*members, *yardsticks)})
+        order = [each for each in ranked if each in own.entrants]
+        scores = {each: totals[at, each] for each in own.entrants}
+        rows = list(_table(own, spec.seats, variant, order, scores, {}, {}))
+        through = {
+            (each.name.partition("@")[0], found.versions[each.id].number)
+            for each in members
+            if each.id in later
+        }
+        groups.append(Group(names[at], rows if placed else _without_places(rows), through))
+    return groups
+
+
+def _totals_by_group(found: Results, stage: int) -> dict[tuple[int, int], Totals]:
+    """By group and entrant, since a yardstick plays in every group."""
+    withdrawn = {key for key, each in found.entrants.items() if each.withdrawn}
+    totals: dict[tuple[int, int], Totals] = defaultdict(Totals)
+    for result in chain.from_iterable(found.stage(stage)[1]):
+        for part in result.parts:
+            counts = withdrawn.isdisjoint(part.pairing.entrants)
+            for each, won, missed, unopposed in part.rows():
+                if counts or each in withdrawn:
+                    own = totals[part.pairing.group, each]
+                    own.add(len(part.wins), won, part.games, missed, unopposed)
+    return totals
 
 
 def _swiss_points(spec: TournamentSpec, found: Results) -> dict[int, Fraction]:
