@@ -25,6 +25,7 @@ def shade(wins: int, losses: int) -> int:
 class Score:
     wins: int
     losses: int
+    walkovers: int = 0
 
     @property
     def games(self) -> int:

@@ -18,7 +18,7 @@ class Leaders:
         self._known: dict[int, tuple[int, str]] = {}
 
     def of(self, session: Session, tournaments: Sequence[Tournament]) -> dict[int, str]:
-        """By tournament id. One that is cancelled, or has no result yet, has no leader."""
+        """Versions, by tournament id. One that is cancelled, or has no result yet, has none."""
         played = {
             each.id: each
             for each in tournaments
@@ -40,4 +40,5 @@ def _leader(session: Session, tournament: Tournament) -> str:
     top = (Standings.rows[at] for at in range(len(spec_of(tournament).yardsticks) + 1))
     rows = session.execute(select(*top).where(Standings.tournament_id == tournament.id)).one()
     first = (row for row in rows if row and row["place"] == 1)
-    return next((row["bot"] for row in first if row["wins"] or row["walkover_wins"]), "")
+    ahead = (row for row in first if row["wins"] or row["walkover_wins"])
+    return next((f"{row['bot']}@{row['version']}" for row in ahead), "")

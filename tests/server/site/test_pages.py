@@ -27,7 +27,7 @@ def bots_in(answer):
 
 def cells(answer):
     """A heat map's wins, by row and column."""
-    found = re.findall(r'title="(\S+) (\d+), (\S+) (\d+) \(', answer.source)
+    found = re.findall(r'title="(\S+)@1 (\d+), (\S+)@1 (\d+) \(', answer.source)
     return {(row, column): (int(won), int(lost)) for row, won, column, lost in found}
 
 
@@ -58,7 +58,7 @@ def test_standings_are_the_stored_ones(crowded, variant):
 
 def test_the_list_of_tournaments_names_each_winner(crowded):
     winners = [table_of(crowded, f"past-{name}")[0].bot for name in ("week-1", "cup", "league")]
-    assert bots_in(crowded.get("/tournaments")) == winners
+    assert bots_in(crowded.get("/tournaments")) == [f"{bot}@1" for bot in winners]
 
 
 def test_the_heat_maps_blocks_add_up_to_the_standings(crowded):
@@ -84,7 +84,7 @@ def test_a_cell_of_the_heat_map_leads_to_that_pairs_match(crowded):
 
 def test_the_bracket_has_every_table_and_ends_with_the_champion(crowded):
     answer = crowded.get("/tournaments/past-cup/bracket?from=1")
-    winners = re.findall(r"<title>(\S+), seed \d+, wins this table", answer.source)
+    winners = re.findall(r"<title>(\S+)@1, seed \d+, wins this table", answer.source)
     assert len(winners) == 44
     assert winners[-1] == table_of(crowded, "past-cup")[0].bot
     final = crowded.get([link for link in answer.links if "table=" in link][-1])
@@ -141,6 +141,10 @@ def test_a_game_whose_log_is_another_games_does_not_verify(crowded):
         ("/tournaments/past-league?variant=zelda", 404, "Unknown variant"),
         ("/tournaments/past-league/bracket", 404, "no bracket"),
         ("/tournaments/past-league?page=9", 404, "ends before page 9"),
+        ("/tournaments/past-league?groups=1", 404, "no such stage of groups"),
+        ("/tournaments/past-league/matches?stage=2", 404, "no stage 2"),
+        ("/tournaments/past-week-1/matches?stage=1&group=Z", 404, "Unknown group"),
+        ("/matches?bot=greedy&only=rate", 404, "Did you mean 'rated'?"),
         ("/tournaments?page=two", 400, "whole number"),
         ("/tournaments?page=0", 400, "from 1 up"),
         (f"/bots?page={'9' * 15}", 404, "ends before"),

@@ -141,7 +141,7 @@ def test_a_match_that_was_played_again_counts_once(arena, site):
     first, second = arena.finish(name).standings
     assert "does not count: it was played again" in site.get(f"/matches/{void.id}").text
     heat = site.get(f"/tournaments/{name}/head-to-head").source
-    assert f"{first.bot} {first.wins}, {second.bot} {second.wins} (" in heat
+    assert f"{first.bot}@1 {first.wins}, {second.bot}@1 {second.wins} (" in heat
     assert len(site.get(f"/tournaments/{name}/games.jsonl").body.splitlines()) == 10
 
 

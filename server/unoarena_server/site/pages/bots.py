@@ -1,11 +1,12 @@
 """The list of bots, and one bot's page."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, Row, Select, and_, cast, func, select
+from sqlalchemy import BigInteger, Row, Select, Text, and_, case, cast, false, func, select
 from sqlalchemy.orm import Session, aliased
 from starlette.responses import Response
 
@@ -28,10 +29,17 @@ from unoarena_server.store.models import (
     Tournament,
     Version,
 )
+from unoarena_server.tournaments.lifecycle.results import BEGUN, MISSED, UNOPPOSED
+from unoarena_server.validation.names import fold
 
-_MOST_CHARTS = 12
+_CHARTS = 12
 _MOST_POINTS = 60
 _ROWS = 20
+# They stand at the top of the page, so a long list would push all else away.
+_STRIKES = 5
+
+_Query = Select[*tuple[Any, ...]]
+_Row = Row[*tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -68,62 +76,93 @@ def online(session: Session) -> list[str]:
 
 
 def index(request: PageRequest) -> Response:
+    """The search is for a part of a name, and with `@2` for that version of each."""
     session, search = request.session, request.text("search")
-    shown = and_(Version.bot_id == Bot.id, IS_CURRENT)
-    matching = Bot.name.contains(search.casefold(), autoescape=True) & NOT_REMOVED
-    query = select(Bot, Version).outerjoin(Version, shown).where(matching).order_by(Bot.name)
+    part, _, number = fold(search).partition("@")
+    matching = Bot.name.contains(part.strip(), autoescape=True) & NOT_REMOVED
+    shown = IS_CURRENT
+    if number:
+        shown = Version.number == int(number) if re.fullmatch("[0-9]{1,9}", number) else false()
+        matching &= shown
+    query = select(Bot, Version).outerjoin(Version, and_(Version.bot_id == Bot.id, shown))
+    query = query.where(matching)
     page = request.page(
-        lambda start, count: session.execute(query.offset(start).limit(count)).all(),
-        session.scalar(select(func.count(Bot.id)).where(matching)),
+        _fetcher(session, query.order_by(Bot.name)),
+        session.scalar(query.with_only_columns(func.count(Bot.id))),
     )
-    return request.render("bots", page=page, search=search, online=Online(session))
+    return request.render(
+        "bots", page=page, search=search, by_version=bool(number), online=Online(session)
+    )
+
+
+def _fetcher(session: Session, query: _Query) -> Callable[[int, int], Sequence[_Row]]:
+    return lambda start, count: session.execute(query.offset(start).limit(count)).all()
 
 
 def show(request: PageRequest) -> Response:
     session = request.session
     bot, version = find_version(request, "bot")
-
-    def paged(query: Select[*tuple[Any, ...]], name: str) -> object:
-        def fetch(start: int, count: int) -> Sequence[Row[*tuple[Any, ...]]]:
-            return session.execute(query.offset(start).limit(count)).all()
-
-        return request.page(fetch, name=name, size=_ROWS)
-
+    record = _record(session, version)
     versions = select(Version).filter_by(bot_id=bot.id).order_by(Version.number.desc())
-    # Named one by one, as a strike's detail is for the bot's author alone.
-    strikes = select(Strike.match_id, Strike.game, Strike.move, Strike.reason, Strike.seconds)
-    strikes = strikes.add_columns(Strike.forfeit).filter_by(version_id=version.id)
+    rated = select(Pool, Rating).join(Rating).where(Rating.version_id == version.id)
+    ratings = request.page(
+        _fetcher(session, rated.order_by(Rating.games.desc(), Pool.id)),
+        session.scalar(select(func.count()).where(Rating.version_id == version.id)),
+        "ratings",
+        _CHARTS,
+    )
+    strikes = sum(row.strikes for row in record)
     return request.render(
         "bot",
         bot=bot,
         version=version,
         online=Online(session),
-        histories=_histories(session, version),
-        by_pool=_by_pool(session, version),
+        ratings=ratings,
+        histories=_histories(session, version, ratings.rows),
+        record=record,
         opponents=request.page_of(_by_opponent(session, version), "opponents", _ROWS),
-        versions=paged(versions, "versions"),
-        strikes=paged(strikes.order_by(Strike.id.desc()), "strikes"),
+        versions=request.page(_fetcher(session, versions), name="versions", size=_ROWS),
+        strikes=request.page(_fetcher(session, _strikes(version)), strikes, "strikes", _STRIKES),
         axis=charts.Scale(0, 1, 0.25),
     )
 
 
-def _counting(query: Select[*tuple[Any, ...]], version: Version) -> Select[*tuple[Any, ...]]:
-    """Narrow a query from `Player` to a version's played matches in tournaments."""
-    unlisted = select(Tournament.id).where(Tournament.kind.in_(UNLISTED))
-    query = query.join(Match, Match.id == Player.match_id).where(Player.version_id == version.id)
-    return query.where(Match.counted, Match.played > 0, Match.tournament_id.not_in(unlisted))
-
-
-def _by_pool(session: Session, version: Version) -> Sequence[Row[*tuple[Any, ...]]]:
-    counts = (Match.played, Player.wins, Player.decisions, Player.strikes, Player.forfeits)
+def _strikes(version: Version) -> _Query:
+    # Named one by one, as a strike's detail is for the bot's author alone.
     query = select(
-        Pool,
+        *(Strike.match_id, Strike.game, Strike.move, Strike.reason, Strike.seconds, Strike.forfeit),
+        case((Tournament.kind.in_(UNLISTED), ""), else_=Tournament.name).label("tournament"),
+        Tournament.kind,
+    )
+    query = query.select_from(Strike).join(Match).join(Tournament)
+    return query.where(Strike.version_id == version.id).order_by(Strike.id.desc())
+
+
+def _played(query: _Query, version: Version) -> _Query:
+    """Narrow a query from `Player` to a version's matches that have begun."""
+    query = query.join(Match, Match.id == Player.match_id)
+    return query.where(Player.version_id == version.id, BEGUN)
+
+
+def _record(session: Session, version: Version) -> list[_Row]:
+    """All its games, by pool and by `part`, which is the `only` of their list of matches."""
+    part = case(
+        (Tournament.kind.in_(UNLISTED), cast(Tournament.kind, Text)),
+        (Match.counted, "counted"),
+        else_="uncounted",
+    ).label("part")
+    counts = (Match.played, Player.wins, Player.decisions, Player.strikes, Player.forfeits)
+    walkovers = (MISSED.label("missed"), UNOPPOSED.label("unopposed"))
+    query = select(
+        *(Pool, part),
         func.sum(Player.seconds).label("seconds"),
         func.max(Player.slowest).label("slowest"),
-        *(cast(func.sum(column), BigInteger).label(column.key) for column in counts),
+        *(cast(func.sum(each), BigInteger).label(each.key) for each in (*counts, *walkovers)),
     )
-    query = _counting(query.select_from(Player), version).join(Pool, Pool.id == Match.pool_id)
-    return session.execute(query.group_by(Pool.id).order_by(Pool.id)).all()
+    query = _played(query.select_from(Player), version).join(Pool, Pool.id == Match.pool_id)
+    query = query.join(Tournament, Tournament.id == Match.tournament_id)
+    rows = session.execute(query.group_by(Pool.id, "part").order_by("part", Pool.id))
+    return [row for row in rows if row.played or row.missed or row.unopposed]
 
 
 def _by_opponent(session: Session, version: Version) -> list[tuple[str, Score]]:
@@ -131,18 +170,20 @@ def _by_opponent(session: Session, version: Version) -> list[tuple[str, Score]]:
     rival = aliased(Player)
     beside = and_(rival.match_id == Player.match_id, rival.position != Player.position)
     sums = (func.sum(Player.wins).label("wins"), func.sum(rival.wins).label("losses"))
-    query = select(rival.version_id, *sums).select_from(Player).join(rival, beside)
-    met = _counting(query, version).group_by(rival.version_id).subquery()
-    named = select(Bot.name, Version.number, met.c.wins, met.c.losses).select_from(met)
-    named = named.join(Version, Version.id == met.c.version_id).join(Bot)
+    missed = case((Player.absent | rival.absent, Match.walkovers), else_=0)
+    query = select(rival.version_id, *sums, func.sum(missed).label("walkovers"))
+    query = query.select_from(Player).join(rival, beside)
+    unlisted = select(Tournament.id).where(Tournament.kind.in_(UNLISTED))
+    query = _played(query, version).where(Match.counted, Match.tournament_id.not_in(unlisted))
+    met = query.group_by(rival.version_id).subquery()
+    named = select(Bot.name, Version.number, met.c.wins, met.c.losses, met.c.walkovers)
+    named = named.select_from(met).join(Version, Version.id == met.c.version_id).join(Bot)
     rows = session.execute(named.order_by((met.c.wins + met.c.losses).desc(), Version.id))
-    return [(f"{bot}@{number}", Score(int(won), int(lost))) for bot, number, won, lost in rows]
+    return [(f"{bot}@{number}", Score(*map(int, counts))) for bot, number, *counts in rows]
 
 
-def _histories(session: Session, version: Version) -> list[_History]:
-    """For the pools that it has played most in: its ratings, after those of earlier versions."""
-    rated = select(Pool, Rating).join(Rating).where(Rating.version_id == version.id)
-    rows = session.execute(rated.order_by(Rating.games.desc(), Pool.id).limit(_MOST_CHARTS)).all()
+def _histories(session: Session, version: Version, rows: Sequence[_Row]) -> list[_History]:
+    """For each pool and rating in `rows`: its earlier ratings, after those of earlier versions."""
     past = RatingHistory
     query = select(past.elo, past.low, past.high, past.games, past.time, Version.number)
     query = query.join(Version).where(Version.bot_id == version.bot_id)

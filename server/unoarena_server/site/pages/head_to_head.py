@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Select, and_, func, select
+from sqlalchemy import Select, and_, case, func, select
 from sqlalchemy.orm import aliased
 from starlette.responses import Response
 
@@ -13,10 +13,12 @@ from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import tournaments
 from unoarena_server.store.lists import among
 from unoarena_server.store.models import Bot, Entrant, Match, Player, Pool, Version
+from unoarena_server.tournaments.lifecycle.results import BEGUN
 
 _BLOCK = 20
 # The picture reads every match of the tournament.
 _MOST_PICTURED = 300
+_GAMES_A_PICTURE = 1000
 
 _Rival = aliased(Player)
 
@@ -45,8 +47,16 @@ def _scores(rows: Sequence[int], variant: str) -> Select[int, int, int, int]:
     query = query.join(_Rival, beside).join(Match, Match.id == Player.match_id)
     if variant:
         query = query.where(Match.pool_id.in_(select(Pool.id).filter_by(variant=variant)))
-    begun = Match.played + Match.walkovers > 0
-    return query.where(among(Player.entrant_id, rows), Match.counted, begun).group_by(*pair)
+    return query.where(among(Player.entrant_id, rows), Match.counted, BEGUN).group_by(*pair)
+
+
+def _age(tournament: tournaments.Summary) -> int:
+    """A new value has an open page fetch the picture again, which is too dear for every game."""
+    if not tournament.live:
+        return tournament.row.revision
+    if tournament.spec.is_ladder:
+        return tournament.row.games // _GAMES_A_PICTURE
+    return int(100 * tournament.progress)
 
 
 def show(request: PageRequest) -> Response:
@@ -57,6 +67,7 @@ def show(request: PageRequest) -> Response:
     query = _scores([key for key, _ in rows.rows], variant)
     # Adding 0 keeps SQLite from trying every pair of the two lists against the index.
     query = query.where(among(_Rival.entrant_id + 0, [key for key, _ in columns.rows]))
+    missed = func.sum(case((Player.absent | _Rival.absent, Match.walkovers), else_=0))
     return request.render(
         "head_to_head",
         t=tournament,
@@ -64,10 +75,13 @@ def show(request: PageRequest) -> Response:
         rows=rows,
         columns=columns,
         scores={
-            (row, column): heat_map.Score(int(wins), int(losses))
-            for row, column, wins, losses in request.session.execute(query)
+            (row, column): heat_map.Score(int(wins), int(losses), int(walkovers))
+            for row, column, wins, losses, walkovers in request.session.execute(
+                query.add_columns(missed)
+            )
         },
         block=_BLOCK,
+        edition=f"{_age(tournament)}-{len(entrants)}",
         pictured=_BLOCK < len(entrants) <= _MOST_PICTURED,
     )
 

@@ -23,6 +23,8 @@ def show(request: PageRequest) -> Response:
 
     def listed(*states: TournamentState, started: bool = True) -> list[tournaments.Summary]:
         query = select(Tournament).where(tournaments.PUBLIC, among(Tournament.state, states))
+        if TournamentState.FINISHED in states:
+            query = query.where(tournaments.without_a_later_run(TournamentState.FINISHED))
         if started:
             query = query.where(Tournament.started_at.is_not(None))
             query = query.order_by(Tournament.started_at.desc())

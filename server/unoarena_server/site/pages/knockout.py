@@ -31,10 +31,16 @@ class _Line:
     bot: str
     seed: int
     wins: int | None
-    absent: bool
+    missed: int
+    unopposed: int
     through: bool
     out: bool
     disqualified: bool
+
+    @property
+    def walkovers(self) -> list[str]:
+        counts = {"missed": self.missed, "unopposed": self.unopposed}
+        return [f"{count:,} {word}" for word, count in counts.items() if count]
 
 
 def show(request: PageRequest) -> Response:
@@ -51,7 +57,17 @@ def show(request: PageRequest) -> Response:
     paired = max(1, len(legs))
     first = min(request.number("from", next(small, 1)), paired)
     lines = _lines(request, tournament, stage, [(leg.id, leg.unqueued) for leg in legs], columns)
-    width, height = bracket.lay_out(columns[first - 1 :])
+    shown = [
+        (box, lines[leg.id, box.index])
+        for leg, boxes in list(zip(legs, columns, strict=False))[first - 1 :]
+        for box in boxes
+    ]
+    names = {line.bot for _, own in shown for line in own}
+    box_width = bracket.width_for(names)
+    folded = {name: bracket.fold(name, box_width) for name in names}
+    for box, own in shown:
+        box.further_lines = sum(len(folded[line.bot]) - 1 + len(line.walkovers) for line in own)
+    width, height = bracket.lay_out(columns[first - 1 :], box_width)
     return request.render(
         "bracket",
         t=tournament,
@@ -62,8 +78,10 @@ def show(request: PageRequest) -> Response:
         lines=lines,
         width=width,
         height=height,
-        box_width=bracket.WIDTH,
+        folded=folded,
         row_height=bracket.ROW,
+        line_height=bracket.LINE,
+        walkovers=any(line.walkovers for _, own in shown for line in own),
     )
 
 
@@ -78,18 +96,18 @@ def _lines(
     if not legs:
         return {}
     row = tournament.row
-    entered = select(Entrant.id, Bot.name, Version.number, Entrant.disqualified)
+    entered = select(Entrant.id, Bot.name, Version.number, Entrant.disqualified, Entrant.yardstick)
     entered = entered.select_from(Entrant).join(Version).join(Bot)
     entered = entered.where(Entrant.tournament_id == row.id)
     entrants = {each.id: each for each in request.session.execute(entered)}
-    versions = Counter(each.name for each in entrants.values())
     names = {
-        key: f"{each.name}@{each.number}" if versions[each.name] > 1 else each.name
+        key: f"{each.name}@{each.number}" if "/" in each.name or each.number > 1 else each.name
         for key, each in entrants.items()
     }
-    seeds = {each: seed for seed, each in enumerate(row.seeds[stage], 1)}
+    drawn = (each for each in row.seeds[stage] if not entrants[each].yardstick)
+    seeds = {each: seed for seed, each in enumerate(drawn, 1)}
     competing = {each: seed for each, seed in seeds.items() if not entrants[each].disqualified}
-    wins, missed, undecided = _results(request, tournament, [leg for leg, _ in legs])
+    wins, missed, unopposed, undecided = _results(request, tournament, [leg for leg, _ in legs])
     found = {}
     for number, ((leg, unqueued), boxes) in enumerate(zip(legs, columns, strict=False), 1):
         later = {each for box in columns[number] for each in box.entrants} if boxes[1:] else set()
@@ -99,14 +117,17 @@ def _lines(
             winner = next((each for each in box.entrants if each in later), None)
             if winner is None and settled:
                 keys = {each: (leg, box.index, each) for each in box.entrants}
-                merits = {each: (wins[key], -missed[key]) for each, key in keys.items()}
+                merits = {
+                    each: (wins[key] + unopposed[key], -missed[key]) for each, key in keys.items()
+                }
                 winner = table_winner(merits, competing)
             found[leg, box.index] = [
                 _Line(
                     names[each],
                     seeds[each],
                     count if any(won) else None,
-                    not count and missed[leg, box.index, each] > 0,
+                    missed[leg, box.index, each],
+                    unopposed[leg, box.index, each],
                     each == winner,
                     winner is not None and each != winner,
                     entrants[each].disqualified,
@@ -118,18 +139,20 @@ def _lines(
 
 def _results(
     request: PageRequest, tournament: tournaments.Summary, legs: Sequence[int]
-) -> tuple[_Counts, _Counts, set[tuple[int, int]]]:
-    """Wins, with games that nobody else came to; games missed; and the tables not played out."""
+) -> tuple[_Counts, _Counts, _Counts, set[tuple[int, int]]]:
+    """Games won, missed and unopposed, and the tables that are not played out."""
     query = select(
         *(Match.leg_id, Match.table_index, Match.state, Match.counted, Player.entrant_id),
-        *((Player.wins + UNOPPOSED).label("wins"), MISSED.label("missed")),
+        *(Player.wins, MISSED.label("missed"), UNOPPOSED.label("unopposed")),
     ).join(Player)
     query = query.where(Match.tournament_id == tournament.row.id, among(Match.leg_id, legs))
-    wins, missed = _Counts(), _Counts()
+    wins, missed, unopposed = _Counts(), _Counts(), _Counts()
     undecided = set()
     for each in request.session.execute(query.where(Match.state != MatchState.VOID, ~REPLAYED)):
-        wins[each.leg_id, each.table_index, each.entrant_id] += each.wins
-        missed[each.leg_id, each.table_index, each.entrant_id] += each.missed
+        key = each.leg_id, each.table_index, each.entrant_id
+        wins[key] += each.wins
+        missed[key] += each.missed
+        unopposed[key] += each.unopposed
         if each.state in OPEN_MATCHES or (each.state == MatchState.CANCELLED and each.counted):
             undecided.add((each.leg_id, each.table_index))
-    return wins, missed, undecided
+    return wins, missed, unopposed, undecided

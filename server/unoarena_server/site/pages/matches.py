@@ -5,26 +5,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Select, exists, func, select
+from sqlalchemy import ColumnElement, Row, Select, exists, select
 from sqlalchemy.orm import Session
 from starlette.responses import Response
 
 from unoarena._core.states import MatchState
 from unoarena.errors import InvalidInputError, NotFoundError
 from unoarena_server.site.page_request import Page, PageRequest
-from unoarena_server.site.pages import bots, tournaments
+from unoarena_server.site.pages import bots, match_filters, tournaments
 from unoarena_server.store.lists import among
 from unoarena_server.store.models import (
     UNLISTED,
     Bot,
     Game,
+    Leg,
     Match,
     Player,
     Pool,
     Strike,
     Tournament,
+    TournamentKind,
     Version,
 )
+from unoarena_server.tournaments.lifecycle import standings
+from unoarena_server.tournaments.lifecycle.lookup import spec_of
+from unoarena_server.tournaments.lifecycle.results import MISSED, UNOPPOSED
 
 
 @dataclass(frozen=True)
@@ -32,10 +37,14 @@ class Listed:
     match: Match
     pool: Pool
     tournament: str
-    """Empty for a trial or a challenge."""
+    """Empty for one of the kinds that no list shows."""
     kind: str
     players: Sequence[Row[Any]]
-    """By position: each has a `name`, a `number`, and a `Player`."""
+    """By position: each has a `name`, a `number`, a `Player`, and `missed` and `unopposed`."""
+    stage: str
+    """Empty for those kinds, and in a ladder."""
+    leg: int
+    group: str
 
 
 def _query() -> Select[Match, Pool, str, str]:
@@ -45,15 +54,35 @@ def _query() -> Select[Match, Pool, str, str]:
 
 def _listed(session: Session, query: Select[Match, Pool, str, str]) -> list[Listed]:
     rows = session.execute(query).all()
-    seated = select(Bot.name, Version.number, Player).select_from(Player).join(Version).join(Bot)
+    walkovers = MISSED.label("missed"), UNOPPOSED.label("unopposed")
+    seated = select(Bot.name, Version.number, Player, *walkovers).select_from(Player)
+    seated = seated.join(Match).join(Version).join(Bot)
     seated = seated.where(among(Player.match_id, [row.Match.id for row in rows]))
     players: dict[int, list[Any]] = defaultdict(list)
     for each in session.execute(seated.order_by(Player.position)):
         players[each.Player.match_id].append(each)
+    places = _places(session, [row.Match for row in rows if row.kind == TournamentKind.TOURNAMENT])
     return [
-        Listed(match, pool, "" if kind in UNLISTED else name, kind, players[match.id])
+        Listed(
+            *(match, pool, "" if kind in UNLISTED else name, kind, players[match.id]),
+            *places.get(match.id, ("", 0, "")),
+        )
         for match, pool, name, kind in rows
     ]
+
+
+def _places(session: Session, matches: Sequence[Match]) -> dict[int, tuple[str, int, str]]:
+    """Each match's stage, leg and group."""
+    query = select(Leg, Tournament).join(Tournament)
+    query = query.where(among(Leg.id, {match.leg_id for match in matches}))
+    legs = {leg.id: (leg, spec_of(row).stages[leg.stage]) for leg, row in session.execute(query)}
+    found = {}
+    for match in matches:
+        (leg, stage), group = legs[match.leg_id], ""
+        if stage.groups > 1:
+            group = standings.group_names(stage.groups)[leg.tables[match.table_index][0]]
+        found[match.id] = stage.name, leg.number, group
+    return found
 
 
 def find(session: Session, key: int) -> Listed:
@@ -63,9 +92,12 @@ def find(session: Session, key: int) -> Listed:
     return found[0]
 
 
-def _filtered(request: PageRequest, *conditions: ColumnElement[bool]) -> dict[str, object]:
-    """The matches that the parameters `bot`, `opponent` and `variant` leave, latest first."""
-    query, order = _query().where(*conditions), Match.id
+def _filtered(
+    request: PageRequest, tournament: Tournament | None, *conditions: ColumnElement[bool]
+) -> dict[str, object]:
+    """The matches that the parameters leave, latest first."""
+    filters = match_filters.read(request, tournament)
+    query, order = _query().where(*conditions, *filters.conditions), Match.id
     named: list[str] = []
     for parameter in ("bot", "opponent"):
         if not request.text(parameter):
@@ -85,7 +117,13 @@ def _filtered(request: PageRequest, *conditions: ColumnElement[bool]) -> dict[st
             request.session, query.order_by(order.desc()).offset(start).limit(count)
         )
     )
-    return {"page": page, "named": named, "variant": variant}
+    return {
+        "page": page,
+        "named": named,
+        "variant": variant,
+        "filters": filters.words,
+        "everything": match_filters.everything(request),
+    }
 
 
 def of_tournament(request: PageRequest) -> Response:
@@ -93,12 +131,13 @@ def of_tournament(request: PageRequest) -> Response:
     tournaments.chosen_variant(request, tournament)
     conditions = [Match.tournament_id == tournament.row.id]
     leg, queued = request.number("leg", 0), bool(request.text("queued"))
+    by_state = not (leg or request.text("opponent") or request.text("only"))
     if leg:
         conditions += [
             Match.leg_id == leg,
             Match.table_index == request.number("table", 0, least=0),
         ]
-    elif not request.text("opponent"):
+    elif by_state:
         conditions.append(
             (Match.state == MatchState.QUEUED) if queued else (Match.state != MatchState.QUEUED)
         )
@@ -106,8 +145,9 @@ def of_tournament(request: PageRequest) -> Response:
         "tournament_matches",
         t=tournament,
         queued=queued,
-        one_table=bool(leg or request.text("opponent")),
-        **_filtered(request, *conditions),
+        one_table=bool(leg),
+        by_state=by_state,
+        **_filtered(request, tournament.row, *conditions),
     )
 
 
@@ -116,7 +156,9 @@ def of_bot(request: PageRequest) -> Response:
         raise InvalidInputError(
             "Matches are listed for a bot or a tournament. Start from its page."
         )
-    return request.render("bot_matches", **_filtered(request, Match.state != MatchState.QUEUED))
+    # A long match goes back to the queue between its slices, and its games so far still count.
+    begun = [] if request.text("only") else [Match.state != MatchState.QUEUED]
+    return request.render("bot_matches", **_filtered(request, None, *begun))
 
 
 def show(request: PageRequest) -> Response:
@@ -130,6 +172,17 @@ def show(request: PageRequest) -> Response:
         match.played,
         size=200,
     )
-    struck = select(Strike.game, func.count()).filter_by(match_id=match.id).group_by(Strike.game)
-    struck = struck.where(Strike.game.between(page.first, page.first + len(page.rows)))
-    return request.render("match", m=listed, page=page, strikes=dict(session.execute(struck).all()))
+    strikers = _strikers(session, listed, page.first, page.first + len(page.rows))
+    return request.render("match", m=listed, page=page, strikers=strikers)
+
+
+def _strikers(session: Session, listed: Listed, first: int, last: int) -> dict[int, list[int]]:
+    """By game, the positions of the bots that had a strike in it."""
+    query = select(Strike.game, Player.position).distinct().order_by(Player.position)
+    own = (Player.match_id == Strike.match_id) & (Player.version_id == Strike.version_id)
+    query = query.join(Player, own & (Player.strikes > 0))
+    query = query.where(Strike.match_id == listed.match.id, Strike.game.between(first, last))
+    found = defaultdict(list)
+    for game, position in session.execute(query):
+        found[game].append(position)
+    return dict(found)

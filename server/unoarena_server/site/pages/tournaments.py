@@ -1,8 +1,11 @@
 """The list of tournaments, a series, and a tournament's standings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, Text, cast, exists, func, select
+from sqlalchemy.orm import aliased
 from starlette.responses import Response
 
 from unoarena import records
@@ -10,7 +13,7 @@ from unoarena._core.states import UNFINISHED, TournamentState
 from unoarena._core.text import unknown
 from unoarena.errors import NotFoundError
 from unoarena_server.site import charts
-from unoarena_server.site.page_request import Page, PageRequest
+from unoarena_server.site.page_request import PageRequest
 from unoarena_server.store.clock import database_now
 from unoarena_server.store.models import UNLISTED, Standings, Tournament, TournamentKind
 from unoarena_server.store.reasons import WaitReason
@@ -18,6 +21,8 @@ from unoarena_server.tournaments.lifecycle import lookup, standings, waits, word
 from unoarena_server.tournaments.spec import TournamentSpec
 
 PUBLIC = Tournament.kind.not_in(UNLISTED)
+
+_IN_A_LIST = 20
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,8 @@ class Summary:
     waiting_for: str
     note: str
     seconds_left: float | None
+    starts_at: datetime | None
+    """When it or its next run is due, unless that has passed."""
 
     @property
     def progress(self) -> float:
@@ -42,17 +49,29 @@ class Summary:
     def knockouts(self) -> list[int]:
         return [at for at, stage in enumerate(self.spec.stages) if stage.format == "knockout"]
 
+    @property
+    def group_stages(self) -> list[int]:
+        return [at for at, stage in enumerate(self.spec.stages) if stage.groups > 1]
+
+    @property
+    def latest_groups(self) -> int:
+        """Of `group_stages`, the last that has begun, or else the first."""
+        begun = [at for at in self.group_stages if at <= self.row.stage]
+        return begun[-1] if begun else self.group_stages[0]
+
 
 def summarise(request: PageRequest, row: Tournament) -> Summary:
     wait = waits.current_wait(request.session, row)
     # The pace so far says nothing of how long somebody will stay away.
     held_up = wait and (wait.needs_operator or wait.reason is WaitReason.ABSENT_BOTS)
+    due = row.due_at if row.state == TournamentState.SCHEDULED else None
     return Summary(
         row,
         lookup.spec_of(row),
         wording.waiting_for(wait, public=True),
         wording.note(row, public=True),
         None if held_up else _seconds_left(request, row),
+        due if due and due > database_now(request.session) else None,
     )
 
 
@@ -91,30 +110,69 @@ def table(request: PageRequest, tournament: Summary, variant: str = "") -> list[
     return [row for row in rows if row.variant == variant]
 
 
-def _listing(request: PageRequest, which: ColumnElement[bool]) -> dict[str, object]:
-    query = select(Tournament).where(which).order_by(Tournament.id.desc())
-    page: Page[Summary] = request.page(
-        lambda start, count: [
-            summarise(request, row)
-            for row in request.session.scalars(query.offset(start).limit(count))
-        ],
-        request.session.scalar(select(func.count(Tournament.id)).where(which)),
-        size=20,
+def without_a_later_run(state: TournamentState | None = None) -> ColumnElement[bool]:
+    """Of a series, only the latest run is left, or the latest in this state, or else itself."""
+    later = aliased(Tournament)
+    found = exists().where(
+        later.series_id == func.coalesce(Tournament.series_id, Tournament.id),
+        later.id > Tournament.id,
     )
-    rows = [each.row for each in page.rows]
-    return {"page": page, "leaders": request.leaders.of(request.session, rows)}
+    # The cast keeps SQLite from searching by state, which nearly all of the past shares.
+    return ~(found.where(cast(later.state, Text) == state.value) if state else found)
+
+
+def _newest(
+    request: PageRequest, which: ColumnElement[bool], start: int, count: int
+) -> Sequence[Tournament]:
+    query = select(Tournament).where(which).order_by(Tournament.id.desc())
+    return request.session.scalars(query.offset(start).limit(count)).all()
+
+
+def _listing(request: PageRequest, rows: Sequence[Tournament]) -> dict[str, object]:
+    return {
+        "rows": [summarise(request, row) for row in rows],
+        "leaders": request.leaders.of(request.session, rows),
+    }
 
 
 def index(request: PageRequest) -> Response:
-    return request.render("tournaments", **_listing(request, PUBLIC))
+    """A series is one entry, with its latest run, and stands where that run would."""
+    session = request.session
+    page = request.page(
+        lambda start, count: _newest(request, PUBLIC & without_a_later_run(), start, count),
+        session.scalar(select(func.count()).where(PUBLIC, Tournament.series_id.is_(None))),
+        size=_IN_A_LIST,
+    )
+    rows: list[Tournament] = []
+    for row in page.rows:
+        rows += [session.get_one(Tournament, row.series_id), row] if row.series_id else [row]
+    return request.render("tournaments", page=page, **_listing(request, rows))
+
+
+def _series(request: PageRequest, series: Summary) -> Response:
+    page = request.page(
+        lambda start, count: _newest(request, Tournament.series_id == series.row.id, start, count),
+        series.row.runs,
+        size=_IN_A_LIST,
+    )
+    return request.render("series", t=series, page=page, **_listing(request, page.rows))
+
+
+def _groups(request: PageRequest, tournament: Summary, variant: str) -> Response:
+    stage = request.number("groups", 1) - 1
+    if stage not in tournament.group_stages:
+        raise NotFoundError(f"{tournament.row.name} has no such stage of groups.")
+    groups = standings.of_groups(request.session, tournament.row, stage, variant)
+    return request.render("groups", t=tournament, variant=variant, stage=stage, groups=groups)
 
 
 def show(request: PageRequest) -> Response:
     tournament = find(request, played=False)
     if tournament.row.kind == TournamentKind.SERIES:
-        runs = _listing(request, Tournament.series_id == tournament.row.id)
-        return request.render("series", t=tournament, **runs)
+        return _series(request, tournament)
     variant = chosen_variant(request, tournament)
+    if request.text("groups"):
+        return _groups(request, tournament, variant)
     rows = table(request, tournament, variant)
     page = request.page_of(rows, size=100)
     ends = [end for row in page.rows if row.games > row.walkovers for end in (row.low, row.high)]

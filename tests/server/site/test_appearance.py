@@ -1,0 +1,50 @@
+"""How the pages of results look in Chromium, with long names, groups, walkovers and four seats."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from tests.support.season import play_season
+
+pytestmark = pytest.mark.slow
+
+# The heat map and the bracket scroll, and say so. Anything else that is cut off is lost.
+_CUT_OFF = """() => [...document.querySelectorAll("main *:not(svg, svg *, .unseen, [role=region])")]
+    .filter(box => box.scrollWidth > box.clientWidth + 1 && !box.closest(".card"))
+    .filter(box => getComputedStyle(box).overflowX != "visible")
+    .map(box => box.textContent.slice(0, 80))"""
+_NAMES_OVER_WINS = """names => names.filter(name => {
+    const [own, wins] = [name.getBBox(), name.nextElementSibling];
+    return own.x + own.width > (wins.textContent ? wins.getBBox().x : wins.getAttribute("x"));
+}).map(name => name.textContent)"""
+
+
+def serious_faults(page, **options):
+    found = Axe().run(page, options={"resultTypes": ["violations"], **options})
+    return [
+        (fault["id"], node["html"][:120])
+        for fault in found.response["violations"]
+        for node in fault["nodes"]
+        if fault["impact"] in ("serious", "critical")
+    ]
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_nothing_is_cut_off_or_hidden_and_axe_finds_no_serious_fault(
+    database, open_site, page, width
+):
+    site, faults = open_site(), {}
+    page.set_viewport_size({"width": width, "height": 740})
+    for path in play_season(database):
+        page.emulate_media(color_scheme="light")
+        assert page.goto(site.url + path).ok, path
+        found = serious_faults(page)
+        page.emulate_media(color_scheme="dark")
+        found += serious_faults(page, runOnly=["color-contrast", "link-in-text-block"])
+        found += page.evaluate(_CUT_OFF)
+        found += page.locator(".bracket .name").evaluate_all(_NAMES_OVER_WINS)
+        hidden = page.locator("main :is(.state, time, .walkover)").filter(visible=False)
+        found += hidden.all_text_contents()
+        if page.evaluate("document.documentElement.scrollWidth") > width:
+            found.append("wider than the window")
+        faults |= {path: found} if found else {}
+    assert faults == {}
