@@ -1,5 +1,6 @@
 """Events as sentences, and the table after each one, worked out from the events alone."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -54,21 +55,32 @@ _ITEM_EFFECTS = (
     "so every opponent draws 1",
     "so they draw 2 and name the colour",
 )
+_VERB = re.compile(r"(\{who\}|and) (\w+?)((?<=ss|ch|go)es|s)\b")
+_TO_YOU = {"is": "are", "has": "have", "was": "were"}
 
 
-def narrate_group(events: Sequence[Event], names: Sequence[str], variant: Variant) -> str:
+def narrate_group(
+    events: Sequence[Event], names: Sequence[str], variant: Variant, you: int | None = None
+) -> str:
     """One sentence for events that differ only in their card, such as a penalty's draws.
 
-    It is plain text. `names` are by seat, and a hidden card reads `a card`.
+    It is plain text. `names` are by seat, and a hidden card reads `a card`. The seat `you` is
+    the reader's.
     """
     event = events[0]
-    return _SENTENCES.get(event.kind, _UNKNOWN).format(
+    sentence = _SENTENCES.get(event.kind, _UNKNOWN)
+    item = _item(event.card) if event.kind is EventKind.FLIP else ""
+    if you is not None and event.seat == you:
+        sentence = _VERB.sub(lambda m: f"{m[1]} {_TO_YOU.get(m[2] + m[3], m[2])}", sentence)
+        sentence = sentence.replace("{who}", "You")
+        item = item.replace("their", "your").replace("they", "you")
+    return sentence.format(
         who=_name(event.seat, names),
-        whom=_name(event.target, names),
+        whom="you" if you is not None and event.target == you else _name(event.target, names),
         card=_listed([each.card for each in events]),
         color=event.color,
         amount=event.amount,
-        item=_item(event.card) if event.kind is EventKind.FLIP else "",
+        item=item,
         demand=_demand(variant) if event.kind is EventKind.CANNOT_ANSWER else "",
     )
 
@@ -167,6 +179,9 @@ class _Follower:
     direction: int = 1
     left: frozenset[int] = frozenset()
     received: dict[int, int] = field(default_factory=dict)
+    challenged: int = 0
+    unshown: list[Card | None] = field(default_factory=list)
+    """What was known of the challenged hand, less the cards that have been shown since."""
 
     def take_in(self, event: Event) -> None:
         seat, card, amount = event.seat or 0, event.card, event.amount or 0
@@ -201,6 +216,14 @@ class _Follower:
                 self.pile += len(self.hands[seat])
                 self.hands[seat] = []
                 self.left |= {seat}
+            case EventKind.CHALLENGE:
+                self.challenged = event.target or 0
+                self.unshown = self.hands[self.challenged].copy()
+            case EventKind.SHOW if card in self.unshown:
+                self.unshown.remove(card)
+            case EventKind.SHOW if card is not None:
+                hand = self.hands[self.challenged]
+                hand[hand.index(None)] = card
             case EventKind.SWAP_HANDS:
                 self._hand_on([seat, event.target or 0])
             case EventKind.PASS_HANDS:

@@ -94,3 +94,17 @@ def test_a_deal_is_one_sentence_a_seat_and_hides_other_hands():
 def test_a_name_is_never_read_as_a_template():
     event = Event(EventKind.DRAW, 0)
     assert narrate_group([event], ["{card}"], ALL[0]) == "{card} draws a card."
+
+
+def test_the_readers_own_seat_is_addressed():
+    zelda = get_variant("zelda")
+    fields = {"card": zelda.card("green-5"), "color": "red", "target": 1, "amount": 3}
+    told = {narrate_group([Event(kind, 0, **fields)], NAMES, zelda, 0) for kind in EventKind}
+    assert {
+        *("You pass.", "You go again.", "You miss a turn.", "You are dealt green-5."),
+        *("You have one card left, and stay silent.", "You forfeit and leave the game."),
+        *("You catch bob for not calling UNO.", "You were honest: the challenge fails."),
+        "You flip green-5: Green Shell, so an opponent of your choice draws 1.",
+    } <= told
+    aim = Event(EventKind.TARGET, 0, target=1)
+    assert narrate_group([aim], NAMES, zelda, 1) == "ada aims at you."

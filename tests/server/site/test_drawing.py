@@ -4,6 +4,7 @@ import asyncio
 import random
 import struct
 import zlib
+from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
@@ -122,3 +123,28 @@ def test_a_crowd_of_refreshes_shares_one_answer():
         return [*answers, await refreshes.answer("/other", make)]
 
     assert [answer.body for answer in asyncio.run(crowd())] == [b"0"] * 50 + [b"1"]
+
+
+def test_a_seat_always_sees_its_own_cards_and_those_shown_to_it():
+    kinds = set()
+    for seed, variant in enumerate([PROJECT / "examples/variants/crossfire.toml", "zelda"] * 8):
+        game, rng = Game(variant, 3, seed=seed), random.Random(seed)
+        while not game.over:
+            game.apply(rng.choice(game.legal_actions()[:-1]))
+        log, hands = GameLog.from_game(game, "abc"), {}
+        for step in steps.steps(log, 1):
+            hands |= step["hands"]
+            assert None not in hands[1]
+            if (step["kind"], step["seat"]) == ("show", 1):
+                past = log.events[: step["move"]]
+                at = max(at for at, event in enumerate(past) if event.kind == "challenge")
+                shown = Counter(event.card.id for event in past[at + 1 :])
+                assert shown <= Counter(hands[past[at].target])
+            if step["seat"] == 1:
+                kinds.add(step["kind"])
+    assert {"show", "swap-hands"} <= kinds
+
+
+def test_names_are_only_as_long_as_tells_the_seats_apart():
+    assert steps.names(["a@1", "b@2", "a@1"]) == ["a (1)", "b", "a (2)"]
+    assert steps.names(["a@1", "a@2"]) == ["a@1", "a@2"]

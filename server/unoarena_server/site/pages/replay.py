@@ -1,6 +1,7 @@
 """A finished game: the viewer's page, its steps, and the game as a file."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import Row, select
@@ -16,7 +17,7 @@ from unoarena_server.site.links import link
 from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import matches
 from unoarena_server.store import games
-from unoarena_server.store.models import Match, Strike, Tournament
+from unoarena_server.store.models import PERSON, Match, Strike, Tournament
 from unoarena_server.tournaments.lifecycle import lookup
 
 
@@ -50,12 +51,25 @@ def _place(game: records.StoredGame) -> tuple[int, int]:
     return int(match), int(number)
 
 
-def _strikes(request: PageRequest, game: records.StoredGame) -> Sequence[Row[*tuple[Any, ...]]]:
+def _strikes(
+    request: PageRequest, game: records.StoredGame, seat: int | None
+) -> Sequence[Row[*tuple[Any, ...]]]:
+    """A seat is told of its own only."""
     match, number = _place(game)
     query = select(Strike.seat, Strike.move, Strike.reason, Strike.forfeit)
-    return request.session.execute(
-        query.filter_by(match_id=match, game=number).order_by(Strike.id)
-    ).all()
+    query = query.filter_by(match_id=match, game=number).order_by(Strike.id)
+    return request.session.execute(query if seat is None else query.filter_by(seat=seat)).all()
+
+
+def _neighbour(request: PageRequest, match: Match, number: int, bot: str | None) -> str:
+    """Another game's address, if there is one. Seats change, so the view follows the bot."""
+    if not 1 <= number <= match.played:
+        return ""
+    seat = None
+    if bot:
+        with suppress(NotFoundError, ValueError):
+            seat = _log(next(games.of_match(request.session, match, number - 1, 1))).bots.index(bot)
+    return link("games", f"{match.id}-{number}", seat=seat)
 
 
 def _fault(request: PageRequest, game: records.StoredGame, match: Match) -> str:
@@ -79,19 +93,27 @@ def show(request: PageRequest) -> Response:
     game = _find(request)
     match, number = _place(game)
     listed = matches.find(request.session, match)
-    about = {"game": game, "number": number, "m": listed}
-    if not game.log:
+    log = _log(game) if game.log else None
+    seat = _seat(request, log) if log else None
+    bot = log.bots[seat] if log and seat is not None else None
+    about = {
+        "game": game,
+        "m": listed,
+        "previous": _neighbour(request, listed.match, number - 1, bot),
+        "next": _neighbour(request, listed.match, number + 1, bot),
+        "person": PERSON,
+    }
+    if log is None:
         return request.render("pruned", **about)
-    log = _log(game)
     return request.render(
         "replay",
         log=log,
-        names=steps.names(log),
-        seat=_seat(request, log),
-        cards=list(dict.fromkeys(log.variant.deck)),
+        names=steps.names(log.bots),
+        seat=seat,
+        stand_ins=[each for each in log.stand_ins if seat in (None, each)],
         seed_hash=seed_hash(bytes.fromhex(log.seed)).hex(),
         fault=_fault(request, game, listed.match),
-        strikes=_strikes(request, game),
+        strikes=_strikes(request, game, seat),
         **about,
     )
 
@@ -99,17 +121,16 @@ def show(request: PageRequest) -> Response:
 def _steps(request: PageRequest) -> list[dict[str, Any]]:
     game = _find(request)
     log = _log(game)
-    seat, names = _seat(request, log), steps.names(log)
+    seat, names = _seat(request, log), steps.names(log.bots)
     try:
         found = list(steps.steps(log, seat))
     except (ValueError, LookupError):
         raise NotFoundError(f"Game {game.id} cannot be shown: its log breaks the rules.") from None
-    for strike in _strikes(request, game):
-        # A seat is told of its own strikes only. The step that follows is what was played for it.
-        if seat in (None, strike.seat):
-            step = next((each for each in found if each["move"] > strike.move), found[-1])
-            why = wording.strike_reason(strike.reason)
-            step["text"] = f"Strike: {names[strike.seat]} {why}. {step['text']}"
+    for strike in _strikes(request, game, seat):
+        # The step that follows is what was played for it.
+        step = next((each for each in found if each["move"] > strike.move), found[-1])
+        why = wording.strike_reason(strike.reason)
+        step["text"] = f"Strike: {names[strike.seat]} {why}. {step['text']}"
     return found
 
 

@@ -1,38 +1,41 @@
-// The replay viewer. The server works out every step; this only shows them.
-const STEP_MILLISECONDS = 900;
-const CALLS = {
-  "call-uno": "UNO!",
-  challenge: "Challenge!",
-  catch: "Caught you!",
-  skip: "Skipped",
-  "round-end": "Wins the round",
-  "game-end": "Winner",
-};
+// The replay viewer: stepping through a finished game, with all hands open or from one seat.
+import { clearTable, element, showStep, withAllHands } from "./felt.js";
 
-const element = (id) => document.getElementById(id);
-const seats = [...document.querySelectorAll(".seat")];
-const faces = new Map(
-  [...element("cards").content.children].map((each) => [each.dataset.card, each.firstElementChild]),
-);
-const card = (id) => faces.get(String(id)).cloneNode(true);
-const counted = (count, word) => `${count} ${word}${count === 1 ? "" : "s"}`;
+const STEP_MILLISECONDS = 900;
+// Browsers limit how often the address may change.
+const ADDRESS_MILLISECONDS = 350;
+// The parts of the page, outside the viewer, that depend on the seat.
+const BY_SEAT = ["record", "neighbours"];
 
 let steps = [];
 let index = 0;
+let move = Number(new URLSearchParams(location.search).get("move"));
+let pageSeat = element("seat").value;
+let lines = [];
 let storyRound = null;
 let timer = null;
 let addressTimer = null;
 
-async function load(move) {
-  const seat = element("seat").value;
-  const response = await fetch(`${element("viewer").dataset.steps}?seat=${seat}`);
+async function fetched(address, seat) {
+  const response = await fetch(`${address}?seat=${seat}`);
   if (!response.ok) throw new Error(response.statusText);
-  const loaded = await response.json();
+  return response;
+}
+
+async function load(seat) {
+  const { steps: stepsAddress, page: pageAddress } = element("viewer").dataset;
+  const [loaded, page] = await Promise.all([
+    fetched(stepsAddress, seat).then((response) => response.json()),
+    seat !== pageSeat && fetched(pageAddress, seat).then((response) => response.text()),
+  ]);
   if (seat !== element("seat").value) return;
-  // Only the hands that change are sent.
-  let hands = {};
-  for (const step of loaded) hands = step.hands = { ...hands, ...step.hands };
-  steps = loaded;
+  const parts = page ? new DOMParser().parseFromString(page, "text/html") : document;
+  for (const id of BY_SEAT) {
+    if (page) element(id).replaceWith(parts.getElementById(id));
+    element(id).hidden = false;
+  }
+  pageSeat = seat;
+  steps = withAllHands(loaded);
   storyRound = null;
   element("scrub").max = steps.length - 1;
   // Unless a move is asked for, begin with the cards dealt.
@@ -40,80 +43,63 @@ async function load(move) {
   show(found < 0 ? steps.length - 1 : found);
 }
 
-function open(move) {
-  load(move).catch(() => {
-    element("sentence").textContent = "The game could not be loaded. Try again in a moment.";
+function open() {
+  const seat = element("seat").value;
+  // Nothing of the view before may stand under this one's name, even if it never loads.
+  setPlaying(false);
+  steps = [];
+  clearTable("");
+  for (const id of BY_SEAT) element(id).hidden = seat !== pageSeat;
+  load(seat).catch(() => {
+    if (seat !== element("seat").value) return;
+    updateAddress();
+    clearTable("The game could not be loaded. Reload the page in a moment.");
   });
 }
 
-function address(step) {
+function address(at) {
   const seat = element("seat").value;
-  return `?move=${step.move}${seat && `&seat=${seat}`}`;
+  return `?move=${at}${seat && `&seat=${seat}`}`;
+}
+
+// At once, or if it has only just changed, as soon as it may again.
+function updateAddress() {
+  if (addressTimer !== null || location.search === address(move)) return;
+  history.replaceState(null, "", address(move));
+  addressTimer = setTimeout(() => {
+    addressTimer = null;
+    updateAddress();
+  }, ADDRESS_MILLISECONDS);
 }
 
 function show(wanted) {
   if (!steps.length) return;
   index = Math.max(0, Math.min(steps.length - 1, wanted));
   const step = steps[index];
-  const before = steps[index - 1];
-  for (const seat of seats) showSeat(seat, step, before);
-  showMiddle(step, before);
+  move = step.move;
+  showStep(step, steps[index - 1]);
   showStory(step);
-  element("sentence").textContent = step.text;
   element("scrub").value = index;
-  element("scrub").setAttribute("aria-valuetext", `Move ${step.move}`);
-  element("move").textContent = `Move ${step.move} of ${steps.at(-1).move}`;
-  element("move").href = address(step);
-  // Browsers limit how often the address may change.
-  clearTimeout(addressTimer);
-  addressTimer = setTimeout(() => history.replaceState(null, "", address(step)), 300);
-}
-
-function showSeat(seat, step, before) {
-  const number = Number(seat.dataset.seat);
-  const hand = step.hands[number];
-  const held = [...(before?.hands[number] ?? [])];
-  const cards = hand.map((id) => {
-    const slot = document.createElement("span");
-    const at = held.indexOf(id);
-    if (at < 0) slot.className = "new";
-    else held.splice(at, 1);
-    slot.append(card(id));
-    return slot;
-  });
-  const acting = step.seat === number;
-  seat.querySelector(".hand").replaceChildren(...cards);
-  seat.classList.toggle("acting", acting);
-  seat.querySelector(".count").textContent = step.left.includes(number)
-    ? "forfeited"
-    : counted(hand.length, "card");
-  seat.querySelector(".call").textContent = (acting && CALLS[step.kind]) || "";
-  const score = seat.querySelector(".score");
-  if (score) score.textContent = counted(step.scores[number], "point");
-}
-
-function showMiddle(step, before) {
-  element("top").replaceChildren(...(step.top === null ? [] : [card(step.top)]));
-  element("top").className = step.kind === "play" || step.top !== before?.top ? "new" : "";
-  element("pile").textContent = `${step.pile} to draw`;
-  const color = element("color");
-  color.className = step.color ?? "";
-  color.querySelector("use").setAttribute("href", `#${step.color ?? "wild"}`);
-  color.querySelector("span").textContent = step.color ?? "no colour";
-  const clockwise = step.direction > 0;
-  element("direction").className = clockwise ? "" : "mirrored";
-  element("direction").querySelector("span").textContent = clockwise ? "clockwise" : "anticlockwise";
+  element("scrub").setAttribute("aria-valuetext", `Move ${move}`);
+  element("move").textContent = `Move ${move} of ${steps.at(-1).move}`;
+  element("move").href = address(move);
+  updateAddress();
 }
 
 function showStory(step) {
   const story = element("story");
   if (storyRound !== step.round) {
     storyRound = step.round;
-    const lines = steps.flatMap((each, at) => (each.round === step.round ? [line(each, at)] : []));
-    story.replaceChildren(...lines);
+    lines = steps.flatMap((each, at) => (each.round === step.round ? [line(each, at)] : []));
+    story.replaceChildren();
   }
-  story.querySelector("[aria-current]")?.removeAttribute("aria-current");
-  const current = story.querySelector(`[data-index="${index}"]`);
+  // What a hand plays later tells what it holds now, so a seat gets only the moves so far.
+  const first = Number(lines[0].firstChild.dataset.index);
+  const count = pageSeat ? index - first + 1 : lines.length;
+  for (const later of [...story.children].slice(count)) later.remove();
+  story.append(...lines.slice(story.children.length, count));
+  for (const each of lines) each.firstChild.removeAttribute("aria-current");
+  const current = lines[index - first].firstChild;
   current.setAttribute("aria-current", "step");
   story.scrollTop = current.offsetTop - story.clientHeight / 2;
 }
@@ -122,7 +108,7 @@ function line(step, at) {
   const [item, link, number] = ["li", "a", "small"].map((tag) => document.createElement(tag));
   number.textContent = step.move;
   link.append(number, step.text);
-  link.href = address(step);
+  link.href = address(step.move);
   link.dataset.index = at;
   // The arrow keys reach every move, so Tab need not stop at each.
   link.tabIndex = -1;
@@ -162,7 +148,7 @@ const KEYS = { Home: "first", ArrowLeft: "back", ArrowRight: "forward", End: "la
 
 for (const [id, action] of Object.entries(actions)) element(id).addEventListener("click", action);
 element("scrub").addEventListener("input", (event) => goTo(Number(event.target.value)));
-element("seat").addEventListener("change", () => open(steps[index]?.move));
+element("seat").addEventListener("change", open);
 element("story").addEventListener("click", (event) => {
   const link = event.target.closest("a");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -170,10 +156,11 @@ element("story").addEventListener("click", (event) => {
   goTo(Number(link.dataset.index));
 });
 document.addEventListener("keydown", (event) => {
-  const taken = event.target.matches(event.key === " " ? "button, select" : "select");
+  // A list of choices keeps the space bar and the up and down arrows, which are enough to work it.
+  const taken = event.key === " " && event.target.matches("button, select");
   if (!KEYS[event.key] || taken || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   actions[KEYS[event.key]]();
 });
 
-open(Number(new URLSearchParams(location.search).get("move")));
+open();
