@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from unoarena.errors import ConflictError, UnoArenaError
-from unoarena.rules import ActionKind, Variant, _codes, get_variant
+from unoarena.rules import Action, ActionKind, Event, Variant, _codes, get_variant
 from unoarena.rules._cards import COLORS, any_color, make_card
 from unoarena.rules._events import KINDS
 from unoarena.rules._shuffle import seed_hash
@@ -53,6 +53,14 @@ def variant_of(catalogue: pb.Catalogue) -> Variant:
     variant.known = False
     variant._rules.catalogue.learn(list(catalogue.colors), dict(catalogue.actions))
     return variant
+
+
+def events_of(variant: Variant, packed: bytes) -> list[Event]:
+    return variant._rules.catalogue.events(_codes.unpack(packed))
+
+
+def actions_of(variant: Variant, ids: bytes) -> tuple[Action, ...]:
+    return variant._rules.catalogue.choices(ids).actions
 
 
 def check_understanding(hello: pb.Hello) -> None:
@@ -111,6 +119,11 @@ def add_decision(
         decision.penalty = table.penalty
     if table.round > 1:
         decision.scores.extend(table.scores)
+
+
+def add_news(batch: pb.PlayResponse, table: Table, handle: int, seat: int, heard: int) -> None:
+    """Add events that ask nothing. Only a person's stream gets these."""
+    batch.decisions.add(game=handle, events=_news(table, seat, heard), events_before=heard)
 
 
 def game_end(table: Table, handle: int, seat: int, heard: int) -> pb.GameEnd:

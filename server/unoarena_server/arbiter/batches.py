@@ -43,7 +43,7 @@ def _add_starts(stream: Stream, batch: pb.PlayResponse) -> None:
         if variant.key not in stream.catalogues:
             stream.catalogues.add(variant.key)
             batch.catalogues.append(wire.catalogue_of(variant))
-        start = wire.game_start(live.table, variant, live.handle, live.id, seat.index, live.bots)
+        start = wire.game_start(live.table, variant, seat.handle, live.id, seat.index, live.bots)
         batch.starts.append(start)
     stream.starts = []
 
@@ -66,7 +66,7 @@ def _add_decisions(stream: Stream, batch: pb.PlayResponse, now: float) -> int:
         seat.asked = stream.last_id
         seat.asked_at = now
         stream.pending[seat.asked] = seat
-        wire.add_decision(batch, live.table, seat.asked, live.handle, seat.heard, seat.allowed)
+        wire.add_decision(batch, live.table, seat.asked, seat.handle, seat.heard, seat.allowed)
         room -= len(live.table.events) - seat.heard
         seat.heard = len(live.table.events)
     del stream.held[:taken]
@@ -89,7 +89,7 @@ def _add_ends(stream: Stream, batch: pb.PlayResponse, room: int, now: float) -> 
             break
         taken += 1
         live = seat.game
-        batch.ends.append(wire.game_end(live.table, live.handle, seat.index, seat.heard))
+        batch.ends.append(wire.game_end(live.table, seat.handle, seat.index, seat.heard))
         room -= len(live.table.events) - seat.heard + 16
     if taken:
         stream.unconfirmed.append((stream.last_id, now, stream.ends[:taken]))

@@ -93,7 +93,7 @@ class Games:
             outcome = "That is the third, and forfeits the game." if forfeit else outcome
             cause = detail.strip().rpartition("\n")[2][:300].rstrip(".") or "It failed"
             notice = play_pb2.StrikeNotice(
-                game=live.handle,
+                game=seat.handle,
                 decision_id=seat.asked,
                 reason=reason,
                 message=f"{cause}. {outcome}",
@@ -143,7 +143,7 @@ class Games:
         stream = seat.stream
         if stream is not None:
             stream.remove(seat)
-            stream.voids.append(seat.game.handle)
+            stream.voids.append(seat.handle)
             self.touched.add(stream)
 
     def _finish(self, live: LiveGame) -> None:
@@ -157,6 +157,6 @@ class Games:
                 stream.ends.append(seat)
                 self.touched.add(stream)
             elif seat.stand_in is None:
-                seat.player.presence.lost_ends[live.handle] = seat
+                seat.player.presence.lost_ends[seat.handle] = seat
         # Games and seats point at each other; this lets them go without the cycle collector.
         live.seats = []

@@ -20,6 +20,7 @@ from unoarena.v1 import play_pb2 as pb
 from unoarena_server.api.gate import Gate, refuse
 from unoarena_server.arbiter.batches import take_batch
 from unoarena_server.arbiter.clock import Clock
+from unoarena_server.arbiter.person import take_persons_batch
 from unoarena_server.arbiter.referee import Referee
 from unoarena_server.arbiter.state import Stream
 from unoarena_server.bots import identity
@@ -98,7 +99,8 @@ class PlayService:
 
         ready = asyncio.Event()
         sandbox = caller.token if caller.version else 0
-        stream = self._referee.open(who.id, sandbox, first.hello, ready.set, self._clock.now())
+        now = self._clock.now()
+        stream = self._referee.open(who.id, sandbox, first.hello, ready.set, now, who.sitting)
         self.tokens[stream] = caller.token
         self._on_change()
         about = {"bot": f"{who.bot}@{who.number}"}
@@ -137,10 +139,11 @@ class PlayService:
     ) -> None:
         task = asyncio.current_task()
         told: list[str] | None = None
+        take = take_persons_batch if who.sitting else take_batch
         while not stream.closed:
             now = self._clock.now()
             if told == self.arbiters:
-                batch = take_batch(stream, now)
+                batch = take(stream, now)
             else:
                 told = self.arbiters
                 welcome = pb.Welcome(bot=who.bot, version=who.number, arbiters=told)

@@ -141,7 +141,7 @@ class _Arbiter:
             counts = {
                 presence.version: len(presence.live())
                 for presence in self._referee.presences.values()
-                if presence.live() and not presence.sandbox
+                if presence.live() and not (presence.sandbox or presence.sitting)
             }
             self._metrics.bots_online.set(len(counts))
             self._metrics.streams.set(len(self._referee.streams))

@@ -8,7 +8,7 @@ from unoarena.v1 import play_pb2
 from unoarena_server.arbiter import hosted
 from unoarena_server.arbiter.games import Games
 from unoarena_server.arbiter.own_time import Span
-from unoarena_server.arbiter.state import Link, LiveMatch, Presence, Seat, Stream
+from unoarena_server.arbiter.state import TWIN_BITS, Link, LiveMatch, Presence, Seat, Stream
 from unoarena_server.arbiter.timekeeper import Timekeeper
 from unoarena_server.internal.v1 import referee_pb2 as pb
 from unoarena_server.runtime.times import TIMES
@@ -29,7 +29,8 @@ class Referee:
         """`on_timed` is told the mean seconds that some number of decisions took."""
         self.games = Games()
         self.matches: dict[int, LiveMatch] = {}
-        self.presences: dict[tuple[int, int], Presence] = {}
+        self.presences: dict[tuple[int, int, int], Presence] = {}
+        """By version, sandbox and sitting."""
         self.streams: set[Stream] = set()
         self._uploads: dict[int, Presence] = {}
         """By the id of the sandbox's token."""
@@ -48,8 +49,9 @@ class Referee:
         hello: play_pb2.Hello,
         wake: Callable[[], None],
         now: float,
+        sitting: int = 0,
     ) -> Stream:
-        presence = self._presence(version, sandbox, now)
+        presence = self._presence(version, sandbox, sitting, now)
         open_games = list(dict.fromkeys(hello.open_games[: 4 * MAX_GAMES_A_STREAM]))
         # The bot knows that its old stream is dead before we do.
         for old in self._earlier_streams(presence, hello.process, open_games):
@@ -116,7 +118,7 @@ class Referee:
                     seat.charge(seconds)
                 break
         for seat in stream.ends + [seat for _, _, sent in stream.unconfirmed for seat in sent]:
-            presence.lost_ends[seat.game.handle] = seat
+            presence.lost_ends[seat.handle] = seat
         while len(presence.lost_ends) > 2 * MAX_GAMES_A_STREAM:
             del presence.lost_ends[next(iter(presence.lost_ends))]
         for seat in list(stream.seats):
@@ -173,7 +175,8 @@ class Referee:
         if numbers or failures:
             stream.presence.owes_answer = False
         if answered:
-            self._on_timed(seconds / answered, answered)
+            if not stream.presence.sitting:
+                self._on_timed(seconds / answered, answered)
             stream.adapt(answered, now - asked_at, now)
             while stream.unconfirmed and stream.unconfirmed[0][0] < latest:
                 stream.unconfirmed.popleft()
@@ -183,7 +186,7 @@ class Referee:
 
     def redirect(self, version: int, address: str, now: float) -> None:
         """Send one of a version's streams to another arbiter, if it is idle."""
-        presence = self.presences.get((version, 0))
+        presence = self.presences.get((version, 0, 0))
         if presence is None:
             return
         live = presence.live()
@@ -217,12 +220,16 @@ class Referee:
             if earlier.lease >= order.lease:
                 return
             self.end(earlier, pb.ENDING_HANDED_BACK)
-        presences = [self._presence(p.version, p.sandbox, now) for p in order.players]
+        presences = [
+            self._presence(p.version, p.sandbox, order.match if p.person else 0, now)
+            for p in order.players
+        ]
         match = self.matches[order.match] = link.matches[order.match] = LiveMatch(
             order, presences, link, now
         )
         for presence in presences:
             presence.matches.append(match)
+            presence.beside_people += int(match.has_person)
         self.games.shrunk.add(match)
 
     def drain(self, match: LiveMatch) -> None:
@@ -239,6 +246,7 @@ class Referee:
         self._starved.pop(match.id, None)
         for player in match.players:
             player.presence.matches.remove(match)
+            player.presence.beside_people -= int(match.has_person)
             if not player.presence.matches:
                 player.presence.orphans = []
                 player.presence.owes_answer = False
@@ -249,7 +257,7 @@ class Referee:
             self.end(match, pb.ENDING_FAILED)
 
     def tick(self, now: float) -> None:
-        busy = [stream for stream in self.streams if stream.pending]
+        busy = [each for each in self.streams if each.pending and not each.presence.sitting]
         for stream in busy:
             stream.spacing = len(busy) / _SMALL_BATCHES_A_SECOND
             if stream.held:
@@ -317,16 +325,18 @@ class Referee:
         elif match.gathered:
             self._starved[match.id] = match
 
-    def _presence(self, version: int, sandbox: int, now: float) -> Presence:
-        presence = self.presences.get((version, sandbox))
+    def _presence(self, version: int, sandbox: int, sitting: int, now: float) -> Presence:
+        presence = self.presences.get((version, sandbox, sitting))
         if presence is None:
-            presence = self.presences[version, sandbox] = Presence(version, sandbox, now)
+            presence = Presence(version, sandbox, sitting, now)
+            self.presences[version, sandbox, sitting] = presence
             if sandbox:
                 self._uploads[sandbox] = presence
         presence.used_at = now
         return presence
 
     def _seat(self, presence: Presence, handle: int) -> Seat | None:
-        live = self.games.by_handle.get(handle)
+        live = self.games.by_handle.get(handle & ~TWIN_BITS)
         seats = [] if live is None else live.seats
-        return next((seat for seat in seats if seat.player.presence is presence), None)
+        own = (seat for seat in seats if seat.player.presence is presence)
+        return next((seat for seat in own if seat.handle == handle), None)

@@ -22,6 +22,9 @@ from unoarena_server.internal.v1 import referee_pb2 as pb
 WORKER_GONE: Final = 10.0
 """Seconds of silence after which an arbiter calls off a worker's matches."""
 
+TWIN_BITS: Final = 0b1111
+"""The end of a handle, which tells a version's seats in one game apart."""
+
 _BANK_MOVES: Final = 10
 _WORKER_QUIET: Final = 0.5
 _FIRST_WINDOW: Final = 8
@@ -86,12 +89,18 @@ class Link:
 
 
 class Player:
-    """A bot in a match."""
+    """A bot, or a person, in a match."""
 
-    def __init__(self, position: int, info: pb.Player, presence: Presence, bank: float) -> None:
+    def __init__(
+        self, position: int, info: pb.Player, presences: list[Presence], bank: float
+    ) -> None:
+        presence = presences[position]
         self.position = position
+        self.twin = presences[:position].count(presence)
+        """How many earlier positions its version has. Only beside a person can it have any."""
         self.name: str = info.name
         self.house: bool = info.house
+        self.person: bool = info.person
         self.presence = presence
         self.bank = bank
         self.away: float = info.away
@@ -106,6 +115,8 @@ class Seat:
         self.game = game
         self.index = index
         self.player = player
+        self.handle = game.handle + player.twin
+        """The game's, as its stream knows it."""
         self.stream: Stream | None = None
         self.claimed = True
         """Whether its stream was dealt it or asked for it, and so did not get it from another."""
@@ -138,7 +149,7 @@ class LiveGame:
         self.match = match
         self.number = number
         self.id = f"{match.id}-{number}"
-        self.handle = secrets.randbits(53)
+        self.handle = secrets.randbits(53) & ~TWIN_BITS
         self.game = Game(
             match.variant, count, dealer=count - 1, scoring=match.scoring, target=match.target
         )
@@ -171,9 +182,14 @@ class LiveMatch:
         self.mean_time: float = min(order.mean_time, order.move_time)
         self.gather_until: float = now + order.gather_time
         self.players = [
-            Player(position, info, presences[position], self._bank(info))
+            Player(position, info, presences, self._bank(info))
             for position, info in enumerate(order.players)
         ]
+        self.has_person = any(player.person for player in self.players)
+        self.person_time: float = order.person_time
+        self.person_waited = 0.0
+        """For how long the game has waited for the move that follows `person_moves` others."""
+        self.person_moves = 0
         self.live: dict[int, LiveGame] = {}
         self.dealt: int = order.played
         self.gathered = False
@@ -264,8 +280,8 @@ class Stream:
         self.add(seat)
         seat.claimed = claimed
         # A batch's ends are read after its starts, so this one would end the game just begun.
-        if seat.game.handle in self.voids:
-            self.voids.remove(seat.game.handle)
+        if seat.handle in self.voids:
+            self.voids.remove(seat.handle)
         if seat.game.table.seat == seat.index:
             self.held.append(seat)
 
@@ -316,15 +332,19 @@ class Stream:
 class Presence:
     """A version at this arbiter: its streams, and the matches that need them."""
 
-    def __init__(self, version: int, sandbox: int, now: float) -> None:
+    def __init__(self, version: int, sandbox: int, sitting: int, now: float) -> None:
         self.version = version
         self.sandbox = sandbox
+        self.sitting = sitting
+        """For a person, the id of their match. All people have one version."""
         self.samples: Samples | None = Samples(now) if sandbox else None
         """Only an upload has them."""
         self.estimated: list[tuple[Seat, float]] = []
         """An upload's seconds on the clock that were charged since the latest sample."""
         self.streams: list[Stream] = []
         self.matches: list[LiveMatch] = []
+        self.beside_people = 0
+        """How many of those are with a person, and so idle nearly all the time."""
         self.orphans: list[Seat] = []
         """Seats that wait for a stream."""
         self.lost_ends: dict[int, Seat] = {}
@@ -351,7 +371,8 @@ class Presence:
             if not stream.silent:
                 window += stream.window
                 useful += stream.useful
-        return window // len(self.matches), useful // len(self.matches)
+        busy = max(1, len(self.matches) - self.beside_people)
+        return window // busy, useful // busy
 
     def roomiest(self) -> Stream | None:
         best: Stream | None = None

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Final
 
 from unoarena.errors import UnavailableError
-from unoarena_server.arbiter import hosted
+from unoarena_server.arbiter import hosted, person
 from unoarena_server.arbiter.games import Games
 from unoarena_server.arbiter.own_time import Samples
 from unoarena_server.arbiter.state import LiveMatch, Stream
@@ -81,8 +81,10 @@ class Timekeeper:
             paces = [p.presence.pace() for p in match.players if not p.presence.live()]
             match.gather_until += passed * (1 - min(paces, default=1.0))
             return pb.ENDING_NOT_GATHERED if now > match.gather_until else None
+        if match.has_person and person.has_left(self._games, match, passed):
+            return pb.ENDING_ABANDONED
         for player in match.players:
-            if match.ending or player.gone or not player.presence.away():
+            if match.ending or player.gone or player.person or not player.presence.away():
                 continue
             if player.house:
                 return pb.ENDING_HANDED_BACK

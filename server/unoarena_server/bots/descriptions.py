@@ -10,18 +10,21 @@ from unoarena_server.ratings import leaderboard
 from unoarena_server.runtime import processes
 from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.store.models import (
+    PERSON,
     Account,
     Bot,
     Entrant,
     Game,
     Player,
+    Sitting,
     Strike,
     Tournament,
     TournamentKind,
     Version,
 )
 
-NOT_REMOVED = ~exists().where(Account.id == Bot.owner_id, Account.removed)
+NOT_REMOVED = and_(Bot.name != PERSON, ~exists().where(Account.id == Bot.owner_id, Account.removed))
+"""The bots that lists and counts show. What stands for a person is no bot."""
 
 _RECENT = 5
 
@@ -111,6 +114,7 @@ def recent_strikes(session: Session, version: int, count: int = _RECENT) -> list
 def recent_losses(session: Session, version: int, count: int = _RECENT) -> list[str]:
     """The last game that it lost in each of its latest matches."""
     played = select(Player.match_id, Player.position).filter_by(version_id=version)
+    played = played.where(~exists().where(Sitting.match_id == Player.match_id))
     played = played.where(Player.decisions > 0).order_by(Player.match_id.desc()).limit(count)
     losses = []
     for match, position in session.execute(played).all():

@@ -12,9 +12,10 @@ from unoarena.errors import (
 )
 from unoarena.v1 import play_pb2
 from unoarena_server.accounts.tokens import Caller
+from unoarena_server.bots import person
 from unoarena_server.bots.registry import add_version, choose, find, lookup_version, own_bot
 from unoarena_server.store.database import Database
-from unoarena_server.store.models import Bot, Selection, Version
+from unoarena_server.store.models import PERSON, Bot, Selection, Version
 
 MAX_FINGERPRINT = 128
 
@@ -24,6 +25,8 @@ class Identified:
     id: int
     bot: str
     number: int
+    sitting: int = 0
+    """For a person, the id of their match, which the site gives as the fingerprint."""
 
 
 def identify(database: Database, caller: Caller, hello: play_pb2.Hello) -> Identified:
@@ -40,6 +43,8 @@ def identify(database: Database, caller: Caller, hello: play_pb2.Hello) -> Ident
                 return Identified(
                     version.id, session.get_one(Bot, version.bot_id).name, version.number
                 )
+            if hello.bot == PERSON and fingerprint.isdecimal() and (who := person.find(session)):
+                return Identified(who.id, PERSON, who.number, int(fingerprint))
             bot = find(session, hello.bot)
             house = None if bot.owner_id else lookup_version(session, bot, fingerprint, False)
             if house is None:

@@ -20,7 +20,7 @@ from unoarena_server.accounts.tokens import Caller
 from unoarena_server.store.clock import database_now
 from unoarena_server.store.ladders import wake_ladders
 from unoarena_server.store.lists import among
-from unoarena_server.store.models import Account, Bot, Selection, Version
+from unoarena_server.store.models import PERSON, Account, Bot, Selection, Version
 from unoarena_server.validation.names import check_name, unknown_name
 
 MAX_VERSIONS = 10_000
@@ -57,7 +57,8 @@ def find(session: Session, name: str, owners: Iterable[str] = ()) -> Bot:
     for each in (*(f"{owner}/{name}" for owner in owners), name):
         if bot := lookup(session, each):
             return bot
-    raise NotFoundError(unknown_name("bot", name, session.scalars(select(Bot.name).limit(5000))))
+    known = session.scalars(select(Bot.name).where(Bot.name != PERSON).limit(5000))
+    raise NotFoundError(unknown_name("bot", name, known))
 
 
 def resolve(session: Session, text: str, owners: Iterable[str] = ()) -> tuple[Bot, Version]:

@@ -31,7 +31,7 @@ from unoarena_server.store.models import (
     Upload,
     Version,
 )
-from unoarena_server.tournaments.lifecycle import control
+from unoarena_server.tournaments.lifecycle import control, sittings
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 
 
@@ -42,6 +42,7 @@ def remove(session: Session, caller: Caller, account: Account) -> str:
     bots = session.scalars(select(Bot).filter_by(owner_id=account.id).order_by(Bot.id)).all()
     versions = session.scalars(select(Version.id).join(Bot).filter_by(owner_id=account.id)).all()
     _stop_playing(session, account, list(versions))
+    sittings.forget(session, sittings.Sitter.of_account(account.id))
     tokens.revoke_all(session, account.id)
     _erase_code(session, list(versions))
     session.execute(delete(Extension).filter_by(account_id=account.id))

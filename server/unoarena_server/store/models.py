@@ -44,10 +44,15 @@ class TournamentKind(StrEnum):
     TRIAL = "trial"
     LADDER = "ladder"
     CHALLENGE = "challenge"
+    SITTING = "sitting"
+    """One game of a person against bots."""
 
 
-UNLISTED = (TournamentKind.TRIAL, TournamentKind.CHALLENGE)
-"""The kinds that serve one author, and that no list of tournaments shows."""
+UNLISTED = (TournamentKind.TRIAL, TournamentKind.CHALLENGE, TournamentKind.SITTING)
+"""The kinds that serve one person, and that no list of tournaments shows."""
+
+PERSON = "a person"
+"""The bot that stands for a person in a match. With its space, no file or command can name it."""
 
 
 class Base(DeclarativeBase):
@@ -372,6 +377,16 @@ class Player(Base):
     slowest: Mapped[Seconds]
     away: Mapped[Seconds] = mapped_column(server_default="0")
     """How much of its grace it has used."""
+
+
+class Sitting(Base):
+    """Whose match it is that a person plays in."""
+
+    __tablename__ = "sittings"
+    match_id: Mapped[int] = mapped_column(ForeignKey("matches.id"), primary_key=True)
+    sitter: Mapped[str] = mapped_column(index=True)
+    """`Sitter.key`: an account's id, or the hash of a guest's browser's."""
+    created_at: Mapped[datetime] = mapped_column(index=True)
 
 
 class Game(Base):

@@ -58,6 +58,7 @@ class StopReason(StrEnum):
     COULD_NOT_START = "could-not-start"
     COULD_NOT_PAIR = "could-not-pair"
     TRIAL_FAILED = "trial-failed"
+    ABANDONED = "abandoned"
     MATCH_KEEPS_FAILING = "match-keeps-failing"
     UPKEEP_KEEPS_FAILING = "upkeep-keeps-failing"
 

@@ -55,6 +55,10 @@ class Bundle:
     def has_uploads(self) -> bool:
         return any(held.hosted for held in self._leased)
 
+    @property
+    def is_sitting(self) -> bool:
+        return any(held.lease.is_sitting for held in self._leased)
+
     def start(self, matches: Sequence[int]) -> Lease | None:
         """Return one of the leases that it took, if it took any."""
         with self._database.read() as session:
@@ -65,7 +69,7 @@ class Bundle:
             for lineup, at in placed
             if not lineup.hosted or self._hosting.prepare(lineup)
         }
-        playable = self._hosting.with_room(wanted)
+        playable = self._hosting.with_room(wanted, sitting=any(each.person for each, _ in placed))
         with self._database.write(shared=True) as session:
             taken = leases.take(session, playable)
             dispatch.unsend(session, set(matches) - set(playable))
@@ -132,15 +136,18 @@ class Bundle:
 
     def _order(self, held: LeasedMatch) -> pb.Order | None:
         """None if its uploaded bots cannot be started just now."""
-        lease, players = held.lease, []
+        lease = held.lease
+        players: list[pb.Player] = []
         for player in lease.players:
             entry = pb.Player(version=player.version, name=player.name, house=player.house)
             entry.decisions, entry.seconds = player.decisions, player.seconds
-            entry.away = player.away
-            if player.hosted:
+            entry.away, entry.person = player.away, player.person
+            if player in held.hosted:
+                entry.sandbox = players[lease.players.index(player)].sandbox
+            elif player.hosted:
                 key = SandboxKey(player.version, self._arbiters.address(lease.arbiter))
                 try:
-                    entry.sandbox = self._hosting.acquire(key)
+                    entry.sandbox = self._hosting.acquire(key, sitting=lease.is_sitting)
                 except LimitError:
                     return None
                 except UnavailableError as error:
@@ -158,7 +165,8 @@ class Bundle:
             planned=lease.planned,
             move_time=lease.spec.move_time,
             mean_time=lease.spec.mean_time,
-            gather_time=START_SECONDS if held.hosted else _GATHER_SECONDS,
+            gather_time=START_SECONDS if held.hosted or lease.is_sitting else _GATHER_SECONDS,
+            person_time=lease.spec.show_up_time,
             players=players,
         )
 

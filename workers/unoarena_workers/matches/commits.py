@@ -123,7 +123,9 @@ def commit(session: Session, reports: Sequence[tuple[Lease, pb.Report]]) -> set[
                     "gone": finished and at in report.missing,
                 }
             )
-            _add(versions[player.version], decisions=made, seconds=taken, strikes=len(own))
+            # Anyone may sit down against a bot, and must not change its figures by that.
+            if not lease.is_sitting:
+                _add(versions[player.version], decisions=made, seconds=taken, strikes=len(own))
         totals = {"games": len(report.logs), "decisions": sum(report.decisions), "walkovers": left}
         _add(tournaments[lease.tournament], **totals, revision=1)
         if lease.rated:

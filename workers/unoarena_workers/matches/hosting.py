@@ -81,6 +81,7 @@ class Hosting:
         affordable = psutil.virtual_memory().total // MEMORY_A_SANDBOX
         self._pool = SandboxPool[SandboxKey](min(max(FEWEST_SANDBOXES, affordable), MOST_SANDBOXES))
         self._hosted: dict[SandboxKey, _Hosted] = {}
+        self._at_sittings: Counter[SandboxKey] = Counter()
         self._busy: Mapping[int, Sandbox] = {}
         self._stored_at = self._extended_at = self._resting_until = 0.0
         self._doubts: Counter[int] = Counter()
@@ -128,17 +129,23 @@ class Hosting:
     def already_built(self, version: int) -> bytes | None:
         return self._builds.kept(version)
 
-    def with_room(self, wanted: Mapping[int, Collection[SandboxKey]]) -> list[int]:
+    def with_room(
+        self, wanted: Mapping[int, Collection[SandboxKey]], *, sitting: bool = False
+    ) -> list[int]:
         """Those of a bundle's matches whose sandboxes could all run now.
 
         None can for a while after one could not be started, as on a full disk.
         """
         if not self.works or time.monotonic() < self._resting_until:
             return [match for match, keys in wanted.items() if not keys]
-        few = len({key for keys in wanted.values() for key in keys}) <= _FEW_UPLOADS
+        needed = {key for keys in wanted.values() for key in keys}
+        few = sitting or len(needed) <= _FEW_UPLOADS
         most = self._pool.size if few else self._pool.size * 3 // 4
         with self._lock:
             running = self._pool.in_use
+            # People hold sandboxes for minutes. Just over half is enough for one full table.
+            if sitting and len(needed | self._at_sittings.keys()) > self._pool.size // 2 + 1:
+                return []
         fitting = []
         for match, keys in wanted.items():
             if not (more := set(keys) - running) or len(running) + len(more) <= most:
@@ -150,7 +157,7 @@ class Hosting:
         """The sandboxes that matches are using, by their tokens' ids. It never waits."""
         return self._busy
 
-    def acquire(self, key: SandboxKey) -> int:
+    def acquire(self, key: SandboxKey, *, sitting: bool = False) -> int:
         """Have a sandbox running, and return its token's id. Raises LimitError if all are busy."""
         with self._lock:
             try:
@@ -160,12 +167,14 @@ class Hosting:
             except UnoArenaError as error:
                 self._resting_until = time.monotonic() + _REST_SECONDS
                 raise UnavailableError(str(error)) from None
+            self._at_sittings += Counter({key: int(sitting)})
             self._note_busy()
             return self._hosted[key].token[0]
 
-    def release(self, key: SandboxKey) -> None:
+    def release(self, key: SandboxKey, *, sitting: bool = False) -> None:
         with self._lock:
             self._pool.release(key)
+            self._at_sittings -= Counter({key: int(sitting)})
             self._note_busy()
 
     def restart(self, key: SandboxKey, death: str) -> None:

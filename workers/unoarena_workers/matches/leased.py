@@ -158,7 +158,7 @@ class LeasedMatches:
         if held in self:
             del self.by_match[held.lease.match]
             for key in held.hosted.values():
-                self._hosting.release(key)
+                self._hosting.release(key, sitting=held.lease.is_sitting)
 
     def _tell(self, order: str, matches: Iterable[LeasedMatch]) -> None:
         by_arbiter = defaultdict(list)

@@ -13,6 +13,7 @@ from unoarena_server.runtime.times import TIMES
 from unoarena_server.store.clock import database_now, database_time
 from unoarena_server.store.lists import among
 from unoarena_server.store.models import (
+    PERSON,
     Bot,
     Match,
     Player,
@@ -45,6 +46,7 @@ class Contender:
     version: int
     name: str
     house: bool
+    person: bool
     hosted: bool
     decisions: int = field(compare=False)
     seconds: float = field(compare=False)
@@ -54,7 +56,7 @@ class Contender:
 
     @property
     def dials_in(self) -> bool:
-        return not (self.house or self.hosted)
+        return not (self.house or self.person or self.hosted)
 
 
 @dataclass
@@ -65,6 +67,7 @@ class Lease:
     tournament: int
     tournament_name: str
     is_trial: bool
+    is_sitting: bool
     spec: TournamentSpec
     pool: int
     variant_key: str
@@ -123,7 +126,8 @@ def take(session: Session, matches: Collection[int]) -> list[Lease]:
     for match, version, bot, number, owner, *rest in session.execute(
         seated.order_by(Player.position)
     ):
-        players[match].append(Contender(version, f"{bot}@{number}", owner is None, *rest))
+        house, person = owner is None and bot != PERSON, bot == PERSON
+        players[match].append(Contender(version, f"{bot}@{number}", house, person, *rest))
     query = select(Match, StoredVariant).select_from(Match)
     query = query.join(Pool).join(StoredVariant).where(among(Match.id, taken)).order_by(Match.id)
     rows = session.execute(query).all()
@@ -137,6 +141,7 @@ def take(session: Session, matches: Collection[int]) -> list[Lease]:
             tournament=row.tournament_id,
             tournament_name=owners[row.tournament_id].name,
             is_trial=owners[row.tournament_id].kind == TournamentKind.TRIAL,
+            is_sitting=owners[row.tournament_id].kind == TournamentKind.SITTING,
             spec=spec_of(owners[row.tournament_id]),
             pool=row.pool_id,
             variant_key=variant.key,

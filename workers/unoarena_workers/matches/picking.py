@@ -16,7 +16,16 @@ from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.runtime.settings import Queue
 from unoarena_server.store.clock import database_now, database_time
 from unoarena_server.store.lists import among
-from unoarena_server.store.models import Bot, Entrant, Match, Player, Tournament, Version
+from unoarena_server.store.models import (
+    PERSON,
+    Bot,
+    Entrant,
+    Match,
+    Player,
+    Tournament,
+    TournamentKind,
+    Version,
+)
 from unoarena_server.tournaments.lifecycle.due import HAS_UNSENT, UNSENT, must_yield
 from unoarena_server.tournaments.lifecycle.waits import SLOW_SECONDS
 from unoarena_workers.matches.placement import UPLOADS_A_WORKER, Floor, Lineup, place
@@ -35,6 +44,7 @@ _IN_FLIGHT = or_(
     and_(Match.state == MatchState.QUEUED, Match.sent_at.is_not(None)),
 )
 _IS_NEW = or_(Match.state == MatchState.QUEUED, Match.sent_at > database_time(-_NEW))
+_IS_PERSON = Bot.name == PERSON
 _CLAIMS = select(Tournament.id, Tournament.claim).filter_by(state=TournamentState.RUNNING)
 
 
@@ -69,6 +79,8 @@ def pick(
     claimed = claimed_bots(session, tournament) if len(arbiters) > 1 else set()
     able = {version for version, needs in uploads.items() if fleet.routes(needs, [version])}
     able |= (entered - uploads.keys()) & floor.streams.keys()
+    if tournament.kind == TournamentKind.SITTING:
+        able.update(session.scalars(select(Version.id).join(Bot).where(_IS_PERSON)))
     first = None
     # The second pass finds more matches for the uploads that the first has chosen to start.
     for _ in range(2 if len(uploads) > floor.most_uploads > 0 else 1):
@@ -104,13 +116,14 @@ def claimed_bots(session: Session, tournament: Tournament) -> set[int]:
 
 
 def lineups(session: Session, matches: Select[int]) -> dict[int, Lineup]:
-    about = Version.id, Version.hosted, Bot.owner_id, Version.language, Version.needs
+    about = Version.id, Version.hosted, Bot.owner_id, _IS_PERSON, Version.language, Version.needs
     seated = select(Player.match_id, *about).select_from(Player).join(Version).join(Bot)
     seated = seated.where(Player.match_id.in_(matches))
     needs: dict[int, frozenset[str]] = defaultdict(frozenset)
     kinds: dict[int, dict[str, tuple[int, ...]]] = defaultdict(dict)
-    for match, version, hosted, owner, language, own_needs in session.connection().execute(seated):
-        kind = "hosted" if hosted else "remote" if owner else "house"
+    rows = session.connection().execute(seated)
+    for match, version, hosted, owner, person, language, own_needs in rows:
+        kind = "hosted" if hosted else "remote" if owner else "person" if person else "house"
         kinds[match][kind] = (*kinds[match].get(kind, ()), version)
         if language not in (None, PYTHON):
             kinds[match]["programs"] = (*kinds[match].get("programs", ()), version)

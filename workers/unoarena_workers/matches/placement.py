@@ -27,6 +27,8 @@ class Lineup:
     """Those of the hosted ones that are not Python classes."""
     needs: frozenset[str] = frozenset()
     """What that worker must have."""
+    person: tuple[int, ...] = ()
+    """The site brings them to whichever arbiter has the match."""
 
     @property
     def versions(self) -> tuple[int, ...]:

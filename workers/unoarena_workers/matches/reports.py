@@ -8,7 +8,8 @@ from unoarena.errors import UnavailableError
 from unoarena_server.internal.v1 import referee_pb2 as pb
 from unoarena_server.store.database import Database
 from unoarena_server.store.models import Tournament
-from unoarena_server.tournaments.lifecycle import trials
+from unoarena_server.store.reasons import Stop, StopReason
+from unoarena_server.tournaments.lifecycle import sittings, trials
 from unoarena_workers.matches import commits
 from unoarena_workers.matches.connections import Connections
 from unoarena_workers.matches.deaths import Blame, Death
@@ -95,6 +96,11 @@ class ReportHandler:
                 self._leased.forget(held)
                 for key in absent.values():
                     self._hosting.stop(key)
+            elif report.ending == pb.ENDING_ABANDONED or (
+                report.ending == pb.ENDING_NOT_GATHERED and any(p.person for p in held.missing)
+            ):
+                self._close_sitting(held, Stop(StopReason.ABANDONED))
+                self._leased.forget(held)
             elif report.ending == pb.ENDING_NOT_GATHERED and (
                 late := [p for p in absent if not self._hosting.may_yet_start(absent[p])]
             ):
@@ -105,6 +111,10 @@ class ReportHandler:
             else:
                 handed_back.append(held)
         self._leased.give_back(handed_back)
+
+    def _close_sitting(self, held: LeasedMatch, stop: Stop) -> None:
+        with self._database.write() as session:
+            sittings.close(session, held.lease.tournament, stop)
 
     def _lose(self, arbiter: str) -> None:
         matches = [held for held in self._leased if held.lease.arbiter == arbiter]
@@ -141,6 +151,10 @@ class ReportHandler:
             if lease.is_trial:
                 with self._database.write() as session:
                     trials.fail(session, session.get_one(Tournament, lease.tournament), reason)
+            elif lease.is_sitting:
+                # The reason may quote the bot's code, which is not the person's to read.
+                stop = Stop(StopReason.COULD_NOT_START, detail=f"{player.name} did not load.")
+                self._close_sitting(held, stop)
             else:
                 walkovers.append((held, commits.walkover(lease, lease.players.index(player))))
         self._leased.commit(walkovers)

@@ -36,7 +36,9 @@ def play_matches(task: ArenaTask, matches: list[int]) -> str:
     try:
         with bundle.called_off_on_error(), worker.slots.play(bundle):
             first = bundle.start(matches)
-            _play_a_slice(worker, bundle)
+            # A person's one game takes minutes, so all of it is played in overtime.
+            if not bundle.is_sitting:
+                _play_a_slice(worker, bundle)
     finally:
         worker.overtime.take(bundle)
     if first is None:

@@ -12,7 +12,7 @@ from unoarena_server.runtime.settings import Queue
 from unoarena_server.similarity import examinations
 from unoarena_server.store import former_names
 from unoarena_server.store.clock import database_now
-from unoarena_server.tournaments.lifecycle import due, legs, no_shows, starts
+from unoarena_server.tournaments.lifecycle import due, legs, no_shows, sittings, starts
 from unoarena_server.tournaments.lifecycle.legs import Next
 from unoarena_workers.broker import Task
 from unoarena_workers.matches import dispatch, leases
@@ -115,11 +115,12 @@ def settle_no_shows(task: ArenaTask, tournament: int) -> str:
 
 @shared_task(name=Task.TIDY.value, base=ArenaTask, bind=True, rest=20.0)
 def tidy(task: ArenaTask) -> None:
-    """Forget dead processes, and the tokens, holds and examinations that have run out."""
+    """Forget dead processes, and the tokens, holds, examinations and sittings that have run out."""
     with task.worker.database.write() as session:
         processes.forget_old(session)
         tokens.forget_expired(session)
         holds.forget_lapsed(session)
+        sittings.close_unstarted(session)
         examinations.forget_old(session, database_now(session))
 
 

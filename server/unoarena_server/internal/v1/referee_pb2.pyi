@@ -35,6 +35,8 @@ class _EndingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Ending.ValueTy
     """It was drained, or the arena failed it. The match can go on later."""
     ENDING_FAILED: _Ending.ValueType  # 4
     """The arbiter hit an error of its own."""
+    ENDING_ABANDONED: _Ending.ValueType  # 5
+    """Its person did not move in time."""
 
 class Ending(_Ending, metaclass=_EndingEnumTypeWrapper):
     """Why a match ended under a lease."""
@@ -49,6 +51,8 @@ ENDING_HANDED_BACK: Ending.ValueType  # 3
 """It was drained, or the arena failed it. The match can go on later."""
 ENDING_FAILED: Ending.ValueType  # 4
 """The arbiter hit an error of its own."""
+ENDING_ABANDONED: Ending.ValueType  # 5
+"""Its person did not move in time."""
 Global___Ending: _TypeAlias = Ending  # noqa: Y015
 
 @_typing.final
@@ -178,6 +182,7 @@ class Order(_message.Message):
     MEAN_TIME_FIELD_NUMBER: _builtins.int
     GATHER_TIME_FIELD_NUMBER: _builtins.int
     PLAYERS_FIELD_NUMBER: _builtins.int
+    PERSON_TIME_FIELD_NUMBER: _builtins.int
     match: _builtins.int
     """The match's id."""
     lease: _builtins.int
@@ -198,6 +203,8 @@ class Order(_message.Message):
     """Seconds that each decision adds to a bank."""
     gather_time: _builtins.float
     """Seconds to wait for every bot before giving the match back."""
+    person_time: _builtins.float
+    """Seconds that the game waits for each move of a person, before it is abandoned."""
     @_builtins.property
     def players(self) -> _containers.RepeatedCompositeFieldContainer[Global___Player]:
         """The bots, by their position in the match."""
@@ -216,10 +223,11 @@ class Order(_message.Message):
         mean_time: _builtins.float = ...,
         gather_time: _builtins.float = ...,
         players: _abc.Iterable[Global___Player] | None = ...,
+        person_time: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["gather_time", b"gather_time", "lease", b"lease", "match", b"match", "mean_time", b"mean_time", "move_time", b"move_time", "planned", b"planned", "played", b"played", "players", b"players", "scoring", b"scoring", "target", b"target", "variant", b"variant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["gather_time", b"gather_time", "lease", b"lease", "match", b"match", "mean_time", b"mean_time", "move_time", b"move_time", "person_time", b"person_time", "planned", b"planned", "played", b"played", "players", b"players", "scoring", b"scoring", "target", b"target", "variant", b"variant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -238,6 +246,7 @@ class Player(_message.Message):
     DECISIONS_FIELD_NUMBER: _builtins.int
     SECONDS_FIELD_NUMBER: _builtins.int
     AWAY_FIELD_NUMBER: _builtins.int
+    PERSON_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     """The version's id."""
     name: _builtins.str
@@ -252,6 +261,10 @@ class Player(_message.Message):
     """The time that those took. Its bank of time goes on from there."""
     away: _builtins.float
     """The seconds of its grace that it used under earlier leases."""
+    person: _builtins.bool
+    """Only the site's stream for this match may play the seat. Between its decisions, that stream
+    gets the events as a `Decision` with no id and no legal actions.
+    """
     def __init__(
         self,
         *,
@@ -262,10 +275,11 @@ class Player(_message.Message):
         decisions: _builtins.int = ...,
         seconds: _builtins.float = ...,
         away: _builtins.float = ...,
+        person: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["away", b"away", "decisions", b"decisions", "house", b"house", "name", b"name", "sandbox", b"sandbox", "seconds", b"seconds", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["away", b"away", "decisions", b"decisions", "house", b"house", "name", b"name", "person", b"person", "sandbox", b"sandbox", "seconds", b"seconds", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,6 +1,6 @@
 """An author's challenge: one unrated match, as a tournament that no list shows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -16,7 +16,7 @@ from unoarena_server.accounts.tokens import Caller
 from unoarena_server.bots import registry
 from unoarena_server.bots.descriptions import Online
 from unoarena_server.store.clock import database_now
-from unoarena_server.store.models import Account, Tournament, TournamentKind
+from unoarena_server.store.models import Account, Bot, Tournament, TournamentKind, Version
 from unoarena_server.store.variants import find_variant, store_variant
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 from unoarena_server.tournaments.spec import Stage, TournamentSpec
@@ -24,8 +24,8 @@ from unoarena_server.tournaments.spec import Stage, TournamentSpec
 MAX_GAMES = 10_000
 MAX_AT_ONCE = 3
 MAX_RIVALS = 9
+MAX_TARGET = 2000
 
-_MAX_TARGET = 2000
 _SHOW_UP_SECONDS = 30.0
 # About what a round scores: a game to 500 points costs the arena as much as ten rounds.
 _POINTS_A_ROUND = 50
@@ -53,7 +53,8 @@ def create(session: Session, caller: Caller, terms: Terms, request_id: str) -> T
     if not version.hosted and version not in Online(session):
         raise ConflictError(f"{names[0]} is not connected. Connect it first, or submit it.")
     _check_terms(terms)
-    names += [_rival(session, caller, each) for each in terms.rivals]
+    rivals = (find_rival(session, caller.owners, each) for each in terms.rivals)
+    names += [f"{rival.name}@{its.number}" for rival, its in rivals]
     if len(set(names)) < len(names):
         raise InvalidInputError(
             "A version can have only one seat. Name another bot, or an earlier version as NAME@2."
@@ -99,16 +100,16 @@ def _check_terms(terms: Terms) -> None:
         raise LimitError(f"A challenge has from 1 to {MAX_GAMES:,} games.")
     if terms.scoring not in list(Scoring):
         raise InvalidInputError(unknown("scoring", terms.scoring, Scoring))
-    if terms.target > _MAX_TARGET:
-        raise LimitError(f"The target is {_MAX_TARGET:,} at most.")
+    if terms.target > MAX_TARGET:
+        raise LimitError(f"The target is {MAX_TARGET:,} at most.")
 
 
-def _rival(session: Session, caller: Caller, name: str) -> str:
+def find_rival(session: Session, owners: Mapping[str, int], name: str) -> tuple[Bot, Version]:
     # A house bot's name means the house bot, even if the caller has one of that name.
     plain = registry.lookup(session, registry.split_version(name)[0])
-    bot, version = registry.resolve(session, name, () if plain else caller.owners)
+    bot, version = registry.resolve(session, name, () if plain else owners)
     registry.check_ready(bot, version)
-    if bot.owner_id and bot.owner_id not in caller.owners.values():
+    if bot.owner_id and bot.owner_id not in owners.values():
         if bot.retired or not Directory(session).is_active(bot.owner_id):
             raise ConflictError(f"{bot.name} no longer plays. See: unoarena bot list")
         if not version.hosted:
@@ -116,7 +117,7 @@ def _rival(session: Session, caller: Caller, name: str) -> str:
                 f"{bot.name}@{version.number} runs on its author's machine. Only uploads and house "
                 "bots can be challenged. See: unoarena bot list"
             )
-    return f"{bot.name}@{version.number}"
+    return bot, version
 
 
 def _cost(games: int, scoring: str, target: int) -> int:

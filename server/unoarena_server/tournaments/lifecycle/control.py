@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 def pause(session: Session, caller: Caller, tournament: Tournament) -> None:
-    check_not_a_trial(tournament)
+    check_steerable(tournament)
     if _move(tournament, TournamentState.PAUSED):
         audit.record(session, caller, "pause", tournament.name)
 
@@ -57,7 +57,8 @@ def resume(session: Session, caller: Caller, tournament: Tournament) -> None:
 
 
 def cancel(session: Session, caller: Caller, tournament: Tournament) -> None:
-    check_not_a_trial(tournament)
+    if tournament.kind != TournamentKind.SITTING:
+        check_steerable(tournament)
     if tournament.state != TournamentState.CANCELLED:
         call_off(session, tournament)
         audit.record(session, caller, "cancel", tournament.name)
@@ -85,9 +86,11 @@ def cancel_matches(session: Session, which: ColumnElement[bool]) -> None:
     session.connection().execute(still_open.values(state=MatchState.CANCELLED))
 
 
-def check_not_a_trial(tournament: Tournament) -> None:
+def check_steerable(tournament: Tournament) -> None:
     if tournament.kind == TournamentKind.TRIAL:
         raise ConflictError(f"{tournament.name} is an upload's trial, which runs by itself.")
+    if tournament.kind == TournamentKind.SITTING:
+        raise ConflictError(f"{tournament.name} is a person's game, which can only be cancelled.")
 
 
 def _move(tournament: Tournament, state: TournamentState) -> bool:

@@ -20,7 +20,7 @@ from unoarena_server.store.models import Bot, Entrant, Leg, Match, Player, Tourn
 from unoarena_server.tournaments.lifecycle import lookup
 from unoarena_server.tournaments.lifecycle.control import (
     cancel_matches,
-    check_not_a_trial,
+    check_steerable,
     matches_of,
 )
 from unoarena_server.tournaments.lifecycle.entries import choose_entries, objection
@@ -34,7 +34,7 @@ MAX_REPEATS = 5_000
 def disqualify(
     session: Session, caller: Caller, tournament: Tournament, bot: str, reason: str
 ) -> None:
-    check_not_a_trial(tournament)
+    check_steerable(tournament)
     if not tournament.started_at:
         raise ConflictError(f"{tournament.name} has not started. Edit its entrants instead.")
     entrants = [each for each in _entrants(session, tournament, bot) if not each.disqualified]
@@ -192,7 +192,7 @@ def _entrants(session: Session, tournament: Tournament, name: str) -> list[Entra
 
 
 def open_leg(session: Session, tournament: Tournament) -> Leg | None:
-    check_not_a_trial(tournament)
+    check_steerable(tournament)
     if tournament.state == TournamentState.CANCELLED:
         raise ConflictError(f"{tournament.name} is cancelled, and plays no more games.")
     if tournament.state == TournamentState.FINISHED and spec_of(tournament).is_ladder:

@@ -27,6 +27,7 @@ HAS_UNSENT = exists().where(UNSENT, Match.tournament_id == Tournament.id).correl
 _LULL = timedelta(seconds=3)
 _IS_DUE = and_(Tournament.state == TournamentState.SCHEDULED, Tournament.due_at <= database_time())
 _IS_LADDER = Tournament.kind == TournamentKind.LADDER
+_IS_SITTING = Tournament.kind == TournamentKind.SITTING
 # One that is due too far ahead went to rest before the clock stepped back.
 _RESTS = and_(
     _IS_LADDER,
@@ -45,8 +46,9 @@ _OTHERS_PLAY = exists().where(
         Tournament.progressed_at.between(database_time(-_LULL), database_time(_LULL)),
     ),
 )
+_PERSON_WAITS = and_(Tournament.state == TournamentState.RUNNING, _IS_SITTING, HAS_UNSENT)
 _WORK = select(
-    select(func.max(Tournament.id)).where(_IS_DUE).scalar_subquery(),
+    select(func.max(Tournament.id)).where(or_(_IS_DUE, _PERSON_WAITS)).scalar_subquery(),
     or_(
         exists().where(_IS_RUNNING),
         exists().where(Match.state == MatchState.RUNNING),
@@ -70,6 +72,7 @@ _TO_ADVANCE = _tournaments(_IS_RUNNING, or_(_IS_LADDER, ~_HAS_OPEN, HAS_UNSENT, 
 _TO_ATTEND = _tournaments(
     _IS_RUNNING,
     ~_IS_LADDER,
+    ~_IS_SITTING,
     or_(Tournament.kind != TournamentKind.TRIAL, HAS_UNSENT, Tournament.wait.is_not(None)),
 )
 _STALE_STANDINGS = _tournaments(
@@ -119,6 +122,8 @@ def must_yield(session: Session, tournament: Tournament) -> bool:
 
 
 def is_at_ease(session: Session, tournament: Tournament) -> bool:
-    """Whether it is a ladder that has nothing to play, or that yields."""
+    """Whether it is a person's game, or a ladder that has nothing to play or that yields."""
+    if tournament.kind == TournamentKind.SITTING:
+        return True
     is_ladder = tournament.kind == TournamentKind.LADDER
     return is_ladder and bool(tournament.played_out_at or must_yield(session, tournament))

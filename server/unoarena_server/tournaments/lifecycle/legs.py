@@ -71,6 +71,10 @@ def advance(database: Database, tournament_id: int, *, rated: bool = False) -> N
             return _queue_part(session, session.get_one(Leg, leg.id), tables)
     if playing:
         return Next.NOTHING
+    if tournament.kind == TournamentKind.SITTING:
+        with database.write() as session:
+            _end_sitting(session, session.get_one(Tournament, tournament_id))
+        return Next.NOTHING
     if tournament.played_out_at and not rated:
         return Next.RATE
     return _pair_or_finish(database, tournament_id, tournament.revision, rated)
@@ -153,6 +157,12 @@ def _queue_part(session: Session, leg: Leg, tables: list[list[int]]) -> Next:
     leg.unqueued -= len(part)
     tournament.progressed_at = database_now(session)
     return Next.ADVANCE if leg.unqueued else Next.NOTHING
+
+
+def _end_sitting(session: Session, sitting: Tournament) -> None:
+    """It has no standings and no ratings to wait for."""
+    if sitting.state == TournamentState.RUNNING:
+        _finish(session, sitting)
 
 
 def _finish(session: Session, tournament: Tournament) -> None:

@@ -44,6 +44,7 @@ _STOPS = {
     StopReason.COULD_NOT_START: "It could not start.",
     StopReason.COULD_NOT_PAIR: "It could not be paired.",
     StopReason.TRIAL_FAILED: "The version failed its trial.",
+    StopReason.ABANDONED: "Its person did not move in time.",
     StopReason.MATCH_KEEPS_FAILING: "Paused because match {match} failed " + _KEEPS_FAILING,
     StopReason.UPKEEP_KEEPS_FAILING: "Paused because its next step failed " + _KEEPS_FAILING,
 }
