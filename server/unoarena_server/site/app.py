@@ -17,6 +17,8 @@ from unoarena_server.runtime.settings import Settings
 from unoarena_server.site import cookies, errors, headers, outside, probes, rendering
 from unoarena_server.site.activity import Activity
 from unoarena_server.site.dispatch import Dispatcher
+from unoarena_server.site.play import routes as play
+from unoarena_server.site.play.bridge import Bridge
 from unoarena_server.site.routes import ROUTES
 from unoarena_server.store.database import Database
 
@@ -27,12 +29,15 @@ def make_app(
     """`problem` says why the process is not ready, if it is not."""
     activity, key = Activity(database), cookies.signing_key(database)
     dispatcher = Dispatcher(database, settings, activity)
-    routes = [*ROUTES]
+    bridge = Bridge(database, settings)
+    routes = [*ROUTES, *play.ROUTES]
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         activity.start()
+        bridge.start()
         yield
+        bridge.stop()
         activity.stop()
 
     async def explain(http: Request, error: Exception) -> Response:
@@ -65,5 +70,5 @@ def make_app(
         ),
         lifespan=lifespan,
     )
-    app.state.key, app.state.routes = key, routes
+    app.state.key, app.state.routes, app.state.bridge = key, routes, bridge
     return app

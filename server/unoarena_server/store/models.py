@@ -44,8 +44,8 @@ class TournamentKind(StrEnum):
     TRIAL = "trial"
     LADDER = "ladder"
     CHALLENGE = "challenge"
-    SITTING = "sitting"
-    """One game of a person against bots."""
+    SITTING = "table"
+    """One game of a person against bots. Only to them is it a table."""
 
 
 UNLISTED = (TournamentKind.TRIAL, TournamentKind.CHALLENGE, TournamentKind.SITTING)
@@ -385,7 +385,7 @@ class Sitting(Base):
     __tablename__ = "sittings"
     match_id: Mapped[int] = mapped_column(ForeignKey("matches.id"), primary_key=True)
     sitter: Mapped[str] = mapped_column(index=True)
-    """`Sitter.key`: an account's id, or the hash of a guest's browser's."""
+    """`Sitter.key`: the id of an account, or of a guest's browser."""
     created_at: Mapped[datetime] = mapped_column(index=True)
 
 

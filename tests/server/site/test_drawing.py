@@ -12,12 +12,14 @@ import pytest
 from sqlalchemy import update
 from starlette.responses import Response
 
+from tests.support.office import Office
 from tests.support.project import PROJECT
 from unoarena._core.game_log import GameLog
 from unoarena.rules import VARIANTS, Game, get_variant
 from unoarena_server.site import bracket, charts, heat_map, steps
 from unoarena_server.site.activity import WINDOW_SECONDS, Activity
 from unoarena_server.site.refreshes import Refreshes
+from unoarena_server.store import models
 from unoarena_server.store.models import Tournament
 from unoarena_server.tournaments.formats.draw import first_leg
 
@@ -143,6 +145,22 @@ def test_a_seat_always_sees_its_own_cards_and_those_shown_to_it():
             if step["seat"] == 1:
                 kinds.add(step["kind"])
     assert {"show", "swap-hands"} <= kinds
+
+
+def test_the_record_of_a_seats_view_has_only_its_own_strikes(open_site, database):
+    Office(database).run(["random", "greedy"])
+    game = Game(seed=1)
+    game.play_out(random.Random(1))
+    log = GameLog.from_game(game, ["random@1", "greedy@1"], "1-1", stand_ins=[0])
+    with database.write() as session:
+        session.execute(update(models.Game).values(log=log.to_bytes()))
+        about = {"reason": "late", "seconds": 1, "detail": "", "forfeit": False}
+        session.add(models.Strike(match_id=1, game=1, version_id=1, seat=0, move=20, **about))
+    site = open_site()
+    assert "/games/1-1?move=21&seat=0" in site.get("/games/1-1?seat=0").links
+    for seat, told in (("", True), (0, True), (1, False)):
+        text = site.get(f"/games/1-1?seat={seat}").text
+        assert ("Strike" in text, "Stand-in" in text) == (told, told)
 
 
 def test_names_are_only_as_long_as_tells_the_seats_apart():

@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.arena import unique
@@ -89,6 +90,59 @@ def test_the_viewer_plays_scrubs_hides_other_hands_and_links_to_a_move(arena, si
     expect(page.get_by_role("button", name="Play", exact=True)).to_be_visible()
     page.get_by_role("button", name="To the start").click()
     assert hands(page, 2) == [[], []]
+
+
+def test_a_seats_view_gives_away_nothing_that_the_seat_did_not_know(arena, site, page):
+    log = first_game(arena)
+    open_game(page, site, f"{log.id}?move=20")
+    whole_round = page.locator("#story li").count()
+    view = page.get_by_label("Whose view")
+    view.focus()
+    view.select_option("1")
+    expect(page.locator('.seat[data-seat="0"] .back').first).to_be_visible()
+    expect(page.locator("#story li").last.locator("a")).to_have_attribute("aria-current", "step")
+    so_far = page.locator("#story li").count()
+    assert so_far < whole_round
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("#story li")).to_have_count(so_far - 1)
+    expect(view).to_have_value("1")
+    assert page.get_by_role("link", name="As text").get_attribute("href").endswith("?seat=1")
+
+    page.get_by_role("link", name="Next game").click()
+    expect(page.locator("h1")).not_to_have_text(f"Game {log.id}")
+    expect(view.locator(":checked")).to_have_text(f"As {log.bots[1].partition('@')[0]} saw it")
+
+    open_game(page, site, log.id)
+    page.route("**/steps.json*", lambda route: route.fulfill(body="cut short"))
+    view.select_option("0")
+    expect(page.locator("#sentence")).to_contain_text("could not be loaded")
+    expect(page.locator(".seat .card, #story li")).to_have_count(0)
+    expect(page.locator("#record")).to_be_hidden()
+
+
+def test_the_address_keeps_up_with_fast_play(arena, site, page):
+    open_game(page, site, first_game(arena, scoring="points", target=300).id)
+    page.get_by_label("Speed").select_option("16")
+    page.get_by_role("button", name="Play", exact=True).click()
+    moved_on = "Number(new URLSearchParams(location.search).get('move')) > 25"
+    playing = page.wait_for_function(
+        f"() => {moved_on} && document.querySelector('#play').ariaLabel"
+    )
+    assert playing.json_value() == "Pause"
+
+
+def test_on_a_phone_many_seats_stay_in_a_circle_above_the_controls(arena, site, page):
+    bots = [arena.connect().bot for _ in range(2)] + ["random", "greedy", "tactician"]
+    name = arena.play(bots, games=5, seats=5).name
+    page.set_viewport_size({"width": 360, "height": 560})
+    open_game(page, site, f"{arena.admin.list_matches(name)[0].id}-1")
+    expect(page.locator(".controls")).to_be_in_viewport(ratio=0.99)
+    boxes = [page.locator(f'.seat[data-seat="{seat}"]').bounding_box() for seat in range(5)]
+    left, right = boxes[:2], boxes[2:]
+    assert max(box["x"] for box in left) < min(box["x"] for box in right)
+    assert left[0]["y"] > left[1]["y"]
+    assert right[0]["y"] < right[1]["y"] < right[2]["y"]
+    assert Axe().run(page).response["violations"] == []
 
 
 def test_the_viewer_draws_cards_that_it_has_never_met(arena, site, page):

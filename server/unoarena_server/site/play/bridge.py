@@ -68,14 +68,16 @@ class Bridge:
     def seat(self, match: int) -> Seat | None:
         """What the person of an open match knows. None until its cards are dealt."""
         served = self._serve(match)
-        return (served.stream and served.stream.seat) or served.earlier
+        if served.stream and (seat := served.stream.seat):
+            served.earlier = None
+            return seat
+        return served.earlier
 
     def answer(self, match: int, deal: str, move: int, action: str) -> None:
         served = self._serve(match)
         until = time.monotonic() + _RECONNECT_SECONDS
         while time.monotonic() < until:
             if (stream := served.stream) and stream.seat and stream.ended_at is None:
-                served.earlier = None
                 stream.answer(deal, move, action)
                 return
             time.sleep(_LOOK_EAGERLY / 4)
@@ -105,7 +107,6 @@ class Bridge:
     def _follow_matches(self) -> None:
         if not (ids := list(self._served)):
             return
-        token = self._token.get()
         with self._database.read() as session:
             rows = session.connection().execute(_PLACES, {"ids": ids})
             places = {match: (lease, address) for match, lease, address in rows}
@@ -114,7 +115,8 @@ class Bridge:
                 if stream := self._served.pop(match).stream:
                     stream.close()
             elif places[match][1]:
-                self._connect(match, *places[match], token)
+                # Asking for the token also keeps it alive.
+                self._connect(match, *places[match], self._token.get())
 
     def _connect(self, match: int, lease: int, arbiter: str, token: str) -> None:
         served = self._served[match]

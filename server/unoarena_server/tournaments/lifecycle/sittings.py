@@ -3,7 +3,6 @@
 The site calls it a table.
 """
 
-import hashlib
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -64,8 +63,7 @@ class Sitter:
 
     @classmethod
     def of_browser(cls, browser: str) -> Self:
-        """A guest. The browser's id is all that admits them, so only its hash is stored."""
-        return cls(_GUEST + hashlib.sha256(browser.encode()).hexdigest())
+        return cls(_GUEST + browser)
 
 
 @dataclass(frozen=True)
@@ -94,9 +92,9 @@ def create(session: Session, sitter: Sitter, owners: Mapping[str, int], terms: T
     now = database_now(session)
     number = (session.scalar(select(func.max(Tournament.id))) or 0) + 1
     spec = TournamentSpec(
-        f"sitting/s{number}",
+        f"table/t{number}",
         (variant.key,),
-        (Stage("sitting", "round-robin", 1, seeding="listed"),),
+        (Stage("table", "round-robin", 1, seeding="listed"),),
         1,
         bots=tuple(name for name, _ in players),
         seats=len(players),
