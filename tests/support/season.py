@@ -74,6 +74,6 @@ def play_season(database):
         *(f"/tournaments/cup{tab}" for tab in tabs),
         *(f"/tournaments/{fours}{tab}" for tab in ("/bracket", "/matches")),
         *("/tournaments/duels/bracket", f"/matches/{trial}", f"/matches/{short}"),
-        *("/bots", "/bots/ada/sly", f"/bots/{LONGEST}", f"/matches?bot={TWINS[0]}&only=counted"),
+        *("/bots", "/bots/ada/sly", f"/bots/{LONGEST}", "/matches?bot=ada/sly&only=rated"),
         *("/leaderboards", "/variants", "/variants/zelda"),
     ]

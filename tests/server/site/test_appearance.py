@@ -34,6 +34,8 @@ def test_nothing_is_cut_off_or_hidden_and_axe_finds_no_serious_fault(
 ):
     site, faults = open_site(), {}
     page.set_viewport_size({"width": width, "height": 740})
+    page.goto(site.url)
+    assert serious_faults(page) == [], "the front page of an empty arena"
     for path in play_season(database):
         page.emulate_media(color_scheme="light")
         assert page.goto(site.url + path).ok, path
