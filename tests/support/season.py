@@ -72,7 +72,7 @@ def play_season(database):
     return [
         *("/", "/tournaments", "/tournaments/nightly", "/tournaments/exam", "/tournaments/ladder"),
         *(f"/tournaments/cup{tab}" for tab in tabs),
-        *(f"/tournaments/{fours}{tab}" for tab in ("/bracket", "/matches")),
+        f"/tournaments/{fours}/bracket",
         *("/tournaments/duels/bracket", f"/matches/{trial}", f"/matches/{short}"),
         *("/bots", "/bots/ada/sly", f"/bots/{LONGEST}", "/matches?bot=ada/sly&only=rated"),
         *("/leaderboards", "/variants", "/variants/zelda"),

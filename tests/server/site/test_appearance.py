@@ -16,16 +16,16 @@ _NAMES_OVER_WINS = """names => names.filter(name => {
     const [own, wins] = [name.getBBox(), name.nextElementSibling];
     return own.x + own.width > (wins.textContent ? wins.getBBox().x : wins.getAttribute("x"));
 }).map(name => name.textContent)"""
+_SERIOUS_FAULTS = """async options => (await axe.run(options)).violations
+    .filter(fault => ["serious", "critical"].includes(fault.impact))
+    .flatMap(fault => fault.nodes.map(node => `${fault.id}: ${node.html.slice(0, 120)}`))"""
 
 
 def serious_faults(page, **options):
-    found = Axe().run(page, options={"resultTypes": ["violations"], **options})
-    return [
-        (fault["id"], node["html"][:120])
-        for fault in found.response["violations"]
-        for node in fault["nodes"]
-        if fault["impact"] in ("serious", "critical")
-    ]
+    """Loading axe and fetching all that passed would take longer than the check."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
+    return page.evaluate(_SERIOUS_FAULTS, {"resultTypes": ["violations"], **options})
 
 
 @pytest.mark.parametrize("width", [1280, 360])
