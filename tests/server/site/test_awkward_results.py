@@ -8,7 +8,7 @@ from tests.support.office import DAY, Office
 from tests.support.season import GROUPS_AND_FINALS, LONGEST, TWINS, strike
 from unoarena_server.site import bracket
 from unoarena_server.site.pages import bots
-from unoarena_server.tournaments.lifecycle import control, corrections
+from unoarena_server.tournaments.lifecycle import control, corrections, sittings
 
 both_databases = pytest.mark.both_databases
 
@@ -175,7 +175,7 @@ def test_a_bots_figures_hold_its_trial_and_a_match_says_whose_a_strike_was(offic
     assert "It answered too late forfeit An upload’s trial" in text
     answer = site.get("/matches/1")
     assert "2 A 3 B strike: A 4 A" in answer.text
-    assert "Game 3, won by random@1, a strike for eve/new@1" in answer.source
+    assert "Game 3, won by random, a strike for eve/new@1" in answer.source
 
 
 @both_databases
@@ -217,3 +217,17 @@ def test_a_ladders_figure_leaves_out_the_matches_of_replaced_versions(office, op
     site = open_site()
     address, games = next(e for e in counted_links(site.get("/tournaments/cup")) if "ada" in e[0])
     assert games == games_listed(site, address) < games_listed(site, "/matches?bot=ada/a")
+
+
+@both_databases
+def test_a_game_against_a_person_is_listed_once_and_is_in_no_bots_figures(office, open_site):
+    office.connect_all()
+    with office.database.write() as session:
+        terms = sittings.Terms(["greedy", "greedy"], "zelda", "round", 500)
+        sittings.create(session, sittings.Sitter.of_account(1), {}, terms)
+    office.finish("table/t1")
+    site = open_site()
+    answer = site.get("/matches?bot=greedy")
+    assert answer.text.count("A game against a person") == 1
+    assert {link for link in answer.links if link.startswith("/bots/")} == {"/bots/greedy@1"}
+    assert "games0 " in site.get("/bots/greedy").text

@@ -27,6 +27,7 @@ from unoarena_server.store.models import (
     RatingHistory,
     Strike,
     Tournament,
+    TournamentKind,
     Version,
 )
 from unoarena_server.tournaments.lifecycle.results import BEGUN, MISSED, UNOPPOSED
@@ -37,6 +38,9 @@ _MOST_POINTS = 60
 _ROWS = 20
 # They stand at the top of the page, so a long list would push all else away.
 _STRIKES = 5
+
+# A game against a person leaves no mark on a bot.
+_AMONG_BOTS = Tournament.kind != TournamentKind.SITTING
 
 _Query = Select[*tuple[Any, ...]]
 _Row = Row[*tuple[Any, ...]]
@@ -135,7 +139,7 @@ def _strikes(version: Version) -> _Query:
         Tournament.kind,
     )
     query = query.select_from(Strike).join(Match).join(Tournament)
-    return query.where(Strike.version_id == version.id).order_by(Strike.id.desc())
+    return query.where(Strike.version_id == version.id, _AMONG_BOTS).order_by(Strike.id.desc())
 
 
 def _played(query: _Query, version: Version) -> _Query:
@@ -145,7 +149,7 @@ def _played(query: _Query, version: Version) -> _Query:
 
 
 def _record(session: Session, version: Version) -> list[_Row]:
-    """All its games, by pool and by `part`, which is the `only` of their list of matches."""
+    """Its games, by pool and by `part`, which is the `only` of their list of matches."""
     part = case(
         (Tournament.kind.in_(UNLISTED), cast(Tournament.kind, Text)),
         (Match.counted, "counted"),
@@ -160,7 +164,7 @@ def _record(session: Session, version: Version) -> list[_Row]:
         *(cast(func.sum(each), BigInteger).label(each.key) for each in (*counts, *walkovers)),
     )
     query = _played(query.select_from(Player), version).join(Pool, Pool.id == Match.pool_id)
-    query = query.join(Tournament, Tournament.id == Match.tournament_id)
+    query = query.join(Tournament, Tournament.id == Match.tournament_id).where(_AMONG_BOTS)
     rows = session.execute(query.group_by(Pool.id, "part").order_by("part", Pool.id))
     return [row for row in rows if row.played or row.missed or row.unopposed]
 

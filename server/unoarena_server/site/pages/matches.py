@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import ColumnElement, Row, Select, exists, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 from starlette.responses import Response
 
 from unoarena._core.states import MatchState
@@ -30,6 +30,15 @@ from unoarena_server.store.models import (
 from unoarena_server.tournaments.lifecycle import standings
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 from unoarena_server.tournaments.lifecycle.results import MISSED, UNOPPOSED
+
+_Twin = aliased(Player)
+# Against a person, one version may have several seats.
+_IN_ITS_FIRST_SEAT = ~exists().where(
+    _Twin.match_id == Player.match_id,
+    _Twin.position < Player.position,
+    # Adding 0 keeps SQLite from searching by version.
+    _Twin.version_id + 0 == Player.version_id,
+)
 
 
 @dataclass(frozen=True)
@@ -108,6 +117,7 @@ def _filtered(
             query = query.where(rival.correlate(Match))
         else:
             query = query.join(Player).where(Player.version_id == version.id)
+            query = query if tournament else query.where(_IN_ITS_FIRST_SEAT)
             order = Player.match_id
         named.append(f"{bot.name}@{version.number}")
     if variant := request.text("variant"):
