@@ -17,9 +17,10 @@ from unoarena._core.login import Login, find_login, read_invitation, sign_in_lin
 from unoarena._core.messages import to_record
 from unoarena._core.similarity.handouts import check_handouts, pack_handout
 from unoarena._core.states import VersionState
-from unoarena._core.text import decode, parse_toml, read_bytes, to_utf8
+from unoarena._core.text import decode, read_bytes, to_utf8
 from unoarena._core.uploads.archive import pack
 from unoarena._core.uploads.layout import whole_bot
+from unoarena._core.variant_files import variant_files_in
 from unoarena._core.verification import verify_games
 from unoarena.errors import InvalidInputError, NotFoundError, UnavailableError
 from unoarena.rules import get_variant
@@ -463,16 +464,5 @@ def _read_file(file: str | os.PathLike[str]) -> dict[str, object]:
     """A tournament file's text, with the variant files that it names, found beside it."""
     path = Path(file)
     text = decode(read_bytes(path, "tournament file")).text
-    definitions = {n: get_variant(path.parent / n).definition for n in _variant_files(text)}
+    definitions = {n: get_variant(path.parent / n).definition for n in variant_files_in(text)}
     return {"file": text, "variant_definitions": definitions}
-
-
-def _variant_files(text: str) -> list[str]:
-    try:
-        keys = parse_toml(text) if ".toml" in text.lower() else {}
-    except InvalidInputError:
-        # The arena refuses the file, and says why.
-        return []
-    listed = {key.strip().lower(): value for key, value in keys.items()}.get("variants", [])
-    names = (str(name).strip() for name in (listed if isinstance(listed, list) else [listed]))
-    return [name for name in names if name.lower().endswith(".toml")]

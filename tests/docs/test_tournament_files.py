@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.project import doc
 from unoarena_server.tournaments.file import models, parsing
+from unoarena_server.tournaments.file.writing import write_spec
 from unoarena_server.tournaments.formats import size
 
 PAGE = doc("reference/tournament-files")
@@ -16,6 +17,7 @@ def test_each_example_is_a_tournament_that_can_be_played(example):
     plan = size.ladder_size if parsed.is_ladder else size.plan_size
     assert plan(parsed, len(parsed.bots) or 30, len(parsed.yardsticks)).matches > 0
     assert parsing.TournamentSpec.from_json(parsed.to_json()) == parsed
+    assert parsing.parse_spec(write_spec(parsed)) == parsed
 
 
 def test_the_page_has_every_key():

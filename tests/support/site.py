@@ -67,8 +67,8 @@ class Answer:
 class Site:
     """It keeps cookies, as a browser does."""
 
-    def __init__(self, url):
-        self.url = url
+    def __init__(self, url, tls=None, prefix=""):
+        self.url, self._tls, self._prefix = url, tls, prefix
         self.cookies = {}
 
     def visitor(self, invitation=None):
@@ -80,7 +80,11 @@ class Site:
 
     def guard(self):
         """The hidden fields of a form that has just been shown."""
-        hidden = (given for _, given in self.get("/sign-in").tags if given.get("type") == "hidden")
+        hidden = (
+            given
+            for _, given in self.get(f"{self._prefix}/sign-in").tags
+            if given.get("type") == "hidden"
+        )
         return {each["name"]: each["value"] for each in hidden if each["name"] != "next"}
 
     def post(self, path, status=303, /, *, guard=None, files=(), headers=None, **fields):
@@ -104,6 +108,10 @@ class Site:
         return self.get(self.post(path, **how).headers["Location"])
 
     def connect(self):
+        if self._tls:
+            return http.client.HTTPSConnection(
+                urlsplit(self.url).netloc, timeout=120, context=self._tls
+            )
         return http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=120)
 
     def get(self, path, status=200, method="GET", headers=None, body=None):
@@ -125,11 +133,11 @@ class Site:
         answers, waiting, kinds = {}, [start], {}
         while waiting:
             path = waiting.pop(0)
-            same = kinds.setdefault(_kind(path), set())
+            same = kinds.setdefault(_kind(path.removeprefix(self._prefix)), set())
             if path not in same and len(same) < each_kind:
                 same.add(path)
-                # A page for accounts is no part of a stranger's walk.
-                if (answer := self.get(path, None)).status == 401:
+                # A page that leads on, or that a stranger may not see, is no part of the walk.
+                if (answer := self.get(path, None)).status in (303, 401):
                     continue
                 assert answer.status == 200, f"{path}: {answer.status} {answer.text[-300:]}"
                 answers[path] = answer

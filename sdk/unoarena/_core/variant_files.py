@@ -26,3 +26,15 @@ def read_variant(path: str | Path) -> Variant:
         return parse_variant(decode(data).text)
     except InvalidInputError as error:
         raise InvalidInputError(f"{path}: {error}") from None
+
+
+def variant_files_in(text: str) -> list[str]:
+    """The variant files that the text of a tournament file names."""
+    try:
+        keys = parse_toml(text) if ".toml" in text.lower() else {}
+    except InvalidInputError:
+        # The arena refuses the file, and says why.
+        return []
+    listed = {key.strip().lower(): value for key, value in keys.items()}.get("variants", [])
+    names = (str(name).strip() for name in (listed if isinstance(listed, list) else [listed]))
+    return [name for name in names if name.lower().endswith(".toml")]

@@ -37,6 +37,7 @@ def admit_admin(settings: Settings, data_dir: Path) -> Address:
     with database.write() as session:
         token = users.admin_token(session, file.read_text().strip() if file.exists() else "")
         write_private(file, token + "\n")
+        tls.publish(session, settings, identity)
         code = sign_ins.issue_code(session, sign_ins.invited(session, token))
     link = sign_in_link(site_address.for_the_admin(settings, identity), code)
     write_private(data_dir / "admin.link", link + "\n")

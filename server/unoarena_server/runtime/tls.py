@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 
+from sqlalchemy.orm import Session
+
 from unoarena._core.address import PINNED_NAME, Address, join_host_port, split_host_port
 from unoarena._core.text import read_bytes
 from unoarena.errors import InvalidInputError
@@ -13,6 +15,8 @@ from unoarena_server.runtime import hosts
 from unoarena_server.runtime.settings import Settings
 from unoarena_server.store.database import Database, utc_now
 from unoarena_server.store.models import Secret
+
+_INVITED_TO = "address"
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,18 @@ def public_address(settings: Settings, found: Identity | None) -> Address | None
     address = _pinned(target, found)
     # A certificate from an authority is renewed, and a pin on it would then lock everyone out.
     return replace(address, fingerprint="") if found and not found.self_signed else address
+
+
+def publish(session: Session, settings: Settings, found: Identity | None) -> None:
+    """Tell the site, which may not have the arbiter's settings, what invitations say."""
+    address = public_address(settings, found) or local_address(settings, found)
+    session.merge(Secret(name=_INVITED_TO, value=str(address).encode()))
+
+
+def invited_to(session: Session) -> str:
+    """Empty until an arbiter has started."""
+    stored = session.get(Secret, _INVITED_TO)
+    return stored.value.decode() if stored else ""
 
 
 def _pinned(target: str, found: Identity | None) -> Address:

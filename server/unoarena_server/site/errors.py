@@ -25,7 +25,7 @@ _STATUSES = {
     errors.LimitError: (429, "The site is busy"),
 }
 # The API's messages may end with the command that is the way out.
-_COMMAND = re.compile(r"(?:,? or [^.:]*|(?<=\.) [^.:]*): unoarena .*")
+_COMMAND = re.compile(r"(?:,? or [^.:]*|(?<=\.) (?:(?! or )[^.:])*): unoarena .*")
 
 
 def in_words(error: Exception) -> str:

@@ -3,6 +3,8 @@
 from starlette.convertors import StringConvertor, register_url_convertor
 
 from unoarena_server.site import probes, signing_in
+from unoarena_server.site.author import routes as author
+from unoarena_server.site.console import routes as console
 from unoarena_server.site.pages import (
     bots,
     downloads,
@@ -61,4 +63,6 @@ ROUTES = [
     # pip cannot sign in, so on a private site this one checks a key in its address.
     Route("/join/sdk/{file}", join.wheel, needs="nothing"),
     *signing_in.ROUTES,
+    *author.ROUTES,
+    *console.ROUTES,
 ]

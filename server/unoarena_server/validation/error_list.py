@@ -10,6 +10,14 @@ from unoarena.errors import InvalidInputError
 _MOST_BYTES = 7000
 
 
+class MistakesInFileError(InvalidInputError):
+    """A form shows each of them beside its field."""
+
+    def __init__(self, message: str, mistakes: Sequence[str]) -> None:
+        super().__init__(message)
+        self.mistakes = mistakes
+
+
 def refuse(subject: str, mistakes: Sequence[str]) -> None:
     """Raise one error that lists `mistakes`, if there are any."""
     if not mistakes:
@@ -23,4 +31,4 @@ def refuse(subject: str, mistakes: Sequence[str]) -> None:
             lines.append(f"  and {len(mistakes) - shown:,} more.")
             break
         lines.append(line)
-    raise InvalidInputError("\n".join(lines))
+    raise MistakesInFileError("\n".join(lines), [line.strip() for line in lines[1:]])

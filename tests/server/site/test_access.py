@@ -26,6 +26,7 @@ from unoarena._core.uploads.archive import zipped
 from unoarena_server.accounts import users
 from unoarena_server.site import sdk_wheel
 from unoarena_server.store import models
+from unoarena_server.tournaments.lifecycle import challenges, control
 
 CUP = "/tournaments/{name:tournament}"
 READ = {
@@ -51,11 +52,117 @@ READ = {
     "/join/sdk/{file}": f"/join/sdk/{sdk_wheel.NAME}",
     "/join/unoarena/v1/{file}": "/join/unoarena/v1/play.proto",
 }
+SLY, OWNERS = "/me/bots/ada/sly", (AUTHOR, ORGANISER)
+BOT, PERSON, MANAGED = "/me/bots/{owner}/{bot}", "/console/people/{name}", f"/console{CUP}"
+CODE = b"from unoarena import Bot\nclass Mine(Bot): pass\n"
+FILE = 'name = "{}"\nvariants = "zelda"\nentrants = "all"\ngames = 5'
+RULES = {"scoring": "round", "target": 500, "games": 5}
+
+
+def page_and_form(path, address, allowed=(ORGANISER,), files=(), /, **fields):
+    return {
+        ("GET", path): Visit(address, allowed, statuses=(200,)),
+        ("POST", path): Visit(address, allowed, fields, files, statuses=(303,)),
+    }
+
+
+AUTHORS_VISITS = {
+    **{("GET", path): Visit(path, ACCOUNTS) for path in ("/me", "/me/account")},
+    ("GET", "/me/starters/{language}.zip"): Visit("/me/starters/go.zip", ACCOUNTS),
+    ("GET", BOT): Visit(SLY, OWNERS),
+    ("GET", f"{BOT}/source.zip"): Visit(f"{SLY}/source.zip", OWNERS),
+    ("POST", f"{BOT}/use"): Visit(f"{SLY}@1/use", (AUTHOR,)),
+    ("POST", f"{BOT}/retry"): Visit(f"{SLY}@2/retry", OWNERS),
+    ("GET", "/me/challenges/{challenge}"): Visit("/me/challenges/c7", ACCOUNTS),
+    ("POST", "/me/challenges/{challenge}/stop"): Visit("/me/challenges/c7/stop", OWNERS),
+    **page_and_form(f"{BOT}/retire", f"{SLY}/retire", OWNERS),
+    **page_and_form("/me/account/renew", "/me/account/renew", ACCOUNTS),
+    **page_and_form("/me/write", "/me/write", ACCOUNTS, name="new"),
+    ("GET", "/me/write"): Visit("/me/write?from=ada/sly@1", OWNERS),
+    ("GET", "/me/upload"): Visit("/me/upload", ACCOUNTS),
+    ("POST", "/me/upload"): Visit(
+        "/me/upload", (AUTHOR,), {"name": "ada/sly"}, [("files", "bot.py", CODE)]
+    ),
+    ("GET", "/me/challenge"): Visit("/me/challenge", ACCOUNTS),
+    ("POST", "/me/challenge"): Visit(
+        "/me/challenge",
+        (AUTHOR,),
+        {"bot": "ada/sly", "rivals": "greedy", "variant": "zelda", **RULES},
+    ),
+}
+ORGANISERS_VISITS = {
+    **{
+        ("GET", path): Visit(path.replace(CUP, "/tournaments/cup"), (ORGANISER,))
+        for path in (
+            *("/console", "/console/audit", "/console/people"),
+            *(MANAGED + end for end in ("", "/marks", "/students.csv", "/submissions.zip")),
+        )
+    },
+    **{
+        ("GET", f"/console/invitations/{{key}}{end}"): Visit(
+            f"/console/invitations/x{end}", (ORGANISER,), statuses=(404,)
+        )
+        for end in ("", "/invitations.csv")
+    },
+    ("POST", f"{MANAGED}/pause"): Visit("/console/tournaments/next/pause", (ORGANISER,)),
+    ("POST", f"{MANAGED}/resume"): Visit("/console/tournaments/held/resume", (ORGANISER,)),
+    **page_and_form("/console/new-person", "/console/new-person", name="Cy"),
+    **page_and_form(
+        PERSON,
+        "/console/people/bo",
+        groups="a, b",
+        max_bots=1,
+        max_uploads=1,
+        max_challenge_games=1,
+    ),
+    **page_and_form(f"{PERSON}/rename", "/console/people/bo/rename", new_name="bob"),
+    **page_and_form(f"{PERSON}/renew", "/console/people/bo/renew"),
+    **page_and_form(f"{PERSON}/revoke", "/console/people/bo/revoke"),
+    **page_and_form(f"{PERSON}/remove", "/console/people/bo/remove"),
+    ("GET", "/console/roster"): Visit("/console/roster", (ORGANISER,)),
+    ("POST", "/console/roster"): Visit(
+        "/console/roster", (ORGANISER,), {}, [("roster", "a.csv", b"name\nCy\n")]
+    ),
+    **page_and_form(
+        "/console/new-tournament",
+        "/console/new-tournament",
+        name="new",
+        entrants="all",
+        variants="zelda",
+        format="swiss",
+        do="create",
+        **RULES,
+    ),
+    **page_and_form(
+        "/console/new-tournament/file",
+        "/console/new-tournament/file",
+        text=FILE.format("new"),
+        do="create",
+    ),
+    **{
+        key: visit
+        for name, page, fields in [
+            ("next", "edit", {"text": FILE.format("next"), "do": "create"}),
+            ("next", "cancel", {}),
+            ("next", "extend", {"author": "bo", "until": "2199-01-01T12:00"}),
+            ("next", "grant", {"bot": "ada/sly@1"}),
+            ("next", "admit", {"bot": "bo/bully"}),
+            ("cup", "disqualify", {"bot": "bo/bully"}),
+            ("cup", "repeat", {"bot": "bo/bully"}),
+            ("cup", "similarity", {}),
+        ]
+        for key, visit in page_and_form(
+            f"{MANAGED}/{page}", f"/console/tournaments/{name}/{page}", **fields
+        ).items()
+    },
+}
 VISITS = {
     **{("GET", path): Visit(address, READERS) for path, address in READ.items()},
     ("GET", "/sign-in"): Visit("/sign-in", ANYBODY),
     ("POST", "/sign-in"): Visit("/sign-in", ANYBODY, {"invitation": "none"}, statuses=(400,)),
     ("POST", "/sign-out"): Visit("/sign-out", ACCOUNTS),
+    **AUTHORS_VISITS,
+    **ORGANISERS_VISITS,
     **play_routes.VISITS,
 }
 
@@ -66,6 +173,14 @@ def fill(database):
     office.upload("ada/sly")
     office.upload("bo/bully")
     office.run(["ada/sly", "bo/bully"], format="knockout")
+    office.upload("ada/sly", passes=False)
+    for name in ("next", "held"):
+        office.create(["ada/sly", "bo/bully"], name=name, starts_at="2198-01-01 12:00Z")
+    office.do(control.pause, "held")
+    terms, ada = (
+        challenges.Terms("sly", ["greedy"], 5, "zelda", "round", 500),
+        office.caller(AUTHOR),
+    )
     game = Game(seed=1)
     while not game.over:
         game.apply(game.legal_actions()[0])
@@ -74,6 +189,7 @@ def fill(database):
         session.execute(update(models.Game).values(log=log))
         for version in office.versions("ada/sly", "bo/bully"):
             session.add(models.Upload(version_id=version, archive=zipped({"bot.py": b"secret"})))
+        challenges.create(session, ada, terms, "")
         users.add(session, ORGANISER, "organiser")
         return {name: users.renew(session, users.find(session, name)) for name in ACCOUNTS}
 
@@ -124,7 +240,7 @@ def test_every_route_lets_in_only_those_whom_it_is_for(open_site, database, mode
                     assert contents(live) == at_first, about
                 answer, afterwards = ask(), contents(live)
                 assert answer.status in visit.statuses, f"{about}: {answer.text[-600:]}"
-                if method == "GET":
+                if method == "GET" or answer.status != 303:
                     assert afterwards == at_first, about
                 elif afterwards != at_first:
                     again = ask()

@@ -1,6 +1,6 @@
 """A teacher's hand-out code, as it travels to the arena."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from unoarena._core.programs.config import CONFIG_FILE
@@ -23,9 +23,13 @@ def pack_handout(path: Path) -> bytes:
         contents = archive.read(archive.pack(path))
     else:
         contents = {path.name: read_bytes(path, "hand-out")}
+    return handout_of(str(path), contents)
+
+
+def handout_of(label: str, contents: Mapping[str, bytes]) -> bytes:
     if not any(map(is_source, contents)):
         raise InvalidInputError(
-            f"The hand-out {path} has no source code. Give a file, a folder or a zip with code in "
+            f"The hand-out {label} has no source code. Give a file, a folder or a zip with code in "
             "Python, C, C++, Go, Java, JavaScript or Rust."
         )
     return archive.zipped({name: contents[name] for name in contents if _is_kept(name)})

@@ -14,7 +14,7 @@ MAX_NAME_BYTES = 255
 GENERATED_MARKS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", "CMakeCache.txt")
 """A folder that holds one of these was made by a tool, as Cargo's `target` is, and is left out."""
 
-_LITTER = (
+LITTER = (
     *(".git", ".hg", ".svn"),
     *("__pycache__", "*.pyc", "*.pyo", "*.egg-info", ".cache", ".*_cache", ".hypothesis"),
     *(".tox", ".nox", ".coverage", ".ipynb_checkpoints", "node_modules", ".gradle"),
@@ -22,7 +22,7 @@ _LITTER = (
     *(".ds_store", "._*", "__macosx", "icon\r", "thumbs.db", "desktop.ini"),
     *(".env", ".env.*", "*.env", ".envrc"),
 )
-_IS_LITTER = re.compile("|".join(map(translate, _LITTER)), re.IGNORECASE)
+_IS_LITTER = re.compile("|".join(map(translate, LITTER)), re.IGNORECASE)
 _NOT_ON_WINDOWS = re.compile(
     r'[<>"|?*]|[. ](?=/|$)'
     r"|(?<![^/])(con|prn|aux|nul|(com|lpt)[1-9¹²³]|conin\$|conout\$) *(?![^./])",
