@@ -6,8 +6,6 @@ WORKDIR /source
 COPY . .
 RUN python -m venv /opt/unoarena
 RUN UNOARENA_COMPILE=1 /opt/unoarena/bin/pip install --no-cache-dir --constraint constraints.txt ".[flower]"
-# Pure Python, so that it installs on any author's machine. The site's Join page offers it.
-RUN /opt/unoarena/bin/pip wheel --no-cache-dir --no-deps --wheel-dir /opt/unoarena/sdk .
 
 FROM python:3.15-slim-trixie
 # Those that uploads may be written in, besides Python. For none: --build-arg LANGUAGES=
@@ -22,7 +20,6 @@ RUN useradd --uid 10001 --user-group --create-home unoarena \
 COPY --from=builder /opt/unoarena /opt/unoarena
 ENV PATH=/opt/unoarena/bin:$PATH
 ENV UNOARENA_DATA_DIR=/data
-ENV UNOARENA_SDK_SOURCE=/opt/unoarena/sdk/unoarena-0.1.0-py3-none-any.whl
 ENV UNOARENA_HTTP=0.0.0.0:8050
 ENV UNOARENA_METRICS=0.0.0.0:9400
 USER 10001:10001

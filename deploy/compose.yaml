@@ -6,6 +6,8 @@ x-environment: &environment
   UNOARENA_DATABASE_URL: postgresql://arena:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/arena
   UNOARENA_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
   UNOARENA_PUBLIC_HOST: ${UNOARENA_PUBLIC_HOST:?set it in .env}
+  UNOARENA_SITE: ${SITE:-public}
+  UNOARENA_SITE_URL: ${SITE_URL:-http://127.0.0.1:8050}
   UNOARENA_METRICS: 0.0.0.0:9400
   UNOARENA_LOG_FORMAT: json
 

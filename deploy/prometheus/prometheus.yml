@@ -11,3 +11,5 @@ scrape_configs:
     http_sd_configs:
       - url: http://127.0.0.1:8050/prometheus/targets
         refresh_interval: 10s
+        # For a private site, the token of an account that is made for this:
+        # authorization: {credentials: TOKEN}

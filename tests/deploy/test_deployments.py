@@ -9,7 +9,6 @@ import re
 import shlex
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -19,7 +18,7 @@ import yaml
 from tests.support.arena import toml
 from tests.support.command import COMMAND
 from tests.support.deploy import DEPLOY, program
-from tests.support.project import PROJECT, doc
+from tests.support.project import doc
 from tests.support.services import free_port
 from tests.support.waiting import wait_for
 from tests.support.watching import fetch
@@ -124,8 +123,6 @@ def test_the_worker_alone_has_the_options_that_the_sandbox_needs(services):
 
 def test_the_image_is_not_root_and_agrees_with_the_project(services):
     assert re.findall("^USER (.*)", DOCKERFILE, re.MULTILINE) == ["10001:10001"]
-    version = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["version"]
-    assert IMAGE_VARIABLES["UNOARENA_SDK_SOURCE"].endswith(f"unoarena-{version}-py3-none-any.whl")
     check = json.loads(re.search("^HEALTHCHECK .* CMD (.*)", DOCKERFILE, re.MULTILINE)[1])
     assert all(services[role]["healthcheck"]["test"] == ["CMD", *check] for role in ROLES)
 
@@ -161,7 +158,6 @@ def test_the_commands_and_health_checks_of_the_compose_file_make_an_arena(
             "FLOWER_PORT": ("5555", str(free_port())),
             "UNOARENA_ADVERTISE": ("arbiter", "127.0.0.1"),
             "UNOARENA_DATA_DIR": ("/data", str(tmp_path / role)),
-            "UNOARENA_SDK_SOURCE": ("/opt/unoarena/sdk", str(tmp_path)),
         }
         for name in swaps.keys() & given.keys():
             assert swaps[name][0] in str(given[name])
@@ -172,7 +168,6 @@ def test_the_commands_and_health_checks_of_the_compose_file_make_an_arena(
         return run(services[role]["healthcheck"]["test"][1:], variables[role]).returncode == 0
 
     variables = {role: on_loopback(role) for role in (*ROLES, "flower")}
-    Path(variables["web"]["UNOARENA_SDK_SOURCE"]).touch()
     assert not healthy("arbiter")
     # All at once on an empty database, as Compose starts them.
     roles = {role: spawn(services[role]["command"], variables[role]) for role in ROLES}

@@ -21,10 +21,10 @@ def may_sign_in(http: HTTPConnection, settings: Settings) -> bool:
     seen_at = http.headers.get("Origin") or site_url(http, settings)
     if settings.insecure or seen_at.startswith("https:"):
         return True
+    # A container's published port is on loopback too, as only its operator can say.
+    is_near = bool(settings.site_url) or is_loopback(http.client.host if http.client else "")
     try:
-        return site_address.is_safe(seen_at, settings) and is_loopback(
-            http.client.host if http.client else ""
-        )
+        return is_near and site_address.is_safe(seen_at, settings)
     except ValueError:
         return False
 

@@ -16,6 +16,7 @@ from unoarena import Client, exports
 from unoarena._core.marks.gradebooks import lay_out
 from unoarena._core.messages import to_fields
 from unoarena._core.spreadsheet import readable, write_csv
+from unoarena.bots import HOUSE_BOTS
 from unoarena.errors import ConflictError
 from unoarena.v1 import arena_pb2
 from unoarena_server.site import choices, form_pages
@@ -111,7 +112,8 @@ def _csv(name: str, rows: Sequence[dict[str, Any]]) -> Response:
 def show(request: PageRequest) -> Response:
     """It changes nothing, so its form is in the address, and a scale can be bookmarked."""
     summary, asked = _started(request), request.http.query_params
-    name, yardsticks = summary.row.name, summary.spec.yardsticks
+    name = summary.row.name
+    yardsticks = [bot for bot in HOUSE_BOTS if bot in summary.spec.yardsticks]
     steps = [f"{bot} = {10 - 2 * at}" for at, bot in enumerate(reversed(yardsticks))]
     scale = "\n".join(steps or ["55% = 10", "50% = 8", "45% = 6"])
     form = _MarksForm(asked if "scale" in asked else None, scale=scale, assignment=name)
