@@ -86,6 +86,11 @@ def test_a_table_follows_the_keyboard_survives_a_reload_and_is_left(arena, site,
         page.keyboard.press("Enter")
     assert sent.value.post_data_json["action"] == action
 
+    page.route("**/state.json*", lambda route: route.fulfill(body="cut short"))
+    expect(page.get_by_text("The arena is not answering. Your game is kept")).to_be_visible()
+    page.unroute("**/state.json*")
+    expect(page.locator("#trouble")).to_be_hidden()
+
     table = page.url
     page.get_by_text("Leave the table").click()
     page.get_by_role("button", name="Leave, and end this game").click()

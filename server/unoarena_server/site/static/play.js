@@ -191,8 +191,11 @@ async function poll() {
 }
 
 function report(trouble = "") {
-  if (element("trouble").textContent !== trouble) element("trouble").textContent = trouble;
-  element("trouble").hidden = !trouble;
+  const notice = element("trouble");
+  if (notice.textContent === trouble) return;
+  notice.textContent = trouble;
+  notice.hidden = !trouble;
+  notice.scrollIntoView({ block: "nearest" });
 }
 
 function showClock() {
