@@ -3,22 +3,19 @@
 from itertools import cycle, islice
 
 import wtforms
-from sqlalchemy import select
 from starlette.responses import Response
+from wtforms import SelectChoice
 from wtforms.validators import InputRequired, Length, NumberRange
 
-from unoarena import Scoring
 from unoarena._core.text import printable
 from unoarena.rules import VARIANTS
-from unoarena_server.site import errors
+from unoarena_server.site import choices, errors
 from unoarena_server.site.links import link
 from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.play import tables
-from unoarena_server.store.models import StoredVariant
 from unoarena_server.tournaments.lifecycle import challenges, sittings
 
 _LISTED = 10
-_MOST_VARIANTS = 200
 _LONGEST_NAME = 200
 
 
@@ -36,23 +33,15 @@ class _Form(wtforms.Form):
         "Seats",
         coerce=int,
         default=2,
-        choices=[(n, str(n)) for n in range(2, challenges.MAX_RIVALS + 2)],
+        choices=[SelectChoice(str(n)) for n in range(2, challenges.MAX_RIVALS + 2)],
         description="Yours included. A rival can fill several.",
     )
-    scoring = wtforms.SelectField(
-        "Game",
-        default=Scoring.ROUND.value,
-        choices=[
-            (Scoring.ROUND.value, "One round"),
-            (Scoring.POINTS.value, "First to the target"),
-            (Scoring.LOW_SCORE.value, "Lowest score, once one reaches the target"),
-        ],
-    )
+    scoring = wtforms.SelectField("Scoring", default="round", choices=choices.SCORINGS)
     target = wtforms.IntegerField(
         "Target",
         [NumberRange(1, challenges.MAX_TARGET)],
         default=500,
-        description="In points. One round needs none.",
+        description="In points. A single round needs none.",
     )
     others = wtforms.FieldList(
         wtforms.StringField("Rival", [Length(max=_LONGEST_NAME)]),
@@ -74,12 +63,11 @@ def _form(request: PageRequest) -> _Form:
 
 
 def _page(request: PageRequest, form: _Form, status: int = 200) -> Response:
-    stored = select(StoredVariant.key).where(StoredVariant.key.not_in(VARIANTS))
-    stored = stored.order_by(StoredVariant.created_at.desc()).limit(_MOST_VARIANTS)
     rivals = sittings.rivals(request.session)
-    variants = [*VARIANTS, *request.session.scalars(stored)]
-    for field, known in ((form.rival, rivals), (form.variant, variants)):
-        field.choices = [each for each in dict.fromkeys([*known, field.data]) if each]
+    offers = [*map(SelectChoice, rivals)], choices.variants(request.session)
+    for field, offered in zip((form.rival, form.variant), offers, strict=True):
+        is_other = field.data and field.data not in [each.value for each in offered]
+        field.choices = [*offered, SelectChoice(field.data)] if is_other else offered
     own = tables.latest(request, _LISTED)
     return request.render("lobby", status, form=form, rivals=rivals, tables=own)
 
