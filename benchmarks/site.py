@@ -19,6 +19,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from unoarena import Client
 from unoarena_benchmarks.history import fill
 from unoarena_server.runtime.settings import embedded_database
 from unoarena_server.store import schema
@@ -36,6 +37,7 @@ PAGES = (
     "/tournaments/past-league/matches?bot=past-1/bot&opponent=past-2/bot",
     "/tournaments/past-league/standings.csv",
     "/tournaments/past-week-1?variant=zelda",
+    "/tournaments/past-week-1?groups=1",
     "/tournaments/past-cup/bracket",
     "/tournaments/past-cup/bracket?from=1",
     "/leaderboards",
@@ -49,6 +51,22 @@ PAGES = (
     "/variants/mario-kart",
     "/join",
 )
+# As the author of one of the bots, who is also an organiser.
+OWN_PAGES = (
+    "/me",
+    "/me/bots/past-1/bot",
+    "/console",
+    "/console/people",
+    "/console/tournaments/past-league",
+    "/console/tournaments/next",
+)
+_NEXT = """
+name = "next"
+variants = "zelda"
+entrants = "all"
+games = 9
+starts_at = "2199-01-01 00:00Z"
+"""
 
 
 def prepare(folder: Path, bots: int, games: int, earlier: Path | None) -> None:
@@ -67,8 +85,8 @@ def prepare(folder: Path, bots: int, games: int, earlier: Path | None) -> None:
 
 
 @contextmanager
-def serving(folder: Path) -> Iterator[str]:
-    """Yields the site's host and port."""
+def serving(folder: Path) -> Iterator[tuple[str, str]]:
+    """Yields the site's host and port, and a token."""
     endpoints = folder / "endpoints.json"
     endpoints.unlink(missing_ok=True)
     command = [sys.executable, "-m", "unoarena", "serve", "--data-dir", str(folder)]
@@ -80,16 +98,25 @@ def serving(folder: Path) -> Iterator[str]:
                 if arena.poll() is not None:
                     sys.exit(f"The arena did not start:\n{log.read_text()}")
                 time.sleep(0.1)
-            yield json.loads(endpoints.read_text())["http"].removeprefix("http://")
+            found = json.loads(endpoints.read_text())
+            with Client(found["server"], (folder / "admin.token").read_text()) as admin:
+                if all(each.name != "next" for each in admin.list_tournaments()):
+                    (folder / "next.toml").write_text(_NEXT)
+                    admin.create_tournament(folder / "next.toml")
+                token = admin.renew_token(admin.update_user("past-1", role="organiser").name).token
+            yield found["http"].removeprefix("http://"), token
         finally:
             arena.terminate()
 
 
-def seconds(site: str, page: str, attempt: int) -> float:
+def seconds(site: str, token: str, page: str, attempt: int) -> float:
+    headers = {"Accept-Encoding": "gzip"}
+    if page in OWN_PAGES:
+        headers["Authorization"] = f"Bearer {token}"
     started = time.perf_counter()
     with closing(http.client.HTTPConnection(site)) as connection:
         address = f"{page}{'&' if '?' in page else '?'}attempt={attempt}"
-        connection.request("GET", address, headers={"Accept-Encoding": "gzip"})
+        connection.request("GET", address, headers=headers)
         response = connection.getresponse()
         response.read()
     if response.status != 200:
@@ -113,8 +140,8 @@ def main() -> None:
         sites = [cleanup.enter_context(serving(folder)) for folder in (small, large)]
         print(f"| page | {few:,} games | {many:,} games | ratio |\n|---|--:|--:|--:|")
         missed = []
-        for page in PAGES:
-            times = [[seconds(site, page, n) for site in sites] for n in range(options.repeats)]
+        for page in (*PAGES, *OWN_PAGES):
+            times = [[seconds(*site, page, n) for site in sites] for n in range(options.repeats)]
             before, after = map(statistics.median, zip(*times, strict=True))
             ratio = after / before
             print(f"| `{page}` | {before * 1000:.0f} ms | {after * 1000:.0f} ms | {ratio:.2f} |")

@@ -164,7 +164,7 @@ IN_THE_CODE = {
     "time for which new invitations can be shown again": [sent_forms.KEPT_FOR.seconds / 60],
     "a form with no file or code": [forms.MAX_FORM_BYTES],
     "a form with files or code": [site_dispatch.BESIDES_AN_UPLOAD],
-    "one sign-in's requests in progress": [site_dispatch.SIDE_BY_SIDE],
+    "one token's requests under `/me` and `/console`": [site_dispatch.SIDE_BY_SIDE],
     "time for which a visitor may stop sending or reading": [TIMES.stall],
     "downloads of `games.jsonl` at once": [downloads.MOST_EXPORTS],
     "time for games in flight to finish, after SIGTERM": [stopping.DRAIN_SECONDS],

@@ -14,6 +14,8 @@ from unoarena_server.store.database import Database
 from unoarena_server.store.models import Secret
 
 SIGN_IN = "sign-in"
+TOKEN = "token"
+"""The id of the sign-in's token."""
 MESSAGE = "message"
 """What the next page says about a form that was sent."""
 

@@ -29,7 +29,7 @@ R = TypeVar("R")
 
 THREADS = 8
 SIDE_BY_SIDE = 2
-"""For one sign-in, so that its slow operations cannot take every thread."""
+"""For one token, so that its slow operations cannot take every thread."""
 
 # Room for a roster, and for the headers of a folder's many files.
 BESIDES_AN_UPLOAD = 3 * MAX_OVERHEAD
@@ -42,7 +42,7 @@ class Dispatcher:
         self._database, self._settings, self._activity = database, settings, activity
         self._leaders, self._refreshes = Leaders(), Refreshes()
         self._threads = asyncio.Semaphore(THREADS)
-        self._turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+        self._turns: WeakValueDictionary[object, asyncio.Semaphore] = WeakValueDictionary()
 
     def endpoint(self, routes: Sequence[Route]) -> Callable[[Request], Awaitable[Response]]:
         """For the routes of one path."""
@@ -82,7 +82,8 @@ class Dispatcher:
         return response
 
     def _turn(self, route: Route, http: Request) -> AbstractAsyncContextManager[None]:
-        key = route.needs in ("author", "organiser") and http.session.get(cookies.SIGN_IN)
+        token = http.session.get(cookies.TOKEN) or http.headers.get("Authorization")
+        key = token if route.needs in ("author", "organiser") else None
         return (
             self._turns.setdefault(key, asyncio.Semaphore(SIDE_BY_SIDE)) if key else nullcontext()
         )

@@ -41,6 +41,7 @@ def _sign_in(request: PageRequest) -> Response:
     _forget(request)
     with request.database.write() as session:
         request.http.session[cookies.SIGN_IN] = sign_ins.begin(session, caller)
+    request.http.session[cookies.TOKEN] = caller.token
     after = str(request.form.get("next", ""))
     if not (_LOCAL_PATH.fullmatch(after) and after.startswith(PREFIX.get())):
         after = link("console" if caller.at_least("organiser") else "me")
