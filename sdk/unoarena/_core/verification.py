@@ -42,13 +42,20 @@ def verify_games(
     miscounted = [
         f"Match {match.id}: its stored wins are not those of its games."
         for match in by_id.values()
-        if tuple(wins[match.id][bot] for bot in match.bots) != match.wins
-        or wins[match.id].total() != match.games
+        if wins[match.id] != _stored_wins(match) or wins[match.id].total() != match.games
     ]
     if failed or miscounted:
         summary = f"{failed:,} of {checked:,} logs and {len(miscounted):,} match results fail."
         raise LogError("\n  ".join([summary, *problems, *miscounted[:_MOST_LISTED]]))
     return checked
+
+
+def _stored_wins(match: Match) -> Counter[str]:
+    """By name, since one version may fill several seats at a person's table."""
+    wins: Counter[str] = Counter()
+    for bot, won in zip(match.bots, match.wins, strict=True):
+        wins[bot] += won
+    return wins
 
 
 def verify_game(game: StoredGame, match: Match, seeds: set[int]) -> None:

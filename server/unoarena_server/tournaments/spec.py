@@ -69,6 +69,10 @@ class TournamentSpec:
     def is_ladder(self) -> bool:
         return self.stages[0].format == "ladder"
 
+    @property
+    def extendable_deadline(self) -> datetime | None:
+        return self.entry_deadline or (None if self.is_ladder else self.starts_at)
+
     def to_json(self) -> str:
         """The stored form, with every default written out so that defaults are free to change."""
         return json.dumps({"version": 1, **asdict(self)}, default=datetime.isoformat)

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session
 
+from unoarena._core.elo import ANCHOR, ANCHOR_ELO
 from unoarena._core.states import OPEN_MATCHES, MatchState, TournamentState
 from unoarena.errors import ConflictError, InvalidInputError, LimitError, NotFoundError
 from unoarena_server.accounts import audit
+from unoarena_server.accounts.teams import Directory
 from unoarena_server.accounts.tokens import Caller
 from unoarena_server.bots import registry
 from unoarena_server.bots.descriptions import Online
@@ -38,6 +40,8 @@ def disqualify(
     if not tournament.started_at:
         raise ConflictError(f"{tournament.name} has not started. Edit its entrants instead.")
     entrants = [each for each in _entrants(session, tournament, bot) if not each.disqualified]
+    if spec_of(tournament).is_ladder and registry.split_version(bot)[0] == ANCHOR:
+        raise ConflictError(f"{ANCHOR} fixes Elo at {ANCHOR_ELO:.0f}, so it stays on every ladder.")
     if not entrants:
         return
     for entrant in entrants:
@@ -130,6 +134,8 @@ def grant(session: Session, caller: Caller, tournament: Tournament, name: str) -
         _check_still_playing(tournament, leg, bot, same_bot)
     else:
         _check_would_enter(session, tournament, bot, version)
+        if spec_of(tournament).one_per_author and bot.owner_id:
+            withdraw_grants(session, tournament, bot.owner_id, Bot.id != bot.id)
     # Before the start, a grant is the only reason for an entrant's row.
     entrant = same_bot[-1] if same_bot else Entrant(tournament_id=tournament.id, bot_id=bot.id)
     entrant.version_id, entrant.absent_seconds = version.id, 0.0
@@ -141,6 +147,21 @@ def grant(session: Session, caller: Caller, tournament: Tournament, name: str) -
         _play_again(session, tournament, session.scalars(own.order_by(Match.id)).all())
     tournament.revision += 1
     audit.record(session, caller, "grant", tournament.name, f"{bot.name}@{version.number}")
+
+
+def withdraw_grants(
+    session: Session, tournament: Tournament, owner: int, *which: ColumnElement[bool]
+) -> None:
+    """Those of one author, before the start. A team and its members are one author."""
+    author = Directory(session).team_or_self
+    granted = (
+        select(Entrant, Bot.owner_id).join(Bot).join(Version, Version.id == Entrant.version_id)
+    )
+    for entrant, other in session.execute(
+        granted.where(Entrant.tournament_id == tournament.id, *which)
+    ):
+        if other and author(other) == author(owner):
+            session.delete(entrant)
 
 
 def _check_would_enter(

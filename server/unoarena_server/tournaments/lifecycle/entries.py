@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from types import MappingProxyType
@@ -81,17 +81,21 @@ def note_teams(session: Session, tournament: Tournament) -> None:
     tournament.teams = [list(pair) for pair in session.execute(members)]
 
 
+def grants_of(session: Session, tournament: Tournament) -> Sequence[Version]:
+    """The versions that an organiser has entered ahead of the start."""
+    granted = select(Version).join(Entrant).where(Entrant.tournament_id == tournament.id)
+    return () if tournament.started_at else session.scalars(granted).all()
+
+
 def entries_of(session: Session, tournament: Tournament) -> Entries:
     """What a stored tournament would enter now."""
-    granted = select(Version).join(Entrant).where(Entrant.tournament_id == tournament.id)
-    grants = () if tournament.started_at else session.scalars(granted)
     deadline, later = deadline_of(session, tournament)
     return choose_entries(
         session,
         spec_of(tournament),
         deadline,
         later,
-        granted={each.bot_id: each for each in grants},
+        granted={each.bot_id: each for each in grants_of(session, tournament)},
     )
 
 

@@ -24,7 +24,7 @@ from unoarena_server.store.models import (
     Version,
 )
 from unoarena_server.tournaments.lifecycle import lookup, wording
-from unoarena_server.tournaments.lifecycle.entries import Entry, deadline_of, entries_of
+from unoarena_server.tournaments.lifecycle.entries import Entry, deadline_of, entries_of, grants_of
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 
 # Of several reasons, the first is told: it is the one that came nearest to an entry.
@@ -85,6 +85,7 @@ class _EntryList:
             tournament_id=tournament.id, disqualified=True
         )
         self._out = dict(session.execute(out).all())
+        self._granted = {each.id for each in grants_of(session, tournament)}
         for entry in self._entries():
             own = self._entered[entry.bot.owner_id]
             own += [] if self._is_out(entry.version) else [entry]
@@ -140,6 +141,8 @@ class _EntryList:
             reason, note = (
                 ("", self._how(entered, theirs)) if entered else self._why_not(person, theirs)
             )
+            if entered and not self._is_fixed:
+                note += self._passed_over(entered, sent[owner], sent[person.id])
             yield records.Entry(
                 tournament=self._tournament.name,
                 author=person.name,
@@ -164,6 +167,23 @@ class _EntryList:
         if sent and sent[0].hindrance and all(sent[0].version is not e.version for e in entered):
             return f"{note}. {self._sentence(sent[0].hindrance, sent[0])}"
         return f"{note}."
+
+    def _passed_over(
+        self, entered: Sequence[Entry], owners: Sequence[_Sent], own: Sequence[_Sent]
+    ) -> str:
+        """Why the author's latest version does not play, though nothing is wrong with it."""
+        latest = max([*owners[:1], *own[:1]], key=lambda each: each.since, default=None)
+        rivals = [
+            e for e in entered if latest and (self._spec.one_per_author or e.bot is latest.bot)
+        ]
+        if not latest or latest.hindrance or any(e.version is latest.version for e in entered):
+            return ""
+        name = Entry(latest.bot, latest.version).name
+        if any(each.version.id in self._granted for each in rivals):
+            return f" {name} is left out, since an organiser has granted that version."
+        if any(each.bot.owner_id != latest.bot.owner_id for each in rivals):
+            return f" {name} is left out, since the team has a bot."
+        return ""
 
     def _why_not(self, person: Account, sent: Sequence[_Sent]) -> tuple[str, str]:
         if not self._directory.is_active(person.team_id or person.id):

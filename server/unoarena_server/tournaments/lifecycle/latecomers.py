@@ -12,25 +12,25 @@ from unoarena_server.accounts.teams import Directory
 from unoarena_server.accounts.tokens import Caller
 from unoarena_server.store.clock import database_now
 from unoarena_server.store.ladders import wake_ladders
-from unoarena_server.store.models import Bot, Entrant, Extension, Leg, Tournament, TournamentKind
+from unoarena_server.store.models import Bot, Entrant, Extension, Leg, Tournament, Version
 from unoarena_server.tournaments import formats
 from unoarena_server.tournaments.file.values import moment
 from unoarena_server.tournaments.formats.size import plan_size
 from unoarena_server.tournaments.lifecycle import corrections, results, wording
 from unoarena_server.tournaments.lifecycle.entries import put_off_start
 from unoarena_server.tournaments.lifecycle.legs import pairing_seed
-from unoarena_server.tournaments.lifecycle.lookup import spec_of
+from unoarena_server.tournaments.lifecycle.lookup import can_be_joined, spec_of
 
 
 def extend(session: Session, caller: Caller, tournament: Tournament, name: str, text: str) -> None:
-    """It replaces any earlier extension of theirs."""
+    """It replaces any earlier extension of theirs, and any grant of a version that it covers."""
     spec, account = spec_of(tournament), users.find(session, name)
     if tournament.state not in UNFINISHED or (tournament.started_at and not spec.is_ladder):
         raise ConflictError(
             f"{tournament.name} is {tournament.state}, so a deadline no longer matters. See "
             "`unoarena tournament admit` for a new bot, and `grant` for a later version."
         )
-    deadline = spec.entry_deadline or (None if spec.is_ladder else spec.starts_at)
+    deadline = spec.extendable_deadline
     if deadline is None:
         raise ConflictError(f"{tournament.name} has no entry_deadline to extend.")
     until = moment(text, ZoneInfo(spec.timezone))
@@ -43,6 +43,7 @@ def extend(session: Session, caller: Caller, tournament: Tournament, name: str, 
     if not spec.is_ladder:
         start = max(spec.starts_at or deadline, database_now(session))
         put_off_start(session, tournament, start)
+        corrections.withdraw_grants(session, tournament, account.id, Version.received_at <= until)
     wake_ladders(session)
     detail = f"{account.name}: until {wording.local(until, spec.timezone)}"
     audit.record(session, caller, "extend", tournament.name, detail)
@@ -82,9 +83,7 @@ def admit(session: Session, caller: Caller, tournament: Tournament, name: str) -
 
 def _check_may_join(session: Session, tournament: Tournament, bot: Bot, others: list[Bot]) -> None:
     spec = spec_of(tournament)
-    stage = spec.stages[tournament.stage]
-    joinable = tournament.kind == TournamentKind.TOURNAMENT and not tournament.stage
-    if not joinable or stage.format not in ("round-robin", "gauntlet"):
+    if not can_be_joined(tournament):
         raise ConflictError(
             f"The pairings of {tournament.name} rest on earlier results. A bot can join only a "
             "round-robin or a gauntlet, and only in the first stage."

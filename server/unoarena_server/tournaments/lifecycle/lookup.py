@@ -36,6 +36,12 @@ def spec_of(tournament: Tournament) -> TournamentSpec:
     return _parse(tournament.spec)
 
 
+def can_be_joined(tournament: Tournament) -> bool:
+    """Whether a bot can come in after the start, since no pairing rests on a result."""
+    in_first_stage = tournament.kind == TournamentKind.TOURNAMENT and not tournament.stage
+    return in_first_stage and spec_of(tournament).stages[0].format in ("round-robin", "gauntlet")
+
+
 def lookup(session: Session, name: str) -> Tournament | None:
     name = printable(name.strip())
     exact = select(Tournament).where(Tournament.name == name)

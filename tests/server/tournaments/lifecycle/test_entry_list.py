@@ -84,7 +84,9 @@ def test_a_team_is_one_author_and_its_entry_is_each_members(office):
         office.manage(teams.join, name, "Red")
     office.add("red/a", at=office.now - HOUR)
     office.add("ada/own", "cy/a")
-    office.start(office.create("group:class", one_per_author=True))
+    office.create("group:class", one_per_author=True)
+    assert "ada/own@1 is left out, since the team has a bot." in office.entries()["ada"].note
+    office.start("cup")
     assert sorted(office.entered("cup")) == ["cy/a@1", "red/a@1"]
     for name in ("ada", "bo"):
         assert (office.entries()[name].team, office.entries()[name].versions) == (

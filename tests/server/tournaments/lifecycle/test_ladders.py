@@ -169,6 +169,8 @@ def test_retired_revoked_and_disqualified_bots_leave_and_a_chosen_version_finds_
     assert settle(office) == []
     for row in office.show("cup").standings:
         assert (row.elo, row.games) == before[row.bot]
+    with pytest.raises(ConflictError, match="random fixes Elo"):
+        office.do(corrections.disqualify, "cup", "Random@1", "")
     office.do(corrections.disqualify, "cup", "cy/a", "")
     office.add("cy/a")
     settle(office)

@@ -4,10 +4,10 @@ from collections import Counter
 
 import pytest
 
-from tests.support.office import DAY, HOUR
+from tests.support.office import DAY, HOUR, MINUTE
 from unoarena.errors import ConflictError, InvalidInputError
 from unoarena_server.accounts import teams
-from unoarena_server.tournaments.lifecycle import latecomers
+from unoarena_server.tournaments.lifecycle import corrections, latecomers
 
 pytestmark = pytest.mark.both_databases
 
@@ -34,6 +34,22 @@ def test_an_extension_moves_one_authors_deadline_and_the_start_waits_for_it(offi
     assert (entries["ada"].deadline, entries["bo"].deadline) == (deadline + DAY, deadline)
     with pytest.raises(ConflictError, match="tournament admit"):
         extend(office, "bo", deadline + 2 * DAY)
+
+
+def test_a_grant_holds_until_another_grant_or_an_extension_and_the_author_is_told(office):
+    deadline = office.now + HOUR
+    office.create("all", entry_deadline=deadline.isoformat(), one_per_author=True)
+    office.add("ada/b", "ada/c")
+    for name in ("bo/a", "ada/c", "ada/b"):
+        office.do(corrections.grant, "cup", name)
+    assert "Granted: ada/b@1, bo/a@1." in office.show("cup").note
+    office.add("ada/a", at=office.now + MINUTE)
+    assert office.entries()["ada"].note == (
+        "Entered: ada/b@1. ada/a@2 is left out, since an organiser has granted that version."
+    )
+    extend(office, "ada", deadline + DAY)
+    assert office.entries()["ada"].note == "Entered: ada/a@2."
+    assert "Granted: bo/a@1." in office.show("cup").note
 
 
 def test_an_extension_needs_a_deadline_and_a_later_time(office):

@@ -1,11 +1,15 @@
+from dataclasses import replace
+
 import pytest
 from sqlalchemy import func, select, update
 
 from tests.support.office import HOUR
-from unoarena.errors import UnoArenaError
+from unoarena._core.verification import verify_games
+from unoarena.errors import LogError, UnoArenaError
 from unoarena_server.accounts import users
 from unoarena_server.bots import descriptions
 from unoarena_server.people import removal
+from unoarena_server.store import games
 from unoarena_server.store.models import Match, Sitting, Tournament, Version
 from unoarena_server.tournaments.lifecycle import control, corrections, due, sittings
 from unoarena_server.tournaments.lifecycle.sittings import Sitter, Terms
@@ -44,6 +48,17 @@ def test_it_is_one_game_that_leaves_no_mark_on_any_bot_or_list(office):
     assert len(office.entered("cup")) == 4
     with pytest.raises(UnoArenaError, match="cannot contain"):
         office.create(["a person@1", "greedy"], name="other")
+
+
+def test_a_win_by_a_version_with_several_seats_verifies(office):
+    name = sit(office, "greedy", "greedy")
+    office.finish(name, winners=lambda names: [names.index("greedy@1")])
+    (match,) = office.matches(name)
+    with office.database.read() as session:
+        (game,) = games.of_match(session, session.get(Match, match.id), 0, 9)
+    assert verify_games([match], [replace(game, log=b"")]) == 0
+    with pytest.raises(LogError, match="stored wins"):
+        verify_games([match], [replace(game, log=b"", winner="a person@1")])
 
 
 @pytest.mark.parametrize(
