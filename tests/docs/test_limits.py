@@ -16,7 +16,7 @@ from unoarena.errors import InvalidInputError
 from unoarena.rules import _actions, _definition, _game, _rounds, _table, _variant, _vocabulary
 from unoarena_server.accounts import sign_ins, users
 from unoarena_server.accounts.rosters import limits as roster
-from unoarena_server.api import accounts, calls, gate, operations, service
+from unoarena_server.api import calls, gate, operations, service
 from unoarena_server.arbiter import games, play_service, referee, state
 from unoarena_server.bots import identity, output, registry
 from unoarena_server.commands.serve import serve
@@ -105,7 +105,7 @@ IN_THE_CODE = {
     ],
     "a challenge": [challenges.MAX_GAMES, challenges.MAX_RIVALS],
     "its challenges at once": [challenges.MAX_AT_ONCE],
-    "the highest quota": [accounts.MAX_QUOTA, accounts.MAX_QUOTAS["max_challenge_games"]],
+    "the highest quota": sorted({*users.MAX_QUOTAS.values()}),
     "an account's groups": [users.MAX_GROUPS],
     "versions of one bot": [registry.MAX_VERSIONS],
     "the name of an account, bot or tournament": [names.MAX_NAME_LENGTH],

@@ -69,7 +69,7 @@ def test_a_roster_with_a_bad_row_imports_nothing_and_a_later_one_only_its_change
     roster.write_text(f"name,group,invitation\n{first},a,yes\n{second},a,no\n")
     mails = arena.folder / arena.json("user", "import", roster)["invitations"]
     kept = mails.read_text()
-    assert kept.startswith("name,group,account,roster invitation,invitation\n")
+    assert kept.startswith("name,group,account,roster invitation,invitation,link\n")
     assert mails.stat().st_mode & 0o077 == 0
 
     roster.write_text(f"NAME,Group,INVITATION\n{first},a,yes\n{second},b,no\n{third},b,\n")

@@ -203,6 +203,7 @@ class ImportRosterResponse(_message.Message):
     SKIPPED_FIELD_NUMBER: _builtins.int
     LAYOUT_FIELD_NUMBER: _builtins.int
     SITE_FIELD_NUMBER: _builtins.int
+    WOULD_BE_FIELD_NUMBER: _builtins.int
     unchanged: _builtins.int
     """How many accounts were already as the roster says."""
     server: _builtins.str
@@ -227,6 +228,10 @@ class ImportRosterResponse(_message.Message):
     def skipped(self) -> _containers.RepeatedCompositeFieldContainer[_records_pb2.SkippedRow]:
         """The rows that are not students."""
 
+    @_builtins.property
+    def would_be(self) -> _containers.RepeatedCompositeFieldContainer[_records_pb2.Account]:
+        """In a dry run, each of `updated` as it would be."""
+
     def __init__(
         self,
         *,
@@ -238,10 +243,11 @@ class ImportRosterResponse(_message.Message):
         skipped: _abc.Iterable[_records_pb2.SkippedRow] | None = ...,
         layout: _builtins.str = ...,
         site: _builtins.str = ...,
+        would_be: _abc.Iterable[_records_pb2.Account] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "layout", b"layout", "server", b"server", "site", b"site", "skipped", b"skipped", "tokens", b"tokens", "unchanged", b"unchanged", "updated", b"updated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "layout", b"layout", "server", b"server", "site", b"site", "skipped", b"skipped", "tokens", b"tokens", "unchanged", b"unchanged", "updated", b"updated", "would_be", b"would_be"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

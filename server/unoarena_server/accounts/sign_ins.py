@@ -12,6 +12,7 @@ from unoarena.errors import AuthenticationError
 from unoarena_server.accounts import tokens
 from unoarena_server.accounts.tokens import Caller
 from unoarena_server.store.clock import database_now, database_time
+from unoarena_server.store.lists import among
 from unoarena_server.store.models import SignIn, Token
 
 LIFE = timedelta(days=14)
@@ -39,7 +40,7 @@ def _add(session: Session, token: int, prefix: str, life: timedelta) -> str:
     now, key = database_now(session), prefix + secrets.token_hex(24)
     own = select(SignIn.digest).filter_by(token_id=token).order_by(SignIn.expires_at.desc())
     oldest = session.scalars(own.offset(MOST_A_TOKEN - 1)).all()
-    session.execute(delete(SignIn).where((SignIn.expires_at <= now) | SignIn.digest.in_(oldest)))
+    session.execute(delete(SignIn).where((SignIn.expires_at <= now) | among(SignIn.digest, oldest)))
     session.add(SignIn(digest=tokens.digest(key), token_id=token, expires_at=now + life))
     return key
 
@@ -69,8 +70,8 @@ def invited(session: Session, pasted: str) -> Caller:
         if caller := find(session, secret):
             return caller
         raise AuthenticationError(
-            "That link lasted for an hour after the arena started. Paste the token from "
-            "admin.token, in the arena's data folder."
+            "That link has ended: it lasts for an hour after the arena starts, unless the admin's "
+            "token is replaced. Paste the token from admin.token, in the arena's data folder."
         )
     caller = tokens.find(session, secret)
     if caller is None or caller.account is None:

@@ -23,6 +23,7 @@ from unoarena_server.validation.names import account_name, check_name, unknown_n
 DEFAULT_MAX_BOTS = 20
 DEFAULT_MAX_UPLOADS = 100
 DEFAULT_MAX_CHALLENGE_GAMES = 20_000
+MAX_QUOTAS = {"max_bots": 10_000, "max_uploads": 10_000, "max_challenge_games": 10_000_000}
 MAX_GROUPS = 100
 ADMIN = "admin"
 TEAM = "team"

@@ -13,9 +13,6 @@ from unoarena_server.people import removal, renaming
 from unoarena_server.store.models import Account, AuditEntry
 from unoarena_server.validation.names import account_name, check_name
 
-MAX_QUOTA = 10_000
-MAX_QUOTAS = {"max_bots": MAX_QUOTA, "max_uploads": MAX_QUOTA, "max_challenge_games": 10_000_000}
-
 
 def _group(text: str) -> str:
     return check_name(text, "group") if text.strip() else ""
@@ -67,7 +64,7 @@ def update_account(call: Call, request: pb.UpdateAccountRequest) -> Reply:
         if request.HasField("team"):
             teams.join(session, call.caller, account, request.team)
         for field, quota in request.ListFields():
-            if most := MAX_QUOTAS.get(field.name):
+            if most := users.MAX_QUOTAS.get(field.name):
                 if quota > most:
                     raise LimitError(f"A quota is {most:,} at most.")
                 setattr(account, field.name, quota)

@@ -19,12 +19,15 @@ def import_roster(call: Call, request: pb.ImportRosterRequest) -> Reply:
     with call.database.write() as session, session.begin_nested() as attempt:
         done = enrol(session, call.caller, roster, key, anonymous=request.anonymous)
         created = [to_record(account) for account in done.created]
+        updated = [account.name for account in done.updated]
+        would_be = [to_record(account) for account in done.updated if request.dry_run]
         if request.dry_run:
             attempt.rollback()
     return {
         "created": created,
         "tokens": [] if request.dry_run else done.tokens,
-        "updated": done.updated,
+        "updated": updated,
+        "would_be": would_be,
         "unchanged": done.unchanged,
         **call.addresses,
         "skipped": done.skipped,

@@ -23,7 +23,7 @@ from unoarena_server.store.models import (
     Version,
 )
 
-NOT_REMOVED = and_(Bot.name != PERSON, ~exists().where(Account.id == Bot.owner_id, Account.removed))
+IS_LISTED = and_(Bot.name != PERSON, ~exists().where(Account.id == Bot.owner_id, Account.removed))
 """The bots that lists and counts show. What stands for a person is no bot."""
 
 _RECENT = 5
@@ -52,7 +52,7 @@ def summaries(
     online = Online(session)
     current = and_(Version.bot_id == Bot.id, leaderboard.IS_CURRENT)
     query = select(Bot, Version).outerjoin(Version, current).order_by(Bot.name)
-    rows = session.execute(query.where(NOT_REMOVED).offset(offset).limit(limit))
+    rows = session.execute(query.where(IS_LISTED).offset(offset).limit(limit))
     return [summary(bot, version, online) for bot, version in rows]
 
 

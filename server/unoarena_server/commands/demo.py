@@ -55,7 +55,7 @@ yardsticks = ["greedy", "tactician"]
 @click.option("--grpc", default="127.0.0.1:0", metavar="HOST:PORT", help="[default: a free port]")
 @click.option("--http", default="127.0.0.1:0", metavar="HOST:PORT", help="[default: a free port]")
 def demo(games: int, data_dir: Path | None, grpc: str, http: str) -> None:
-    """Start an arena, play a rated tournament on it, and leave a ladder running."""
+    """Start an arena, play a rated tournament on it, and in a terminal leave a ladder running."""
     require_server_extra()
     from unoarena_server.launcher.local_arena import STOP_SECONDS, LocalArena
 

@@ -1,6 +1,7 @@
 """What the site answers when something is wrong."""
 
 import re
+from urllib.parse import urlsplit
 
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -49,8 +50,11 @@ def explain(settings: Settings, http: Request, error: Exception) -> Response:
         case errors.AuthenticationError():
             wanted = link(http.scope["path"][1:]) + f"?{http.url.query}" * bool(http.url.query)
             if "text/html" in http.headers.get("Accept", ""):
-                after = wanted if http.method == "GET" and wanted != link() else ""
-                return RedirectResponse(link("sign-in", next=after), 303)
+                after, why = wanted * (wanted != link()), "ended" * signed_in
+                if http.method == "POST":
+                    page = urlsplit(http.headers.get("Referer", ""))
+                    after, why = page.path + f"?{page.query}" * bool(page.query), "unsent"
+                return RedirectResponse(link("sign-in", next=after, why=why), 303)
             status, title = 401, "Sign in first"
             text = "A script sends a token as `Authorization: Bearer TOKEN`."
             headers = {"WWW-Authenticate": "Bearer"}
@@ -70,7 +74,7 @@ def explain(settings: Settings, http: Request, error: Exception) -> Response:
             title = (
                 "That was not done" if http.method == "POST" else dict(_STATUSES.values())[status]
             )
-            text = in_words(error) if http.method == "POST" else str(error)
+            text = in_words(error)
             headers = {"Retry-After": "60"} if status == 429 else {}
         case _:
             status, title, text = 500, "This page failed", "The operator's log says why."

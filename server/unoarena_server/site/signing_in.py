@@ -23,6 +23,7 @@ def _page(request: PageRequest, status: int = 200, problem: str = "") -> Respons
         "sign_in",
         status,
         problem=problem,
+        why=request.text("why"),
         is_safe=outside.may_sign_in(request.http, request.settings),
         insecure=request.settings.insecure,
         secure_site=secure_site if secure_site.startswith("https:") else "",

@@ -73,7 +73,7 @@ def test_namesakes_are_two_accounts_in_whatever_order_they_come_again(register):
 def test_a_corrected_name_stays_one_account(register, first, second):
     register.load(first)
     assert register.load(second) == []
-    assert (register.done.updated, register["jon-smyth"].full_name) == (["jon-smyth"], "John Smith")
+    assert [(a.name, a.full_name) for a in register.done.updated] == [("jon-smyth", "John Smith")]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_an_account_with_no_identifiers_goes_by_its_name_and_the_ids_in_its_deta
     register.add("bo-li", full_name="Bo Li", details=[["Student ID", "503"]])
     roster = "name,student id\nAda King,500\nJo Park,502\nBo Li-Fox,503\n"
     assert register.load(roster) == ["jo-park-2"]
-    assert register.done.updated == ["ada-king", "bo-li"]
+    assert [each.name for each in register.done.updated] == ["ada-king", "bo-li"]
 
 
 def test_two_namesakes_cannot_both_be_an_account_that_has_no_id(register):
@@ -162,7 +162,7 @@ def test_teams_follow_the_roster_and_each_class_has_its_own(register):
     teams.join(register.session, TEACHER, register["di"], "by-hand")
     teams.join(register.session, TEACHER, register["cy"], "by-hand")
     register.load("name,group,team\nBo,a,\nCy,a,Ada\nDi,a,\nFay,a,Team 1\n")
-    assert register.done.updated == ["bo"]
+    assert [each.name for each in register.done.updated] == ["bo"]
     assert register.teams() == {
         "ada": "team-1",
         "bo": "",

@@ -81,7 +81,7 @@ AUTHORS_VISITS = {
     ("GET", "/me/write"): Visit("/me/write?from=ada/sly@1", OWNERS),
     ("GET", "/me/upload"): Visit("/me/upload", ACCOUNTS),
     ("POST", "/me/upload"): Visit(
-        "/me/upload", (AUTHOR,), {"name": "ada/sly"}, [("files", "bot.py", CODE)]
+        "/me/upload", (AUTHOR,), {"name": "ada/sly"}, [("files", "bot.py", CODE)], hidden=400
     ),
     ("GET", "/me/challenge"): Visit("/me/challenge", ACCOUNTS),
     ("POST", "/me/challenge"): Visit(

@@ -1,8 +1,8 @@
 """How the pages of results look in Chromium, with long names, groups, walkovers and four seats."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 
+from tests.support.looks import serious_faults
 from tests.support.season import play_season
 
 pytestmark = pytest.mark.slow
@@ -16,16 +16,6 @@ _NAMES_OVER_WINS = """names => names.filter(name => {
     const [own, wins] = [name.getBBox(), name.nextElementSibling];
     return own.x + own.width > (wins.textContent ? wins.getBBox().x : wins.getAttribute("x"));
 }).map(name => name.textContent)"""
-_SERIOUS_FAULTS = """async options => (await axe.run(options)).violations
-    .filter(fault => ["serious", "critical"].includes(fault.impact))
-    .flatMap(fault => fault.nodes.map(node => `${fault.id}: ${node.html.slice(0, 120)}`))"""
-
-
-def serious_faults(page, **options):
-    """Loading axe and fetching all that passed would take longer than the check."""
-    if not page.evaluate("'axe' in window"):
-        page.evaluate(Axe().axe_script)
-    return page.evaluate(_SERIOUS_FAULTS, {"resultTypes": ["violations"], **options})
 
 
 @pytest.mark.parametrize("width", [1280, 360])

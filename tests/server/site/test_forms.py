@@ -13,7 +13,8 @@ from tests.support.office import Office
 from tests.support.project import PROJECT
 from unoarena._core.uploads import archive
 from unoarena.errors import ConflictError
-from unoarena_server.accounts import users
+from unoarena_server.accounts import teams, users
+from unoarena_server.people import renaming
 from unoarena_server.site.errors import in_words
 from unoarena_server.store.models import Account, AuditEntry, SentForm, Upload
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
@@ -151,6 +152,71 @@ def test_the_editor_changes_only_what_was_edited_and_loses_nothing_to_a_mistake(
     assert uploaded(database)[1] == files | {"bot.py": CODE + b"# </textarea>\n"}
 
 
+def test_the_editor_keeps_the_code_when_its_name_or_its_start_is_no_longer_ones_own(
+    teacher, database
+):
+    teacher.post("/me/upload", name="sly", files=[("files", "bot.py", CODE)])
+    address, typed = "/me/write?from=teacher/sly@1", {"file:bot.py": f"{CODE.decode()}# new\n"}
+    assert "cannot enter" in mistakes(teacher.post(address, 400, name="bo/sly", **typed))["name"]
+    Office(database).manage(renaming.rename, "teacher", "tess")
+    refused = teacher.post(address, 400, name="sly", **typed)
+    assert "# new" in refused.text
+    teacher.post(address, name="sly", alone=value_of(refused, "alone"), **typed)
+    assert uploaded(database)[1] == {"bot.py": CODE + b"# new\n"}
+
+
+def test_an_authors_pages_lead_to_what_plays(teacher, database):
+    office = Office(database)
+    for _ in range(2):
+        office.upload("teacher/sly")
+    teacher.post("/me/bots/teacher/sly@1/use")
+    assert "/me/write?from=teacher/sly@1" in teacher.get("/me").links
+    assert "not connected" not in teacher.get("/me").text
+    office.add("teacher/sly")
+    assert "It is not connected." in teacher.get("/me").text
+    office.manage(teams.join, "teacher", "red")
+    office.add("red/fox", "teacher/newest")
+    assert value_of(teacher.get("/me/upload"), "name") == "fox"
+
+
+def test_a_stale_form_changes_only_what_was_changed_on_it(teacher, database):
+    teacher.post("/console/new-person", name="Cy", group="a")
+    address = "/console/people/cy"
+    inputs = (given for tag, given in teacher.get(address).tags if tag == "input")
+    shown = {e["name"]: e["value"] for e in inputs if e["name"] not in ("csrf_token", "once")}
+    teacher.post(address, **shown | {"groups": "a, late", "max_bots": 30, "team": "red"})
+    teacher.post(address, **shown | {"groups": "b", "max_uploads": 7})
+    with database.read() as session:
+        cy = users.to_record(users.find(session, "cy"))
+    assert (cy.groups, cy.team, cy.max_bots, cy.max_uploads) == (("b", "late"), "red", 30, 7)
+
+
+def test_the_console_offers_only_what_can_be_done(teacher, database):
+    office, bots = Office(database), ["greedy", "random", "tactician", "searcher"]
+    office.run(bots, name="league")
+    office.run(bots, name="cup", format="knockout", seeding="listed")
+    office.start(office.create(bots[2:], name="ladder", format="ladder"))
+    office.create(bots, name="later", entry_deadline="2190-01-01 00:00Z")
+
+    def offered(name):
+        links = teacher.get(f"/console/tournaments/{name}").links
+        return {link.removeprefix(f"/console/tournaments/{name}/") for link in links}
+
+    assert {"admit", "repeat?bot=searcher", "disqualify?bot=random"} < offered("league")
+    assert sum(link.startswith("repeat?") for link in offered("cup")) == 2
+    assert "admit" not in offered("cup") | offered("later")
+    assert not {"extend", "disqualify?bot=random"} & offered("ladder")
+    assert {"extend", "grant"} < offered("later")
+
+
+def test_a_rosters_preview_says_how_each_person_would_change(teacher, database):
+    Office(database).add("ada/a", group="a")
+    roster = [("roster", "class.csv", b"name,group,team\nada,b,red\n")]
+    text = teacher.post("/console/roster", 200, files=roster).text
+    assert "Groups: from a to b" in text
+    assert "Team: from none to red" in text
+
+
 def test_a_roster_is_imported_only_as_it_was_previewed(teacher, database):
     roster = [("roster", "class.csv", "Name;Group\r\nŁucja Żak;a\r\n".encode("cp1250"))]
     refused = teacher.post("/console/roster", 400, files=roster)
@@ -212,7 +278,8 @@ def test_the_form_creates_what_its_file_would(teacher, database, kind, fields, f
 )
 def test_a_mistake_stands_beside_its_field(teacher, database, fields, field, words):
     Office(database).create(["random", "greedy"], name="taken")
-    assert words in mistakes(teacher.post(NEW, 400, do="create", **FORM | fields))[field]
+    for action in ("estimate", "create"):
+        assert words in mistakes(teacher.post(NEW, 400, do=action, **FORM | fields))[field]
 
 
 def test_a_file_brings_its_variant_files_through_an_estimate(teacher, database):

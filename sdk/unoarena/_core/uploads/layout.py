@@ -145,8 +145,8 @@ def way_out(paths: Collection[str], otherwise: str = "") -> str:
         if by_suffix.keys() & set(language.suffixes):
             return (
                 f"A bot in {language.title} is a folder with a file {CONFIG_FILE} that says: "
-                f'language = "{language.name}". `unoarena new NAME --language {language.name}` '
-                "writes one."
+                f'language = "{language.name}". The starter has one: download it from the arena\'s '
+                f"site, or run: unoarena new NAME --language {language.name}"
             )
     if inner := by_suffix.get(".zip"):
         return f"If the bot is in {inner}, give that zip itself."

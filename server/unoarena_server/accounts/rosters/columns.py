@@ -108,7 +108,7 @@ def choose_columns(table: Table, choices: Choices) -> Columns:
     if not name:
         raise InvalidInputError(
             f"The roster has no column of names. Its columns are {listed(titles)}. If one holds "
-            "the names, give it with --name-column, or give that twice for first and last names. "
+            "the names, give it with --name-column; for first and last names, give both. "
             "If these are not headers, add a first line like: name,group"
         )
     ids = id_columns(titles, system)

@@ -25,7 +25,7 @@ class Enrolment:
     created: list[Account] = field(default_factory=list)
     tokens: list[str] = field(default_factory=list)
     """One for each of `created`."""
-    updated: list[str] = field(default_factory=list)
+    updated: list[Account] = field(default_factory=list)
     unchanged: int = 0
     skipped: list[SkippedRow] = field(default_factory=list)
 
@@ -75,7 +75,7 @@ def enrol(
             done.created.append(account)
             done.tokens.append(tokens.issue(session, account.id)[1])
         elif before[account] != _state(account):
-            done.updated.append(account.name)
+            done.updated.append(account)
         else:
             done.unchanged += 1
     if done.created or done.updated:

@@ -13,8 +13,8 @@ _FOREIGN_WORD = re.compile(r"\b[^\W\x00-\x7f]{3,}\b")
 
 def wrong_encoding(cause: str) -> InvalidInputError:
     return InvalidInputError(
-        f'{cause} Save it as "CSV UTF-8", or name its encoding with --encoding, as in '
-        "--encoding cp1250 for Central Europe or cp1251 for Cyrillic."
+        f'{cause} Save it as "CSV UTF-8", or name its encoding with --encoding: '
+        "cp1250 for Central Europe or cp1251 for Cyrillic."
     )
 
 

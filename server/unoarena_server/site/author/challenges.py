@@ -2,14 +2,14 @@
 
 from starlette.responses import Response
 from wtforms import Form, IntegerField, SelectField, StringField
-from wtforms.validators import InputRequired, NumberRange
+from wtforms.validators import InputRequired, NumberRange, Optional
 
 from unoarena.errors import NotFoundError
 from unoarena_server.site import charts, choices, form_pages
 from unoarena_server.site.links import link
 from unoarena_server.site.page_request import PageRequest
 from unoarena_server.tournaments.lifecycle import lookup
-from unoarena_server.tournaments.lifecycle.challenges import MAX_GAMES
+from unoarena_server.tournaments.lifecycle.challenges import MAX_GAMES, MAX_TARGET
 
 
 class _ChallengeForm(Form):
@@ -26,10 +26,12 @@ class _ChallengeForm(Form):
         description="A house bot or an upload. For a larger table, name several, with commas.",
         render_kw={"list": "rivals-offered", "autocomplete": "off"},
     )
-    games = IntegerField("Games", [NumberRange(1, MAX_GAMES)], default=500)
+    games = IntegerField(
+        "Games", [InputRequired("Give a number."), NumberRange(1, MAX_GAMES)], default=500
+    )
     variant = SelectField("Variant")
     scoring = SelectField("Scoring", choices=choices.SCORINGS)
-    target = IntegerField("Target", [NumberRange(1)], default=500)
+    target = IntegerField("Target", [Optional(), NumberRange(1, MAX_TARGET)], default=500)
 
 
 def create(request: PageRequest) -> Response:

@@ -10,7 +10,7 @@ from unoarena._core.programs.languages import LANGUAGES, PYTHON
 from unoarena._core.similarity.fingerprints import is_source
 from unoarena._core.text import decode, unknown
 from unoarena._core.uploads import archive
-from unoarena.errors import InvalidInputError, NotFoundError
+from unoarena.errors import InvalidInputError, NotFoundError, PermissionDeniedError
 from unoarena_server.site import form_pages
 from unoarena_server.site.author import upload
 from unoarena_server.site.headers import saved_as
@@ -48,23 +48,41 @@ def _editable(files: dict[str, bytes]) -> dict[str, str]:
     return texts
 
 
+def _typed(request: PageRequest) -> dict[str, str]:
+    fields = ((name.partition(":"), str(text)) for name, text in request.form.items())
+    return {name: text.replace("\r\n", "\n") for (kind, _, name), text in fields if kind == "file"}
+
+
+def _start(request: PageRequest, base: str, language: str) -> dict[str, bytes] | None:
+    """The files that the page began with. None if the viewer can no longer read them."""
+    if not base:
+        return {n: data for n, data in _starter(language).items() if not n.startswith("test_")}
+    try:
+        return archive.read(request.call("GetSource", version=base)["archive"], archive.LARGEST)
+    except (NotFoundError, PermissionDeniedError):
+        if not _typed(request):
+            raise
+        return None
+
+
 def show(request: PageRequest) -> Response:
     base, language = request.text("from"), request.text("language") or PYTHON
+    start, typed, own = _start(request, base, language), _typed(request), upload.own_names(request)
+    files = start or {}
+    before = _editable(files)
+    texts = typed if start is None else {n: typed.get(n, text) for n, text in before.items()}
     if base:
-        files = archive.read(request.call("GetSource", version=base)["archive"], archive.LARGEST)
-        language = "" if any(name.endswith(CONFIG_FILE) for name in files) else PYTHON
-    else:
-        files = {n: data for n, data in _starter(language).items() if not n.startswith("test_")}
-    before, own = _editable(files), upload.own_names(request)
-    texts = {
-        name: str(request.form.get(f"file:{name}", text)).replace("\r\n", "\n")
-        for name, text in before.items()
-    }
+        language = "" if any(name.endswith(CONFIG_FILE) for name in files | texts) else PYTHON
     name = upload.short_name(request, base.partition("@")[0])
-    form = upload.NameForm(request.posted, name=name if name in own else "")
+    form = upload.NameForm(request, name if name in own else "")
 
     def act() -> Response:
-        changed = {name: text.encode() for name, text in texts.items() if text != before[name]}
+        if start is None and not request.form.get("alone"):
+            raise NotFoundError(
+                f"Nothing was handed in: {base} has been renamed, or is no longer yours. Press "
+                "“Hand it in” again to send the files on this page, without any others that it had."
+            )
+        changed = {n: text.encode() for n, text in texts.items() if text != before.get(n)}
         return upload.submit(request, form.name.data or "", archive.zipped(files | changed))
 
     if request.posted is not None and (done := form_pages.attempt(form, act)):
@@ -75,6 +93,7 @@ def show(request: PageRequest) -> Response:
         form,
         own=own,
         base=base,
+        alone=start is None and bool(form.form_errors or request.form.get("alone")),
         language=language,
         languages=upload.languages(request),
         texts=texts,

@@ -8,14 +8,13 @@ from wtforms.validators import InputRequired, ValidationError
 
 from unoarena._core.programs.languages import LANGUAGES, PYTHON
 from unoarena._core.uploads import archive, names
-from unoarena.errors import InvalidInputError
+from unoarena.errors import InvalidInputError, PermissionDeniedError
 from unoarena_server.bots import registry
 from unoarena_server.site import form_pages
 from unoarena_server.site.author import standing
 from unoarena_server.site.forms import File
 from unoarena_server.site.links import link
 from unoarena_server.site.page_request import PageRequest
-from unoarena_server.validation.names import check_name
 
 
 class NameForm(Form):
@@ -26,10 +25,19 @@ class NameForm(Form):
         render_kw={"list": "own-bots", "autocomplete": "off", "autocapitalize": "off"},
     )
 
+    def __init__(self, request: PageRequest, name: str) -> None:
+        super().__init__(request.posted, name=name)
+        self._caller = caller = request.caller
+        if caller.team_name:
+            self.name.description = (
+                f"{self.name.description} It belongs to the team {caller.team_name}, unless it "
+                f"starts with `{caller.name}/`."
+            )
+
     def validate_name(self, field: StringField) -> None:
         try:
-            check_name((field.data or "").rpartition("/")[2], "bot")
-        except InvalidInputError as error:
+            registry.own_name(self._caller, field.data or "")
+        except (InvalidInputError, PermissionDeniedError) as error:
             raise ValidationError(str(error)) from None
 
 
@@ -83,7 +91,9 @@ def _zipped(files: Sequence[File]) -> bytes:
 
 def show(request: PageRequest) -> Response:
     own = own_names(request)
-    form = _UploadForm(request.posted, name=request.text("name") or next(iter(own), ""))
+    # In a team, that is the team's bot, and never a member's own.
+    usual = next((name for name in own if "/" not in name), "")
+    form = _UploadForm(request, request.text("name") or usual)
 
     def act() -> Response:
         return submit(request, form.name.data or "", _zipped(request.files))

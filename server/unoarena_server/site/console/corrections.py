@@ -12,6 +12,7 @@ from unoarena_server.site import form_pages
 from unoarena_server.site.console.tournaments import address
 from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import tournaments
+from unoarena_server.tournaments.lifecycle import wording
 
 
 class _BotForm(Form):
@@ -37,7 +38,8 @@ class _ExtendForm(Form):
 
 class _RepeatForm(Form):
     bot = StringField("Every match of this bot", description="In the latest leg.")
-    matches = StringField("Or these matches", description="Their numbers, such as `17 18 25`.")
+    # Not `matches`, which would hide the form's own method from scripts.
+    numbers = StringField("Or these matches", description="Their numbers, such as `17 18 25`.")
 
 
 def disqualify(request: PageRequest) -> Response:
@@ -62,8 +64,14 @@ def disqualify(request: PageRequest) -> Response:
 
 
 def grant(request: PageRequest) -> Response:
-    name = tournaments.find(request).row.name
-    form = _GrantForm(request.posted, bot=request.text("bot"))
+    row = tournaments.find(request).row
+    name, form = row.name, _GrantForm(request.posted, bot=request.text("bot"))
+    effect = (
+        "The bot’s matches of the latest leg are void, and are played again."
+        if row.started_at
+        else "Nothing that its author hands in later replaces it. To let them go on working, "
+        "extend their deadline instead."
+    )
 
     def act() -> Response:
         request.call("GrantVersion", tournament=name, version=form.bot.data)
@@ -74,8 +82,7 @@ def grant(request: PageRequest) -> Response:
         act,
         form=form,
         title=f"Enter a later version in {name}?",
-        text="It takes the place of the bot’s entered version, whatever the deadline. The bot’s "
-        "matches of the latest leg are void, and are played again.",
+        text=f"It takes the place of the bot’s entered version, whatever the deadline. {effect}",
         button="Grant it",
         back=address(name),
         danger=True,
@@ -83,8 +90,10 @@ def grant(request: PageRequest) -> Response:
 
 
 def admit(request: PageRequest) -> Response:
-    name = tournaments.find(request).row.name
-    form = _BotForm(request.posted, bot=request.text("bot"))
+    row = tournaments.find(request).row
+    if not row.started_at:
+        return grant(request)
+    name, form = row.name, _BotForm(request.posted, bot=request.text("bot"))
 
     def act() -> Response:
         request.call("AdmitBot", tournament=name, bot=form.bot.data)
@@ -108,17 +117,22 @@ def extend(request: PageRequest) -> Response:
     form.until.description = f"On the clocks of {summary.spec.timezone}."
 
     def act() -> Response:
-        request.call(
-            "ExtendDeadline", tournament=name, name=form.author.data, until=str(form.until.data)
-        )
-        return request.redirect(address(name), f"The deadline of {form.author.data} is extended.")
+        author, until = form.author.data, form.until.data
+        reply = request.call("ExtendDeadline", tournament=name, name=author, until=str(until))
+        said = f"The deadline of {author} is extended to {until:%Y-%m-%d %H:%M}."
+        if start := reply["tournament"].next_run:
+            said += (
+                f" {name} starts for everybody at {wording.local(start, summary.spec.timezone)}."
+            )
+        return request.redirect(address(name), said)
 
     return form_pages.ask(
         request,
         act,
         form=form,
         title=f"Extend a deadline in {name}",
-        text="It holds for one person, or for their team. The tournament’s start waits for it.",
+        text="It holds for one person, or for their team, and replaces their earlier extension or "
+        "grant. The tournament’s start waits for it.",
         button="Extend it",
         back=address(name),
     )
@@ -129,7 +143,7 @@ def repeat(request: PageRequest) -> Response:
     form = _RepeatForm(request.posted, bot=request.text("bot"))
 
     def act() -> Response:
-        ids = _matches(request, name, (form.bot.data or "").strip(), form.matches.data or "")
+        ids = _matches(request, name, (form.bot.data or "").strip(), form.numbers.data or "")
         request.call("RepeatMatches", matches=ids)
         count = "The match is" if len(ids) == 1 else f"{len(ids):,} matches are"
         return request.redirect(address(name), f"{count} played again.")

@@ -2,7 +2,7 @@
 
 from starlette.responses import RedirectResponse, Response
 from wtforms import Form, IntegerField, SelectChoice, SelectField, StringField
-from wtforms.validators import InputRequired, NumberRange
+from wtforms.validators import InputRequired, Length, NumberRange
 
 from unoarena import records
 from unoarena.errors import InvalidInputError, NotFoundError
@@ -27,13 +27,19 @@ class _NewForm(Form):
     role = SelectField("Role", choices=_ROLES)
 
 
+def _quota(name: str, label: str) -> IntegerField:
+    return IntegerField(
+        label, [InputRequired("Give a number."), NumberRange(0, users.MAX_QUOTAS[name])]
+    )
+
+
 class _EditForm(Form):
-    groups = StringField("Groups", description="With commas between.")
+    groups = StringField("Groups", [Length(max=1000)], description="With commas between.")
     team = StringField("Team", description="A team owns what its members hand in.")
     role = SelectField("Role", choices=_ROLES)
-    max_bots = IntegerField("Bots", [NumberRange(0)])
-    max_uploads = IntegerField("Uploads in 24 hours", [NumberRange(0)])
-    max_challenge_games = IntegerField("Games of challenges in 24 hours", [NumberRange(0)])
+    max_bots = _quota("max_bots", "Bots")
+    max_uploads = _quota("max_uploads", "Uploads in 24 hours")
+    max_challenge_games = _quota("max_challenge_games", "Games of challenges in 24 hours")
 
 
 class _RenameForm(Form):
@@ -84,19 +90,24 @@ def add(request: PageRequest) -> Response:
 def edit(request: PageRequest) -> Response:
     row = _find(request)
     account = users.to_record(row)
-    form = _EditForm(request.posted, data=vars(account) | {"groups": ", ".join(account.groups)})
+    now = vars(account) | {"groups": ", ".join(account.groups)}
+    form = _EditForm(request.posted, data=now)
     if account.role == users.TEAM:
         del form.team
     if account.role == users.TEAM or not request.caller.at_least("admin"):
         del form.role
 
+    shown = {name: str(request.form.get(f"shown:{name}", now[name])) for name in form.data}
+
     def act() -> Response:
-        # Only what has changed, so that the audit trail says no more than that.
+        # Only what was changed on the page, since somebody else may have changed the rest.
         sent = {name: value for name, value in form.data.items() if name in request.form}
-        groups = form_pages.listed(sent.pop("groups", ", ".join(account.groups)))
-        changes = {name: value for name, value in sent.items() if value != getattr(account, name)}
-        if tuple(groups) != account.groups:
-            changes |= {"group": "", "add_groups": groups}
+        changes = {name: value for name, value in sent.items() if str(value) != shown[name]}
+        if "groups" in changes:
+            before, after = map(form_pages.listed, (shown["groups"], changes.pop("groups")))
+            added = [each for each in account.groups if each not in before]
+            kept = [each for each in after if each in account.groups or each not in before]
+            changes |= {"group": "", "add_groups": [*kept, *added]}
         request.call("UpdateAccount", name=account.name, **changes)
         return request.redirect(link("console/people", account.name), "Saved.")
 
@@ -108,6 +119,7 @@ def edit(request: PageRequest) -> Response:
         "console/person",
         form,
         account=account,
+        shown=shown,
         bots=bots_of(request, filter(None, (row.id, row.team_id))),
         members=[a.name for a in request.call_for_all("ListAccounts") if a.team == account.name]
         if is_team

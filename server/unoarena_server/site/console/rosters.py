@@ -92,4 +92,7 @@ def show(request: PageRequest) -> Response:
         file=carried,
         digest=digest,
         preview=preview,
+        now={a.name: a for a in request.call_for_all("ListAccounts")}
+        if preview.get("updated")
+        else {},
     )

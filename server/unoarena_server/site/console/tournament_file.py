@@ -5,9 +5,10 @@ from dataclasses import replace
 from starlette.responses import Response
 from wtforms import FileField, Form, MultipleFileField, TextAreaField
 
+from unoarena import records
 from unoarena._core.text import MAX_FILE_BYTES, decode
 from unoarena._core.variant_files import MAX_VARIANT_BYTES, parse_variant, variant_files_in
-from unoarena.errors import InvalidInputError, LimitError
+from unoarena.errors import ConflictError, InvalidInputError, LimitError
 from unoarena_server.site import form_pages
 from unoarena_server.site.console import tournaments
 from unoarena_server.site.forms import File
@@ -63,6 +64,18 @@ def store(request: PageRequest, method: str, text: str, definitions: dict[str, s
     return request.redirect(tournaments.address(name), f"{name} is {done}.")
 
 
+def estimate(
+    request: PageRequest, text: str, definitions: dict[str, str], *, is_new: bool
+) -> records.Estimate:
+    found: records.Estimate = request.call(
+        "EstimateTournament", file=text, variant_definitions=definitions
+    )["estimate"]
+    earlier = lookup.lookup(request.session, _name_in(text))
+    if earlier and is_new:
+        raise ConflictError(f"There is already a tournament {earlier.name}. Choose another name.")
+    return replace(found, starts=()) if earlier and earlier.started_at else found
+
+
 def _page(request: PageRequest, form: _FileForm, editing: str) -> Response:
     variants = {
         field.removeprefix(_CARRIED): str(text)
@@ -80,12 +93,11 @@ def _page(request: PageRequest, form: _FileForm, editing: str) -> Response:
                 variants[each.name.lower()] = _read(each, MAX_VARIANT_BYTES)
         text = form.text.data or ""
         definitions = {name: _definition(name, variants) for name in variant_files_in(text)}
-        if request.form.get("do") != "create":
-            reply = request.call("EstimateTournament", file=text, variant_definitions=definitions)
-            estimates.append(reply["estimate"])
-            return None
         if editing and _name_in(text).casefold() != editing.casefold():
             raise InvalidInputError(f'This page edits {editing}. Keep the line name = "{editing}".')
+        if request.form.get("do") != "create":
+            estimates.append(estimate(request, text, definitions, is_new=not editing))
+            return None
         return store(
             request, "UpdateTournament" if editing else "CreateTournament", text, definitions
         )
@@ -95,7 +107,7 @@ def _page(request: PageRequest, form: _FileForm, editing: str) -> Response:
 
 
 def _show(
-    request: PageRequest, form: _FileForm, editing: str, variants: dict[str, str], estimate: object
+    request: PageRequest, form: _FileForm, editing: str, variants: dict[str, str], found: object
 ) -> Response:
     action = (
         link("console/tournaments", editing, "edit")
@@ -109,7 +121,7 @@ def _show(
         editing=editing,
         action=action,
         variants=variants,
-        estimate=estimate,
+        estimate=found,
     )
 
 

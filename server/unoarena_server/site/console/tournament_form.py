@@ -89,7 +89,10 @@ class _TournamentForm(Form):
         description="Minute, hour, day, month and weekday: `0 18 * * fri` is Fridays at 18:00.",
     )
     timezone = StringField(
-        "Time zone", default="UTC", render_kw={"list": "zones", "autocomplete": "off"}
+        "Time zone",
+        default="UTC",
+        filters=[lambda zone: zone or "UTC"],
+        render_kw={"list": "zones", "autocomplete": "off"},
     )
     move_time = StringField("Longest decision", default="1s")
     mean_time = StringField("Mean decision", default="100ms")
@@ -122,6 +125,7 @@ def _place(form: _TournamentForm, mistake: str) -> None:
     else:
         field = next((name for start, name in _UNKEYED.items() if mistake.startswith(start)), "")
         text = mistake.replace("starts_at", "The start")
+    text = text.replace("than starts_at", "than the start")
     if field == "entrants" and form.entrants.data == "listed":
         field = "bots"
     form_pages.add_mistake(form, text if field in form else mistake, field)
@@ -145,7 +149,7 @@ def show(request: PageRequest) -> Response:
                 return tournament_file.store(request, "CreateTournament", text, {})
             if request.form.get("do") == "file":
                 return tournament_file.show_text(request, text)
-            estimate = request.call("EstimateTournament", file=text)["estimate"]
+            estimate = tournament_file.estimate(request, text, {}, is_new=True)
         except MistakesInFileError as error:
             for mistake in error.mistakes:
                 _place(form, mistake)

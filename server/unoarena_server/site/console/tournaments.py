@@ -6,12 +6,15 @@ from sqlalchemy import select
 from starlette.responses import Response
 
 from unoarena import records
+from unoarena._core.elo import ANCHOR
 from unoarena._core.states import UNFINISHED
 from unoarena_server.site import form_pages
 from unoarena_server.site.links import link
 from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import tournaments
-from unoarena_server.store.models import UNLISTED, Account, Tournament, TournamentKind
+from unoarena_server.store.lists import among
+from unoarena_server.store.models import UNLISTED, Account, Bot, Entrant, Tournament, TournamentKind
+from unoarena_server.tournaments.lifecycle import lookup
 
 
 def find(request: PageRequest) -> tournaments.Summary:
@@ -52,6 +55,9 @@ def show(request: PageRequest) -> Response:
         "console/tournament",
         summary=summary,
         shown=shown,
+        can_be_joined=lookup.can_be_joined(row),
+        still_playing=set() if shown.ladder else _in_latest_leg(request, row),
+        anchor=ANCHOR if shown.ladder else "",
         entries=request.page_of(entries, "entries"),
         entered=Counter(not each.reason for each in entries)[True],
         standings=request.page_of([] if is_series else shown.standings),
@@ -61,6 +67,14 @@ def show(request: PageRequest) -> Response:
             size=10,
         ),
         live=(row.state == "running" and not shown.ladder) or "slow",
+    )
+
+
+def _in_latest_leg(request: PageRequest, tournament: Tournament) -> set[str]:
+    leg = lookup.latest_leg(request.session, tournament.id)
+    seated = {each for _, *table in (leg.tables if leg else ()) for each in table}
+    return set(
+        request.session.scalars(select(Bot.name).join(Entrant).where(among(Entrant.id, seated)))
     )
 
 

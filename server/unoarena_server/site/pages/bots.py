@@ -12,7 +12,7 @@ from starlette.responses import Response
 
 from unoarena.errors import InvalidInputError, NotFoundError
 from unoarena_server.bots import registry
-from unoarena_server.bots.descriptions import NOT_REMOVED, Online
+from unoarena_server.bots.descriptions import IS_LISTED, Online
 from unoarena_server.ratings.leaderboard import IS_CURRENT
 from unoarena_server.site import charts
 from unoarena_server.site.heat_map import Score
@@ -83,7 +83,7 @@ def index(request: PageRequest) -> Response:
     """The search is for a part of a name, and with `@2` for that version of each."""
     session, search = request.session, request.text("search")
     part, _, number = fold(search).partition("@")
-    matching = Bot.name.contains(part.strip(), autoescape=True) & NOT_REMOVED
+    matching = Bot.name.contains(part.strip(), autoescape=True) & IS_LISTED
     shown = IS_CURRENT
     if number:
         shown = Version.number == int(number) if re.fullmatch("[0-9]{1,9}", number) else false()

@@ -6,7 +6,7 @@ from sqlalchemy import func, select
 from starlette.responses import Response
 
 from unoarena._core.states import TournamentState
-from unoarena_server.bots.descriptions import NOT_REMOVED
+from unoarena_server.bots.descriptions import IS_LISTED
 from unoarena_server.site import charts
 from unoarena_server.site.activity import WINDOW_SECONDS
 from unoarena_server.site.page_request import PageRequest
@@ -52,7 +52,7 @@ def show(request: PageRequest) -> Response:
         leaders=request.leaders.of(session, [each.row for each in running + finished]),
         tournament_count=held,
         game_count=int(games or 0),
-        bot_count=session.scalar(select(func.count(Bot.id)).where(NOT_REMOVED)),
+        bot_count=session.scalar(select(func.count(Bot.id)).where(IS_LISTED)),
         online=online[:_MOST_ONLINE],
         online_count=len(online),
         minutes=WINDOW_SECONDS // 60,

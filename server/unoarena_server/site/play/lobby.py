@@ -5,7 +5,7 @@ from itertools import cycle, islice
 import wtforms
 from starlette.responses import Response
 from wtforms import SelectChoice
-from wtforms.validators import InputRequired, Length, NumberRange
+from wtforms.validators import InputRequired, Length, NumberRange, Optional
 
 from unoarena._core.text import printable
 from unoarena.rules import VARIANTS
@@ -39,7 +39,7 @@ class _Form(wtforms.Form):
     scoring = wtforms.SelectField("Scoring", default="round", choices=choices.SCORINGS)
     target = wtforms.IntegerField(
         "Target",
-        [NumberRange(1, challenges.MAX_TARGET)],
+        [Optional(), NumberRange(1, challenges.MAX_TARGET)],
         default=500,
         description="In points. A single round needs none.",
     )
@@ -53,7 +53,7 @@ class _Form(wtforms.Form):
         """The table grows to hold every rival that is named, and they take its seats in turn."""
         named = [name for name in map(_cleaned, [self.rival.data, *self.others.data]) if name]
         rivals = list(islice(cycle(named), max(len(named), self.seats.data - 1)))
-        variant, target = _cleaned(self.variant.data), self.target.data or 0
+        variant, target = _cleaned(self.variant.data), self.target.data or 500
         return sittings.Terms(rivals, variant, self.scoring.data, target)
 
 
