@@ -169,6 +169,12 @@ def test_an_authors_pages_lead_to_what_plays(teacher, database):
     office = Office(database)
     for _ in range(2):
         office.upload("teacher/sly")
+    office.ratings()
+    assert "version 1" in teacher.get("/me").text
+    office.start(office.create(["greedy", "tactician"], format="ladder"))
+    office.edit(["greedy", "teacher/sly"], format="ladder")
+    for page in ("/me", "/me/bots/teacher/sly"):
+        assert "version 1" not in teacher.get(page).text, "no verdict before the ladder's"
     teacher.post("/me/bots/teacher/sly@1/use")
     assert "/me/write?from=teacher/sly@1" in teacher.get("/me").links
     assert "not connected" not in teacher.get("/me").text
@@ -204,6 +210,8 @@ def test_the_console_offers_only_what_can_be_done(teacher, database):
 
     assert {"admit", "repeat?bot=searcher", "disqualify?bot=random"} < offered("league")
     assert sum(link.startswith("repeat?") for link in offered("cup")) == 2
+    teacher.post("/console/tournaments/league/repeat", bot="searcher")
+    assert sum(each.state == "void" for each in office.matches("league")) == 3
     assert "admit" not in offered("cup") | offered("later")
     assert not {"extend", "disqualify?bot=random"} & offered("ladder")
     assert {"extend", "grant"} < offered("later")

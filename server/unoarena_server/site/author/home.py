@@ -29,7 +29,8 @@ def show(request: PageRequest) -> Response:
     session, owners = request.session, request.caller.owners.values()
     bots, ladders = standing.bots_of(request, owners), standing.ladders(request)
     page = request.page_of([bot for bot in bots if not bot.retired], size=10)
-    shown = [_describe(request, bot, ladders) for bot in page.rows]
+    entries = standing.entries(request)
+    shown = [_describe(request, bot, ladders, entries) for bot in page.rows]
     own = select(Tournament).where(
         Tournament.kind == TournamentKind.CHALLENGE, among(Tournament.challenger_id, list(owners))
     )
@@ -39,13 +40,18 @@ def show(request: PageRequest) -> Response:
         page=page,
         bots=shown,
         retired=[bot.name for bot in bots if bot.retired],
-        entries=standing.entries(request),
+        entries=entries,
         challenges=[(row, spec_of(row)) for row in challenges],
         live=any(each.newest.state == VersionState.TRIAL for each in shown) or "slow",
     )
 
 
-def _describe(request: PageRequest, bot: Bot, ladders: list[records.Tournament]) -> _Shown:
+def _describe(
+    request: PageRequest,
+    bot: Bot,
+    ladders: list[records.Tournament],
+    entries: list[tuple[records.Entry, Tournament]],
+) -> _Shown:
     def listed(name: str) -> list[records.Version]:
         return list(
             request.call("ListVersions", bot=name, page_size=_VERSIONS_LOOKED_AT)["versions"]
@@ -58,6 +64,6 @@ def _describe(request: PageRequest, bot: Bot, ladders: list[records.Tournament])
     if current is None:
         return _Shown(versions[0], None, [], None)
     places = standing.places(ladders, current)
-    settled = not any(each.is_settling for each in places)
+    settled = not standing.is_settling(current, places, entries)
     comparison = standing.against_the_last(request, current, versions) if settled else None
     return _Shown(versions[0], current, places, comparison)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 
 from unoarena import records
-from unoarena._core.states import UNFINISHED, LadderState, VersionState
+from unoarena._core.states import UNFINISHED, LadderState, TournamentState, VersionState
 from unoarena.errors import NotFoundError
 from unoarena_server.site.page_request import PageRequest
 from unoarena_server.store.lists import among
@@ -63,6 +63,21 @@ def places(on: Sequence[records.Tournament], version: records.Version) -> list[P
                 placed = sum(bool(each.place) for each in rows if each.variant == row.variant)
                 found.append(Place(ladder, row, placed))
     return found
+
+
+def is_settling(
+    version: records.Version,
+    found: Sequence[Place],
+    own: Sequence[tuple[records.Entry, Tournament]],
+) -> bool:
+    """Also in the moments between its trial and a ladder's taking it in."""
+    due = {
+        row.name
+        for entry, row in own
+        if version.name in entry.versions
+        and (row.kind, row.state) == (TournamentKind.LADDER, TournamentState.RUNNING)
+    }
+    return any(each.is_settling for each in found) or bool(due - {e.ladder.name for e in found})
 
 
 def against_the_last(

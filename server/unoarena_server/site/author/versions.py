@@ -37,10 +37,11 @@ def show(request: PageRequest) -> Response:
     )
     on_trial = version.state == VersionState.TRIAL
     places = [] if on_trial else standing.places(standing.ladders(request), version)
-    settling = any(each.is_settling for each in places)
+    is_own = bot.owner_id in request.caller.owners.values()
+    entries = standing.entries(request) if is_own and version.current else []
+    settling = standing.is_settling(version, places, entries)
     comparable = version.state == VersionState.READY and not settling
     pieces = request.call_for_all("ListOutput", bot=version.name) if version.hosted else []
-    is_own = bot.owner_id in request.caller.owners.values()
     return request.render(
         "author/bot",
         bot=bot,
@@ -49,7 +50,7 @@ def show(request: PageRequest) -> Response:
         places=places,
         comparison=standing.against_the_last(request, version, page.rows) if comparable else None,
         output="".join(piece.text for piece in pieces).rpartition(NEW_TRIAL)[2],
-        entries=standing.entries(request) if is_own and version.current else [],
+        entries=entries,
         is_own=is_own,
         may_choose=is_own or request.caller.at_least("admin"),
         live=on_trial or settling or "slow",

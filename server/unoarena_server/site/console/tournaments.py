@@ -13,7 +13,15 @@ from unoarena_server.site.links import link
 from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import tournaments
 from unoarena_server.store.lists import among
-from unoarena_server.store.models import UNLISTED, Account, Bot, Entrant, Tournament, TournamentKind
+from unoarena_server.store.models import (
+    UNLISTED,
+    Account,
+    Bot,
+    Entrant,
+    Tournament,
+    TournamentKind,
+    Version,
+)
 from unoarena_server.tournaments.lifecycle import lookup
 
 
@@ -73,9 +81,9 @@ def show(request: PageRequest) -> Response:
 def _in_latest_leg(request: PageRequest, tournament: Tournament) -> set[str]:
     leg = lookup.latest_leg(request.session, tournament.id)
     seated = {each for _, *table in (leg.tables if leg else ()) for each in table}
-    return set(
-        request.session.scalars(select(Bot.name).join(Entrant).where(among(Entrant.id, seated)))
-    )
+    names = select(Bot.name, Version.number).select_from(Entrant).join(Version).join(Bot)
+    rows = request.session.execute(names.where(among(Entrant.id, seated)))
+    return {f"{bot}@{number}" for bot, number in rows}
 
 
 def pause(request: PageRequest) -> Response:
