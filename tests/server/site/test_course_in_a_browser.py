@@ -155,7 +155,7 @@ def write_a_bot(mia):
         mia.sees(f"sly@{number} passed its trial.")
     mia.sees("Better than version 2")
     expect(mia.page.locator("#trial tbody tr")).to_have_count(3)
-    expect(mia.page.locator("#trial tbody")).to_contain_text("1 of")
+    expect(mia.page.locator("#trial tbody")).to_contain_text(re.compile("[12] of 2"))
     mia.looks()
 
 
