@@ -85,7 +85,8 @@ class PlayService:
     async def _serve(self, context: Context) -> None:
         caller = await self._gate.admit(context)
         try:
-            first = _parse(await asyncio.wait_for(context.read(), _HELLO_SECONDS))
+            async with asyncio.timeout(_HELLO_SECONDS):
+                first = _parse(await context.read())
         except TimeoutError:
             first = None
         if first is None or not first.HasField("hello"):

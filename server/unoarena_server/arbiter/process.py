@@ -162,9 +162,8 @@ class _Arbiter:
                 self._play.close_revoked(revoked)
             await asyncio.sleep(0.05)
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(
-                    self._streams_changed.wait(), 1 if self._referee.matches else 2
-                )
+                async with asyncio.timeout(1 if self._referee.matches else 2):
+                    await self._streams_changed.wait()
 
     def _sync(self, counts: dict[int, int] | None, in_use: set[int]) -> tuple[list[str], set[int]]:
         if counts is not None:

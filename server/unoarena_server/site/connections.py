@@ -84,7 +84,8 @@ async def _first_byte(connection: socket.socket) -> bytes:
     loop, arrived = asyncio.get_running_loop(), asyncio.Event()
     loop.add_reader(connection, arrived.set)
     try:
-        await asyncio.wait_for(arrived.wait(), TIMES.stall)
+        async with asyncio.timeout(TIMES.stall):
+            await arrived.wait()
     finally:
         loop.remove_reader(connection)
     return connection.recv(1, socket.MSG_PEEK)
