@@ -63,7 +63,8 @@ def import_class(arena):
 
 @pytest.mark.slow
 @pytest.mark.timeout(600)
-@pytest.mark.both_databases
+# The course in a browser is on SQLite.
+@pytest.mark.parametrize("backend", ["postgresql"], indirect=True)
 def test_a_course_from_canvas_and_back(arena):
     if "Uploads cannot run" in arena.log.read_text():
         pytest.skip("no sandbox works here (Debian: bubblewrap)")

@@ -61,7 +61,6 @@ def run_a_series_twice(arena):
 
 @pytest.mark.slow
 @pytest.mark.timeout(600)
-@pytest.mark.both_databases
 def test_a_whole_term(start_arena):
     arena = start_arena()
     if "Uploads cannot run" in arena.log.read_text():

@@ -9,11 +9,11 @@ _SERIOUS_FAULTS = """async options => (await axe.run(options)).violations
     .flatMap(fault => fault.nodes.map(node => `${fault.id}: ${node.html.slice(0, 120)}`))"""
 
 
-def serious_faults(page, **options):
+def serious_faults(page):
     """Loading axe and fetching all that passed would take longer than the check."""
     if not page.evaluate("'axe' in window"):
         page.evaluate(Axe().axe_script)
-    return page.evaluate(_SERIOUS_FAULTS, {"resultTypes": ["violations"], **options})
+    return page.evaluate(_SERIOUS_FAULTS, {"resultTypes": ["violations"]})
 
 
 def look_at(page):

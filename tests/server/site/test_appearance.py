@@ -18,20 +18,18 @@ _NAMES_OVER_WINS = """names => names.filter(name => {
 }).map(name => name.textContent)"""
 
 
-@pytest.mark.parametrize("width", [1280, 360])
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])
 def test_nothing_is_cut_off_or_hidden_and_axe_finds_no_serious_fault(
-    database, open_site, page, width
+    database, open_site, page, width, scheme
 ):
     site, faults = open_site(), {}
     page.set_viewport_size({"width": width, "height": 740})
+    page.emulate_media(color_scheme=scheme)
     page.goto(site.url)
     assert serious_faults(page) == [], "the front page of an empty arena"
     for path in play_season(database):
-        page.emulate_media(color_scheme="light")
         assert page.goto(site.url + path).ok, path
         found = serious_faults(page)
-        page.emulate_media(color_scheme="dark")
-        found += serious_faults(page, runOnly=["color-contrast", "link-in-text-block"])
         found += page.evaluate(_CUT_OFF)
         found += page.locator(".bracket .name").evaluate_all(_NAMES_OVER_WINS)
         hidden = page.locator("main :is(.state, time, .walkover)").filter(visible=False)

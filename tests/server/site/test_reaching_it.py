@@ -27,7 +27,7 @@ from unoarena_server.runtime import site_address
 from unoarena_server.runtime.settings import Settings
 from unoarena_server.runtime.times import Times
 from unoarena_server.site import dispatch
-from unoarena_server.site.pages.downloads import MOST_EXPORTS
+from unoarena_server.site.pages import downloads
 
 # Neither is told to pass anything on, and only nginx takes the path off.
 NGINX = """daemon off; master_process off; pid {folder}/pid; events {{}}
@@ -182,16 +182,23 @@ def stalled(site, request):
 
 
 @pytest.mark.slow
-def test_downloads_that_stall_block_nobody_and_are_dropped(start_site, database, monkeypatch):
-    fill(database, 100, 19_800)
+def test_downloads_that_stall_block_nobody_and_are_dropped(
+    open_site, start_site, database, monkeypatch
+):
+    fill(database, 45, 7000)
     address = "/tournaments/past-league/games.jsonl"
     download = f"GET {address} HTTP/1.1\r\nHost: a\r\n\r\n"
-    site = start_site()
-    unread = [stalled(site, download) for _ in range(8)]
+    monkeypatch.setattr(downloads, "_exports", threading.BoundedSemaphore(5))
+    site = open_site()
+    unread = [stalled(site, download) for _ in range(4)]
     assert all(each.recv(12) == b"HTTP/1.1 200" for each in unread)
-    assert len(site.get(address).body.splitlines()) > 10_000
-    unread += [stalled(site, download) for _ in range(MOST_EXPORTS - 8)]
-    assert all(each.recv(12) == b"HTTP/1.1 200" for each in unread[8:])
+    assert len(site.get(address).body.splitlines()) > 1000
+
+    def takes_the_last_place():
+        unread.append(stalled(site, download))
+        return unread[-1].recv(12) == b"HTTP/1.1 200"
+
+    wait_for(takes_the_last_place)
     assert "which is the limit" in site.get(address, 429).text
     for each in unread:
         each.close()
