@@ -25,9 +25,13 @@ def _assets() -> dict[str, bytes]:
 
 
 @cache
+def _digest(name: str) -> str:
+    return hashlib.sha256(_assets()[name]).hexdigest()[:10]
+
+
 def _asset_link(name: str) -> str:
     """The address changes with the content, so a browser may keep the file for ever."""
-    return link("static", name, v=hashlib.sha256(_assets()[name]).hexdigest()[:10])
+    return link("static", name, v=_digest(name))
 
 
 async def asset(request: Request) -> Response:

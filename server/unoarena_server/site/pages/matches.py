@@ -85,11 +85,13 @@ def _places(session: Session, matches: Sequence[Match]) -> dict[int, tuple[str, 
     query = select(Leg, Tournament).join(Tournament)
     query = query.where(among(Leg.id, {match.leg_id for match in matches}))
     legs = {leg.id: (leg, spec_of(row).stages[leg.stage]) for leg, row in session.execute(query)}
+    grouped = among(Leg.id, [key for key, (_, stage) in legs.items() if stage.groups > 1])
+    tables = dict(session.execute(select(Leg.id, Leg.tables).where(grouped)).all())
     found = {}
     for match in matches:
         (leg, stage), group = legs[match.leg_id], ""
         if stage.groups > 1:
-            group = standings.group_names(stage.groups)[leg.tables[match.table_index][0]]
+            group = standings.group_names(stage.groups)[tables[leg.id][match.table_index][0]]
         found[match.id] = stage.name, leg.number, group
     return found
 
