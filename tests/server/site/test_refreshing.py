@@ -82,3 +82,24 @@ def test_a_time_is_the_readers_own_and_names_its_zone(crowded, browser):
         page = context.new_page()
         Draft(page, crowded, '<time datetime="2031-02-06T17:00:00+00:00">17:00 UTC</time>')
         expect(page.locator("time")).to_have_text("6 Feb 2031, 18:00 CET")
+
+
+def test_a_refresh_waits_for_a_slow_page_but_not_for_ever(crowded, page):
+    page.clock.install()
+    draft, held = Draft(page, crowded, "Comparing"), []
+    page.route("**/draft", lambda route: held.append(route))
+
+    def refresh_and_wait(time):
+        page.clock.fast_forward("15")
+        while not held:
+            page.wait_for_timeout(10)
+        page.clock.fast_forward(time)
+
+    refresh_and_wait("45")
+    draft.main = "The report"
+    held.pop().fallback()
+    expect(page.locator("main")).to_have_text("The report")
+    expect(page.locator("#offline")).to_have_attribute("hidden", "")
+
+    refresh_and_wait("01:01")
+    expect(page.locator("#offline")).not_to_have_attribute("hidden", "")

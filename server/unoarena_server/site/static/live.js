@@ -6,7 +6,8 @@
 // hidden fields outside data-keep. One that differs in those is another form, and replaces it.
 const PAUSE = 2000;
 const SLOW_PAUSE = 15000;
-const PATIENCE = 15000;
+// The slowest page, a similarity report of the largest class, takes half a minute.
+const PATIENCE = 60000;
 // The sign-in has ended or the page has gone, and only a whole page can say so.
 const RELOAD_ON = [401, 403, 404];
 const NAMED = "[id], [data-keep], form, details, input, select, textarea, button[name]";
