@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.waiting import wait_for
+
 pytestmark = pytest.mark.slow
 
 
@@ -91,8 +93,8 @@ def test_a_refresh_waits_for_a_slow_page_but_not_for_ever(crowded, page):
 
     def refresh_and_wait(time):
         page.clock.fast_forward("15")
-        while not held:
-            page.wait_for_timeout(10)
+        # Playwright runs a route's handler only during a call to the page.
+        wait_for(lambda: page.evaluate("true") and held, "the refresh")
         page.clock.fast_forward(time)
 
     refresh_and_wait("45")
