@@ -54,6 +54,14 @@ def test_a_role_that_is_killed(tmp_path):
     )
 
 
+def test_a_role_that_is_told_to_stop_while_it_exits(tmp_path):
+    code = "import atexit, signal\natexit.register(signal.raise_signal, signal.SIGTERM)"
+    (tmp_path / "sitecustomize.py").write_text(code)
+    (wanted := tmp_path / "wanted.txt").touch()
+    clashing = ("--sandbox-python", sys.executable, "--sandbox-requirements", wanted)
+    assert "not both" in last_words(tmp_path, *clashing, PYTHONPATH=str(tmp_path))
+
+
 @needs_sandbox
 def test_a_worker_whose_sandbox_python_is_incomplete_however_it_is_started(tmp_path):
     venv.create(tmp_path / "env", symlinks=True)

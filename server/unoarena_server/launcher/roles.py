@@ -17,7 +17,7 @@ from unoarena.errors import UnoArenaError
 from unoarena_server.runtime import logs, open_files
 from unoarena_server.runtime.launch import Launch
 from unoarena_server.runtime.settings import Settings
-from unoarena_server.runtime.stopping import end_in_time
+from unoarena_server.runtime.stopping import end_in_time, stopped_by
 
 HELD_BACK = "_UNOARENA_HELD_BACK"
 """Set for a child that must wait for a byte on its input before it begins."""
@@ -38,18 +38,21 @@ def run(
     logging.getLogger("psycopg").setLevel(logging.ERROR)
     stop = threading.Event()
 
-    def on_signal(*_: object) -> None:
+    def on_signal() -> None:
         end_in_time()
         outside_the_handler(stop.set)
         # The others set handlers of their own once they have anything to hand back.
         if role not in ("scheduler", "house-bots"):
             sys.exit(0)
 
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, on_signal)
     # Celery's app reads its settings when it is imported.
     os.environ.update(settings.to_environment())
-    _load(role)(Launch(settings, arguments, on_ready, stop))
+    try:
+        with stopped_by((signal.SIGTERM, signal.SIGINT), on_signal):
+            _load(role)(Launch(settings, arguments, on_ready, stop))
+    finally:
+        # A role that has failed may leave a thread that holds up the exit.
+        end_in_time()
 
 
 @functools.cache

@@ -27,6 +27,7 @@ from unoarena_server.runtime.settings import (
     is_embedded_broker,
 )
 from unoarena_server.runtime.site_address import local_url
+from unoarena_server.runtime.stopping import stopped_by
 
 log = logging.getLogger(__name__)
 
@@ -177,10 +178,14 @@ def _writing_to(data_dir: Path) -> Iterator[None]:
 def serve_all(settings: Settings, data_dir: Path, on_ready: Callable[[Endpoints], None]) -> None:
     _check_exposure(settings)
     stop = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:
-            signal.signal(number, lambda *_: outside_the_handler(stop.set))
-    with _sole_use_of(data_dir), contextlib.ExitStack() as cleanup:
+    signals = [signal.SIGTERM, signal.SIGINT]
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        signals.append(signal.SIGHUP)
+    with (
+        stopped_by(signals, lambda: outside_the_handler(stop.set)),
+        _sole_use_of(data_dir),
+        contextlib.ExitStack() as cleanup,
+    ):
         ports = _Ports()
         cleanup.callback(ports.release)
         (data_dir / _ENDPOINTS).unlink(missing_ok=True)
