@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from unoarena._client import Client
+from unoarena._core.decisions.rows import rows_of
 from unoarena._core.game_log import GameLog
 from unoarena._core.marks.credit import best_mark, credited, owner_of
 from unoarena._core.marks.gradebooks import lay_out
@@ -17,7 +18,7 @@ from unoarena._core.uploads.names import for_windows
 from unoarena.errors import ConflictError, InvalidInputError, NotFoundError, PermissionDeniedError
 from unoarena.records import Account, Credentials, Entry, Standing, Tournament
 
-__all__ = ["games", "gradebook", "invitations", "marks", "standings", "submissions"]
+__all__ = ["decisions", "games", "gradebook", "invitations", "marks", "standings", "submissions"]
 
 _RESULTS = (
     *("place", "too_close", "bot", "version", "variant", "games", "wins", "win_rate"),
@@ -223,9 +224,22 @@ def games(
     client: Client, tournament: str, *, include_void: bool = False
 ) -> Iterator[dict[str, Any]]:
     """Each game that still has its log, as `export games` writes it, in constant memory."""
+    for log, counted in _logs(client, tournament, include_void):
+        yield {**log.to_dict(), "counted": counted}
+
+
+def decisions(
+    client: Client, tournament: str, *, include_void: bool = False
+) -> Iterator[dict[str, Any]]:
+    """A row for each decision in those games, as `export decisions` writes it."""
+    for log, counted in _logs(client, tournament, include_void):
+        yield from (row._asdict() for row in rows_of(log, counted))
+
+
+def _logs(client: Client, tournament: str, include_void: bool) -> Iterator[tuple[GameLog, bool]]:
     for game in client.iter_games(tournament, include_void=include_void):
         if game.log:
-            yield {**GameLog.from_bytes(game.log).to_dict(), "counted": game.counted}
+            yield GameLog.from_bytes(game.log), game.counted
 
 
 def submissions(client: Client, tournament: str, folder: str | os.PathLike[str]) -> list[str]:

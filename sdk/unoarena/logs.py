@@ -1,16 +1,17 @@
-"""Saved games: the JSON Lines that `duel --save` and `export games` write."""
+"""Saved games: the files that `duel --save` and `export games` write."""
 
 import gzip
 import io
 import json
 import os
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
 
+from unoarena._core.decisions.rows import is_table, rows_of
 from unoarena._core.game_log import GameLog
 from unoarena.errors import InvalidInputError, LogError
 from unoarena.rules import Action, Color, EventKind, Variant, View, _codes, get_variant
@@ -47,12 +48,13 @@ def read(path: str | os.PathLike[str]) -> Iterator[GameLog]:
 def write(path: str | os.PathLike[str], games: Iterable[GameLog]) -> int:
     """Save games, gzipped if the name ends in `.gz`, and return how many there were.
 
+    A name that ends in `.parquet` gets a table of their decisions, which `read` cannot read.
     The file is replaced only at the end, so `games` may be read from it.
     """
-    count = 0
-    with _replacing(Path(path)) as file:
+    count, record = 0, _recorder(Path(path))
+    with _writing(Path(path)) as add:
         for game in games:
-            file.write(_line(game))
+            add(record(game))
             count += 1
     return count
 
@@ -127,31 +129,57 @@ def _check_seat(game: GameLog, seat: int) -> None:
         raise InvalidInputError(f"This game has no seat {seat}. Its seats are {seats}.")
 
 
-def _line(game: GameLog) -> str:
-    return json.dumps(game.to_dict(), separators=(",", ":")) + "\n"
+def _line(game: GameLog) -> bytes:
+    return json.dumps(game.to_dict(), separators=(",", ":")).encode() + b"\n"
+
+
+def _recorder(path: Path) -> Callable[[GameLog], Any]:
+    """What makes a game ready for `_writing`. It can be sent to another process."""
+    return rows_of if is_table(path) else _line
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[TextIO]:
-    """A file that takes the place of `path` when it is complete."""
+def _writing(path: Path) -> Iterator[Callable[[Any], object]]:
+    if is_table(path):
+        from unoarena._core.decisions import parquet
+
+        with _replacing(path) as write, parquet.writing(write) as add:
+            yield add
+    else:
+        with _replacing(path) as write:
+            yield write
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Callable[[bytes], object]]:
+    """Writes to a file that takes the place of `path` when it is complete."""
     # A pipe or a device is written to, never replaced.
     special = path.exists() and not path.is_file()
     final = path if special else path.resolve()
     partial = path if special else final.with_name(f"{final.name}.{os.getpid()}.partial")
     opener = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
+    with _explaining(path):
         final.parent.mkdir(parents=True, exist_ok=True)
-        file = opener(partial, "wt", encoding="utf-8", newline="\n")
-    except OSError as error:
-        raise InvalidInputError(f"Cannot write games to {path}: {error.strerror}.") from None
+        file = opener(partial, "wb")
     try:
-        with file:
-            yield file
-        if not special:
-            partial.replace(final)
+        yield _explaining(path)(file.write)
+        with _explaining(path):
+            file.close()
+            if not special:
+                partial.replace(final)
     finally:
+        with suppress(OSError):
+            file.close()
         if not special:
             partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _explaining(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InvalidInputError(f"Cannot write games to {path}: {error.strerror}.") from None
 
 
 def _parse(path: object, number: int, record: Any) -> GameLog:
@@ -166,6 +194,7 @@ def _records(path: Path) -> Iterator[tuple[int, Any]]:
     number = 0
     try:
         with path.open("rb") as raw, _as_text(raw) as file:
+            _refuse_table(path, raw)
             while line := file.readline(_MAX_GAME_CHARACTERS):
                 number += 1
                 line = line.strip().strip("\ufeff\x1a")
@@ -173,6 +202,8 @@ def _records(path: Path) -> Iterator[tuple[int, Any]]:
                     yield from _indented(number, line + "\n" + file.read(_MAX_GAME_CHARACTERS))
                 elif line:
                     yield number, json.loads(line)
+    except LogError:
+        raise
     except (ValueError, RecursionError, EOFError, gzip.BadGzipFile, zlib.error):
         raise LogError(
             f"{path}, line {max(number, 1)}: This is not a saved game, or it is cut short or over "
@@ -180,6 +211,14 @@ def _records(path: Path) -> Iterator[tuple[int, Any]]:
         ) from None
     except OSError as error:
         raise InvalidInputError(f"Cannot read the games in {path}: {error.strerror}.") from None
+
+
+def _refuse_table(path: Path, raw: io.BufferedReader) -> None:
+    if raw.peek(4).startswith(b"PAR1"):
+        raise LogError(
+            f"{path} is a Parquet table, which pandas opens, and it lacks the games' events. "
+            "For those, save the games to a name such as games.jsonl."
+        )
 
 
 def _indented(number: int, text: str) -> Iterator[tuple[int, Any]]:

@@ -11,6 +11,7 @@ import tracemalloc
 from contextlib import contextmanager
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 from sqlalchemy import delete, insert, select, update
 
@@ -197,12 +198,32 @@ def test_an_author_exports_standings_for_each_variant_but_no_roster(arena):
 
 def test_an_export_that_fails_leaves_the_earlier_file(arena):
     name = arena.play(HOUSE).name
-    file = arena.folder / "kept.jsonl"
+    file, table = arena.folder / "kept.jsonl", arena.folder / "kept.parquet"
     file.write_text("earlier")
+    table.write_text("earlier")
     (match,) = arena.admin.list_matches(name)
     with altered(arena, update(Game).values(log=b"UNO\1garbage"), match.id):
         arena.run("export", "games", "--tournament", name, "-o", file, ok=False)
-    assert [each.read_text() for each in arena.folder.glob("kept.*")] == ["earlier"]
+        arena.run("export", "decisions", "--tournament", name, "-o", table, ok=False)
+    assert [each.read_text() for each in arena.folder.glob("kept.*")] == ["earlier"] * 2
+
+
+def test_decisions_are_exported_as_a_table(arena):
+    name = arena.play(HOUSE).name
+    arena.run("export", "decisions", "--tournament", name)
+    rows = pq.read_table(arena.folder / "decisions.parquet").to_pylist()
+    assert rows == list(exports.decisions(arena.admin, name))
+    winners = {(row["game"], row["seat"], row["bot"], row["version"]) for row in rows if row["won"]}
+    assert winners == {
+        (game["id"], seat := game["winner"], game["bots"][seat], game["versions"][seat])
+        for game in exports.games(arena.admin, name)
+    }
+    for words, told in [
+        (["decisions", "-o", "a.csv"], "Name the file .parquet"),
+        (["games", "-o", "a.parquet"], "unoarena export decisions"),
+        (["standings", "-o", "a.parquet"], "CSV or JSON"),
+    ]:
+        assert told in arena.run("export", *words, "--tournament", name, ok=False).stderr
 
 
 def test_exporting_games_takes_no_more_memory_for_more_of_them(arena, monkeypatch):

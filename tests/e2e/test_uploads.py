@@ -51,6 +51,21 @@ def test_a_new_project_is_submitted_rated_and_entered(arena, author):
     assert f"the lead of {name}@1 is" in compared
 
 
+@pytest.mark.slow
+def test_settings_make_a_version_that_plays_with_them(arena, author):
+    file = arena.write_bot("word = 'plain'\n@classmethod\ndef setup(cls): print('I am', cls.word)")
+    submit(arena, author, f"{file}(word='tuned')")
+    assert "I am tuned" in arena.run("bot", "logs", "mine", token=author.token).stdout
+    arena.run("challenge", "mine", "greedy", "--games=2", "--save=a.parquet", token=author.token)
+    assert (arena.folder / "a.parquet").read_bytes().endswith(b"PAR1")
+    refused = arena.run("challenge", "mine(word='')", "greedy", token=author.token, ok=False)
+    assert "keeps the settings that it came with" in refused.stderr
+    for version, word in enumerate(["one", "two"], 2):
+        connected = arena.connect(f"{file}(word='{word}')", author=author, name="mine")
+        assert f"I am {word}" in connected.log.read_text()
+        assert current(arena, author) == version
+
+
 @pytest.mark.both_databases
 def test_the_same_bytes_are_one_version_and_become_current_again(arena, author):
     first, second = arena.write_bot("x = 1"), arena.write_bot("x = 2")

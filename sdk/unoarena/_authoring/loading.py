@@ -1,6 +1,5 @@
 """Turning what a user typed into a Bot class."""
 
-import dataclasses
 import difflib
 import hashlib
 import importlib
@@ -12,18 +11,20 @@ import re
 import sys
 import traceback
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from types import ModuleType, TracebackType
 from weakref import WeakSet
 
+from unoarena._authoring import settings
 from unoarena._authoring.building import build
 from unoarena._authoring.cache import cached
 from unoarena._authoring.lint import doubts, refuse_unplayable
 from unoarena._authoring.modules import ENTRY_PREFIX, Modules, ignored_files, use, using
+from unoarena._authoring.settings import Settings
 from unoarena._bot import Bot
 from unoarena._core.programs.program import Program, as_bot, program_of
 from unoarena._core.text import read_source
@@ -58,16 +59,52 @@ class LoadedBot:
     """What to call it when the user gives no name."""
     source: Path
     """The file, folder or zip that holds its code."""
+    settings: Settings = field(default_factory=dict)
+    """Those that `bot` has been given."""
+
+    @property
+    def label(self) -> str:
+        """Its name in results, which tells its settings."""
+        return settings.join(self.name, self.settings)
 
 
 def load_bot(spec: str) -> LoadedBot:
-    """Load a house bot's name, `file.py`, a folder, a zip or `module:Class`.
+    """Load a house bot's name, `file.py`, a folder, a zip or `module:Class`, with any settings.
 
     A program is built, but `setup` is not run.
     """
-    loaded = _find(spec)
+    which, values = settings.split(spec)
+    loaded = _find(which)
     refuse_unplayable(loaded.bot)
-    return dataclasses.replace(loaded, name=plain_name(loaded.name))
+    # A class that is loaded from its files is a new one each time.
+    bot = settings.apply(loaded.bot, values, shared=loaded.bot not in _modules)
+    return LoadedBot(bot, plain_name(loaded.name), loaded.source, values)
+
+
+def load_entry(source: Path) -> tuple[Path, str]:
+    """The file in which the arena would find a bot in Python, and the class's name there."""
+    before = set(sys.modules)
+    bot = _find(str(source)).bot
+    return next(
+        (Path(str(module.__file__)), variable)
+        for name, module in sys.modules.copy().items()
+        if name not in before and name.startswith(ENTRY_PREFIX) and "." not in name
+        for variable, value in vars(module).items()
+        if value is bot
+    )
+
+
+def unload(bot: type[Bot]) -> None:
+    """End a program, and free what a bot from files holds. It cannot play afterwards."""
+    if program := program_of(bot):
+        program.stop()
+    if own := _modules.pop(bot, None):
+        own.discard()
+
+
+def is_house_bot(bot: type[Bot]) -> bool:
+    """With settings or without."""
+    return settings.without_settings(bot) in HOUSE_BOTS.values()
 
 
 def plain_name(text: str) -> str:
@@ -107,12 +144,6 @@ def _find(spec: str) -> LoadedBot:
         f"{unknown('house bot', spec, HOUSE_BOTS)} Your own bot is file.py, a folder, "
         "a zip or module:Class."
     )
-
-
-def load_bots(specs: Sequence[str]) -> list[LoadedBot]:
-    """A bot that is named twice is loaded once."""
-    loaded = {spec: load_bot(spec) for spec in dict.fromkeys(specs)}
-    return [loaded[spec] for spec in specs]
 
 
 def set_up(bot: type[Bot]) -> None:

@@ -53,18 +53,28 @@ class Modules:
         self._hidden: dict[str, ModuleType] = {}
         self._outer_path: list[str] = []
         self._path: list[str] = []
-        self._inside, self._outside = (0, ""), (0, set[str]())
+        self._inside, self._outside = (0, ""), (0, 0, set[str]())
         """What the table was like with and without them, which shows cheaply if it has changed."""
         self._known: set[str] = set()
         self._clashing: list[str] = []
         _switch.install()
 
+    def discard(self) -> None:
+        """Take the bot's own file out of the table, which would keep all that it holds alive."""
+        if _switch.wanted is self:
+            use(None)
+        for name, module in sys.modules.copy().items():
+            if name.startswith(ENTRY_PREFIX) and id(vars(module)) in self._globals:
+                del sys.modules[name]
+        _switch.discarded += 1
+
     def _put_in(self) -> None:
         table = sys.modules
-        if (len(table), clashes := table.keys() & self._names) != self._outside:
+        clashes = table.keys() & self._names
+        if (now := (len(table), _switch.discarded, clashes)) != self._outside:
             self._clashing = [name for name in list(table) if name.partition(".")[0] in clashes]
             self._known = table.keys() - self._clashing
-            self._outside = len(table), clashes
+            self._outside = now
         if clashes or self._hidden:
             self._hidden = {name: table.pop(name) for name in self._clashing if name in table}
         table.update(self._own)
@@ -166,6 +176,8 @@ class _Switch:
         self.active: Modules | None = None
         self.owners = WeakValueDictionary[int, Modules]()
         """By the id of a module's globals."""
+        self.discarded = 0
+        """How many bots have left the table, whose length alone may not show it."""
         self._importing: list[int] = []
         self._lock = threading.Lock()
         self._idle = threading.Condition(self._lock)

@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Final, Self, cast
+from weakref import WeakKeyDictionary
 
-from unoarena._authoring.loading import use_modules_of
+from unoarena._authoring.loading import is_house_bot, use_modules_of
 from unoarena._authoring.watchdog import Overtime
 from unoarena._bot import Bot, decides_in_batches, legal_action, observes
 from unoarena._core.programs.faults import NoAnswerError, ProgramError
 from unoarena._core.programs.program import program_of
-from unoarena.bots import HOUSE_BOTS
 from unoarena.rules import Action, Game, IllegalActionError, View
 from unoarena.rules._game import DEFAULT_MOVE_TIME
 from unoarena.rules._view import Snapshot, view_of
@@ -25,8 +25,7 @@ FAULTS: Final = (Exception, SystemExit, Overtime)
 """What a bot may raise and have the game go on."""
 
 _SDK_FOLDER: Final = str(Path(__file__).parents[1])
-_batches: dict[type[Bot], bool] = {}
-_imports: dict[type[Bot], bool] = {}
+_traits = WeakKeyDictionary[type[Bot], tuple[bool, bool]]()
 
 
 class Seat:
@@ -38,12 +37,12 @@ class Seat:
     )
 
     def __init__(self, kind: type[Bot], game: Game, seat: int, seed: int) -> None:
-        if kind not in _batches:
-            _batches[kind] = decides_in_batches(kind)
-            _imports[kind] = kind not in HOUSE_BOTS.values() and not program_of(kind)
+        if (traits := _traits.get(kind)) is None:
+            authored = not is_house_bot(kind) and not program_of(kind)
+            traits = _traits[kind] = decides_in_batches(kind), authored
         self.kind = kind
-        self.batches = _batches[kind]
-        self._imports = _imports[kind]
+        self.batches = traits[0]
+        self._imports = traits[1]
         """Whether it is an author's Python, for which it matters whose modules are in."""
         self._place = game, seat
         self._table = game._table

@@ -36,6 +36,7 @@ def submit(client: "Client", bot: str, name: str, no_wait: bool, as_json: bool) 
 
     BOT is file.py, a folder or a zip. A folder with a bot.toml is a program in any language.
     A class, as module:Class or a house bot's name, is sent as its file.
+    Settings, as in "sly.py(bonus=2)", are written into the copy that is sent.
     Sending a failed version's files again gives it a new trial, and keeps its time received.
     After the trial it says where the version is entered, and shows it settle on any ladder.
     """

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from unoarena._cli.connection import with_client
-from unoarena._cli.export import write_games
+from unoarena._cli.export import require_parquet, write_decisions, write_games
+from unoarena._core.decisions.rows import is_table
 from unoarena._core.terminal.output import json_option, note, print_json, print_table, say
 from unoarena._core.terminal.watch import follow
 from unoarena.errors import ConflictError, InvalidInputError, UnoArenaError
@@ -31,7 +32,9 @@ if TYPE_CHECKING:
     help="For points and low-score.",
 )
 @click.option(
-    "--save", type=click.Path(dir_okay=False, path_type=Path), help="Write the games to this file."
+    "--save",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the games to this file; for a FILE.parquet, their decisions.",
 )
 @json_option
 @with_client
@@ -55,6 +58,13 @@ def challenge(
         raise InvalidInputError(
             "This plays bots that are in the arena. Submit the file first, or use: unoarena duel"
         )
+    if any("(" in name for name in (bot, *rivals)):
+        raise InvalidInputError(
+            "A bot in the arena keeps the settings that it came with. Submit it with the new ones "
+            "first, or use: unoarena duel"
+        )
+    if save and is_table(save):
+        require_parquet()
     name = client.challenge(
         bot, *rivals, games=games, variant=variant, scoring=scoring, target=target
     ).name
@@ -67,7 +77,9 @@ def challenge(
     _report(client, done, as_json)
     if not as_json:
         say(f"\nTo download the games: unoarena export games --tournament {name} -o games.jsonl")
-    if save:
+    if save and is_table(save):
+        note(f"Wrote {write_decisions(client, done, save):,} decisions to {save}.")
+    elif save:
         write_games(client, done, save)
         note(f"The games are in {save}, for `unoarena replay`.")
 

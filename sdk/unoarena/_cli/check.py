@@ -63,9 +63,8 @@ def check(
     Without a login, it goes by an arena's defaults.
     """
     from unoarena._authoring.check.examiner import Examiner, LocalCandidate
-    from unoarena._authoring.check.upload import try_upload
-    from unoarena._authoring.loading import load_bot, playing, warnings_for
-    from unoarena.bots import HOUSE_BOTS
+    from unoarena._authoring.check.upload import try_upload_of
+    from unoarena._authoring.loading import is_house_bot, load_bot, playing, warnings_for
 
     if listen == (spec is not None):
         raise InvalidInputError("Give either a BOT, or --listen for one that will connect.")
@@ -78,16 +77,18 @@ def check(
     else:
         with local_bots.ending_at_ctrl_c(debug), local_bots.bot_output_to_stderr():
             loaded = load_bot(spec)
-            name, examiner = loaded.name, Examiner(LocalCandidate(loaded.bot), move_time, mean_time)
+            name = loaded.label
+            examiner = Examiner(LocalCandidate(loaded.bot), move_time, mean_time)
             examiner.on_error = local_bots.post_mortem if debug else None
             with playing(loaded.bot):
                 findings = examiner.examine(rules) if debug else _with_progress(examiner, rules)
         findings.warnings += warnings_for(loaded)
         if findings.passed and not findings.played:
             findings.warnings.append("It never chose to play a card. Does play() lack a return?")
-        if loaded.bot not in HOUSE_BOTS.values():
+        if not is_house_bot(loaded.bot):
             arena = _arena(server, token)
-            upload = try_upload(loaded.source, arena.environment)
+            with local_bots.bot_output_to_stderr():
+                upload = try_upload_of(loaded, arena.environment)
     if as_json:
         output.print_json(_as_json(name, findings, upload, arena))
     else:

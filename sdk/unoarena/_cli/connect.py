@@ -30,7 +30,8 @@ class _Notes(logging.Handler):
 def connect(client: "Client", bot: str, name: str, version: str, max_games: int | None) -> None:
     """Play BOT from this machine until Ctrl-C.
 
-    BOT is file.py, a folder, a zip, module:Class or a house bot's name.
+    BOT is file.py, a folder, a zip, module:Class or a house bot's name. With settings, as in
+    "sly.py(bonus=2)", it is a version of its own.
     """
     log = logging.getLogger("unoarena")
     log.addHandler(_Notes())

@@ -1,6 +1,10 @@
 """`unoarena export`."""
 
+import importlib
 import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,12 +22,18 @@ from unoarena._cli.export_files import (
     write_table,
 )
 from unoarena._cli.marks import marks
+from unoarena._core.decisions.rows import is_table, rows_of
 from unoarena._core.terminal.output import note, progress, say
 from unoarena._core.text import some
+from unoarena.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from unoarena import Client
     from unoarena.records import Tournament
+
+_void_option = click.option(
+    "--include-void", is_flag=True, help="Also matches that were played again."
+)
 
 
 @click.group()
@@ -34,12 +44,43 @@ def export() -> None:
 @export.command()
 @tournament_option
 @output_option
-@click.option("--include-void", is_flag=True, help="Also matches that were played again.")
+@_void_option
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 @with_client
 def games(client: "Client", tournament: str, output: Path | None, include_void: bool) -> None:
     """Write every game, with all its events, as JSON Lines; gzipped for a FILE.gz."""
+    if output and is_table(output):
+        raise InvalidInputError("Games are JSON Lines. For Parquet, run: unoarena export decisions")
     write_games(client, started(client, tournament), output, include_void)
+
+
+@export.command()
+@tournament_option
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="decisions.parquet",
+    show_default=True,
+    help="The file, or - for a pipe.",
+)
+@_void_option
+@with_client
+def decisions(client: "Client", tournament: str, output: Path, include_void: bool) -> None:
+    """Write a row for each decision of every game, as Parquet. It needs the parquet extra."""
+    if not is_table(output) and output.suffix.lower() not in ("", ".pq"):
+        raise InvalidInputError("Decisions are written as Parquet. Name the file .parquet.")
+    if str(output) == "-" and sys.stdout.isatty():
+        raise InvalidInputError("Parquet is not text for the screen. Name a file with -o.")
+    require_parquet()
+    count = write_decisions(client, started(client, tournament), output, include_void)
+    if str(output) != "-":
+        note(f"Wrote {count:,} decisions to {output}.")
+
+
+def require_parquet() -> None:
+    """Says what to install, before any work is done."""
+    importlib.import_module("unoarena._core.decisions.parquet")
 
 
 def write_games(
@@ -47,12 +88,40 @@ def write_games(
 ) -> None:
     from unoarena import exports
 
-    found, count = exports.games(client, shown.name, include_void=include_void), 0
     encode = json.JSONEncoder(separators=(",", ":")).encode
-    with opened(output) as file, progress("Exporting", shown.games) as update:
-        for count, game in enumerate(found, 1):
+    with opened(output) as file, _counting(shown) as tick:
+        for game in exports.games(client, shown.name, include_void=include_void):
             file.write(encode(game).encode() + b"\n")
-            update(count)
+            tick()
+
+
+def write_decisions(
+    client: "Client", shown: "Tournament", output: Path, include_void: bool = False
+) -> int:
+    from unoarena import exports
+    from unoarena._core.decisions import parquet
+
+    count = 0
+    with opened(output) as file, parquet.writing(file.write) as add, _counting(shown) as tick:
+        for log, counted in exports._logs(client, shown.name, include_void):
+            add(rows := rows_of(log, counted))
+            count += len(rows)
+            tick()
+    return count
+
+
+@contextmanager
+def _counting(shown: "Tournament") -> Iterator[Callable[[], None]]:
+    """A function to call for each game that is written."""
+    count = 0
+
+    def tick() -> None:
+        nonlocal count
+        count += 1
+        update(count)
+
+    with progress("Exporting", shown.games) as update:
+        yield tick
     if count < shown.games:
         note(f"The logs of {shown.games - count:,} games have been pruned, and are left out.")
 

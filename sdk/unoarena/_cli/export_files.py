@@ -70,9 +70,9 @@ def write_table(
     from unoarena._core.spreadsheet import readable, write_csv
 
     ending = output.suffix.lower() if output else ""
-    if ending in (".xlsx", ".xls", ".ods"):
+    if ending in (".xlsx", ".xls", ".ods", ".parquet"):
         raise InvalidInputError(
-            "Exports are CSV or JSON. Name the file .csv: spreadsheets open it."
+            "This export is CSV or JSON. Name the file .csv: spreadsheets open it."
         )
     by_ending = "json" if ending == ".json" else "csv"
     with opened(output) as file:

@@ -11,6 +11,9 @@ from unoarena._core.durations import to_seconds
 from unoarena._core.interrupts import ending_in_time
 from unoarena._core.terminal.output import note
 
+INTERRUPTED = 130
+"""The exit status after Ctrl-C."""
+
 
 def duration(text: str) -> float:
     """An option's type, in seconds."""

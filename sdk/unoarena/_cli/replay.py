@@ -141,12 +141,12 @@ def _compare(log: GameLog, seat: int, spec: str, debug: bool) -> None:
             choices = list(rerun(log, seat, loaded.bot, on_error))
     _heading(log)
     for number, choice in enumerate(choices, 1):
-        _show(number, choice, log.bots[seat], loaded.name)
+        _show(number, choice, log.bots[seat], loaded.label)
     asked = [choice for choice in choices if choice.played]
     same = sum(choice.answer == choice.played for choice in asked)
     failed = sum(choice.fault is not None for choice in choices)
     output.say(
-        f"\nOf {len(asked)} decisions in seat {seat}, {loaded.name} makes {same} the same way, "
+        f"\nOf {len(asked)} decisions in seat {seat}, {loaded.label} makes {same} the same way, "
         f"differs in {sum(o.answer not in (None, o.played) for o in asked)} and fails in {failed}."
     )
     if failed:

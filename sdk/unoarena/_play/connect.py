@@ -1,9 +1,11 @@
 """Connecting an author's bot from their own machine."""
 
+import hashlib
 import logging
 from collections.abc import Callable, Iterable
 
-from unoarena._authoring.loading import load_bot, playing, unzipped
+from unoarena._authoring import settings
+from unoarena._authoring.loading import LoadedBot, load_bot, playing, unzipped
 from unoarena._core.login import Login
 from unoarena._core.programs.program import program_of
 from unoarena._core.stream.session import DEFAULT_MAX_GAMES, Session, tune_interpreter
@@ -28,12 +30,20 @@ def connect(
     kind = loaded.bot.__name__[:60]
     if program := program_of(loaded.bot):
         kind, program.outlives_hangs = "program", True
-    fingerprint = version or f"{source_digest(unzipped(loaded.source))}:{kind}"
+    fingerprint = version or f"{_digest(loaded)}:{kind}"
     _warn_if_another_is_needed(versions_of(name), fingerprint)
     games = max_games or DEFAULT_MAX_GAMES
     with playing(loaded.bot):
         tune_interpreter()
         Session(loaded.bot, name, fingerprint, lambda: login, max_games=games).run()
+
+
+def _digest(loaded: LoadedBot) -> str:
+    """Other settings play differently, so they are another version, with a rating of its own."""
+    digest = source_digest(unzipped(loaded.source))
+    if loaded.settings:
+        return hashlib.sha256(settings.join(digest, loaded.settings).encode()).hexdigest()
+    return digest
 
 
 def _warn_if_another_is_needed(versions: Iterable[Version], fingerprint: str) -> None:

@@ -1,10 +1,18 @@
+from collections import Counter
 from random import Random
 
 import pytest
 
 from unoarena._authoring.duel.plan import Plan
 from unoarena._authoring.duel.referee import Outcome, Referee
-from unoarena._authoring.duel.statistics import ERROR_RATE, Sprt, elo, expected_share, share
+from unoarena._authoring.duel.statistics import (
+    ERROR_RATE,
+    Sprt,
+    difference,
+    elo,
+    expected_share,
+    share,
+)
 from unoarena._authoring.duel.tally import Tally
 from unoarena.bots import Random as RandomBot
 from unoarena.rules import get_variant
@@ -107,3 +115,11 @@ def test_the_sprt_stops_sooner_the_larger_the_lead():
 
 def test_the_sprt_ends_between_bots_that_split_every_deal():
     assert _verdict(Random(5), 0, 10, 1)[0] is False
+
+
+@pytest.mark.parametrize("differing", [0.02, 0.5])
+def test_equal_bots_on_the_same_deals_seldom_show_a_difference(differing):
+    rng, weights = Random(1), [differing / 2, 1 - differing, differing / 2]
+    found = [difference(Counter(rng.choices([-1, 0, 1], weights, k=50)), 2) for _ in range(2000)]
+    assert sum(each.low > 0 for each in found) < 0.6 * ERROR_RATE * len(found)
+    assert difference({1: 500, -1: 100, 0: 400}, 2) == pytest.approx((0.2, 0.179, 0.221), abs=1e-3)

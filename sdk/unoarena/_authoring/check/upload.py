@@ -10,7 +10,8 @@ from pathlib import Path
 from unoarena._authoring.check import rehearsal
 from unoarena._authoring.check.rehearsal import Cause
 from unoarena._authoring.check.syntax import too_new
-from unoarena._authoring.loading import candidates, name_for
+from unoarena._authoring.loading import LoadedBot, SeveralBotsError, candidates, name_for
+from unoarena._authoring.upload_source import files_with_settings
 from unoarena._core.imports import imports, neighbours
 from unoarena._core.text import read_source
 from unoarena._core.uploads import archive, layout
@@ -29,6 +30,17 @@ class Upload:
     size: int = 0
     missing_imports: list[str] = field(default_factory=list)
     """Modules that its code names and that hosted bots do not get."""
+
+
+def try_upload_of(loaded: LoadedBot, environment: Environment) -> Upload:
+    """With its settings, as `submit` would send it."""
+    try:
+        with files_with_settings(loaded) as source:
+            return try_upload(source, environment)
+    except SeveralBotsError as error:
+        return Upload(f"{error.keep_one}.")
+    except UnoArenaError as error:
+        return Upload(str(error))
 
 
 def try_upload(source: Path, environment: Environment = DEFAULT_ENVIRONMENT) -> Upload:

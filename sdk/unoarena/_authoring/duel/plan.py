@@ -1,9 +1,11 @@
 """Which games a duel plays. Each follows from the seed and its own number alone."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 
+from unoarena._core.game_log import GameLog
 from unoarena.rules import Game, Variant
 
 
@@ -19,7 +21,8 @@ class Plan:
     move_time: float | None = None
     paired: bool = True
     """Whether a deal is played again from each seat. A person would remember the cards."""
-    keep_logs: bool = False
+    record: Callable[[GameLog], object] | None = None
+    """What makes a game ready to be saved, in the process that played it."""
 
     def deal(self, number: int) -> tuple[Game, list[int]]:
         """Game `number`, counted from 1, and the entrant in each of its seats."""

@@ -7,13 +7,15 @@ import sys
 import threading
 import time
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from multiprocessing.connection import Connection, wait
+from types import ModuleType
 
 from unoarena._authoring import modules
+from unoarena._authoring.duel.entrants import Lineup
 from unoarena._authoring.duel.plan import Plan
 from unoarena._authoring.duel.referee import Outcome, Referee
-from unoarena._authoring.loading import load_bots, set_up
+from unoarena._authoring.loading import set_up
 from unoarena.errors import UnoArenaError
 
 _SECONDS_A_TASK = 0.1
@@ -22,9 +24,27 @@ _SECONDS_SIDE_BY_SIDE = 0.5
 # Bounds what is held in memory while one slow game keeps the others from being counted.
 _MOST_TASKS_AHEAD = 200
 _SAFE_PATH = "PYTHONSAFEPATH"
+_CHILD_VARIABLES = {
+    # A child starts with the working folder on its path, where an author's `random.py` would hide
+    # Python's.
+    _SAFE_PATH: __name__,
+    # Sets of strings then have the order that they have under the command.
+    "PYTHONHASHSEED": "0",
+}
+
+_starting = threading.Lock()
 
 
 def in_this_process(referee: Referee, numbers: range) -> Generator[Outcome, None, None]:
+    try:
+        yield from play_here(referee, numbers)
+    finally:
+        for program in referee.programs.values():
+            program.stop()
+
+
+def play_here(referee: Referee, numbers: range) -> Generator[Outcome, None, None]:
+    """Programs are left running, for another duel."""
     for bot in referee.bots:
         set_up(bot)
     number, pace = numbers.start, _Pace(referee)
@@ -39,8 +59,6 @@ def in_this_process(referee: Referee, numbers: range) -> Generator[Outcome, None
             number = task.stop
     finally:
         modules.use(None)
-        for program in referee.programs.values():
-            program.stop()
 
 
 class _Pace:
@@ -64,16 +82,30 @@ def in_other_processes(
     referee: Referee, specs: Sequence[str], jobs: int
 ) -> Generator[Outcome, None, None]:
     """Closing the generator ends the processes. Each loads the bots anew from `specs`."""
-    plan, workers = referee.plan, list[_Worker]()
-    try:
-        for _ in range(min(jobs, -(-plan.games // len(referee.block_of(1))))):
-            with _ignoring_interrupts(), _without_working_folder():
-                workers.append(_Worker(plan, specs, _Pace(referee)))
-        yield from _gather(referee, workers)
-    finally:
-        for worker in workers:
+    with closing(Pool(jobs)) as pool:
+        yield from pool.play(referee, specs)
+
+
+class Pool:
+    """Processes that play one duel after another. Each must be played to its end."""
+
+    def __init__(self, jobs: int) -> None:
+        self._jobs = jobs
+        self._workers: list[_Worker] = []
+
+    def play(self, referee: Referee, specs: Sequence[str]) -> Iterator[Outcome]:
+        plan = referee.plan
+        while len(self._workers) < min(self._jobs, -(-plan.games // len(referee.block_of(1)))):
+            with _starting, _ignoring_interrupts(), _with_child_variables(), _without_main():
+                self._workers.append(_Worker(_Pace(referee)))
+        for worker in self._workers:
+            worker.next_duel = plan, specs
+        return _gather(referee, self._workers)
+
+    def close(self) -> None:
+        for worker in self._workers:
             worker.process.kill()
-        for worker in workers:
+        for worker in self._workers:
             worker.process.join()
             worker.pipe.close()
 
@@ -103,20 +135,23 @@ def _gather(referee: Referee, workers: list["_Worker"]) -> Iterator[Outcome]:
 
 
 class _Worker:
-    def __init__(self, plan: Plan, specs: Sequence[str], pace: _Pace) -> None:
+    def __init__(self, pace: _Pace) -> None:
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=_work, args=(theirs, plan, specs))
+        self.process = context.Process(target=_work, args=(theirs,))
         self.process.start()
         theirs.close()
         self.task = range(0)
         self.pace = pace
+        self.next_duel: tuple[Plan, Sequence[str]] | None = None
+        """It goes with the next task."""
 
     def give(self, task: range) -> None:
         self.task = self.pace.start(task)
         # If the process has died, `collect` says why.
         with suppress(OSError):
-            self.pipe.send(task)
+            self.pipe.send((self.next_duel, task))
+        self.next_duel = None
 
     def collect(self) -> list[Outcome]:
         try:
@@ -138,6 +173,9 @@ class _Worker:
 @contextmanager
 def _ignoring_interrupts() -> Iterator[None]:
     """A child inherits this, so Ctrl-C cannot make it print a traceback while it starts."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
     before = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         yield
@@ -146,38 +184,54 @@ def _ignoring_interrupts() -> Iterator[None]:
 
 
 @contextmanager
-def _without_working_folder() -> Iterator[None]:
-    """A child starts with that on its path, where an author's `random.py` would hide Python's."""
-    os.environ.setdefault(_SAFE_PATH, __name__)
+def _with_child_variables() -> Iterator[None]:
+    added = {name: value for name, value in _CHILD_VARIABLES.items() if name not in os.environ}
+    os.environ.update(added)
     try:
         yield
     finally:
-        _forget_safe_path()
+        for name in added:
+            del os.environ[name]
 
 
-def _forget_safe_path() -> None:
-    """Unless the user has set it. It would keep a bot's own scripts from their neighbours."""
-    if os.environ.get(_SAFE_PATH) == __name__:
-        del os.environ[_SAFE_PATH]
+@contextmanager
+def _without_main() -> Iterator[None]:
+    """A child would run the user's script again, and with it the call that started the child."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
-def _work(pipe: Connection, plan: Plan, specs: Sequence[str]) -> None:
+def _work(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    _forget_safe_path()
+    # Unless the user has set it. It would keep a bot's own scripts from their neighbours.
+    if os.environ.get(_SAFE_PATH) == __name__:
+        del os.environ[_SAFE_PATH]
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     # There is a process for each core already.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    lineup = Lineup()
     with suppress(EOFError, ConnectionError):
         try:
-            referee = Referee(plan, [loaded.bot for loaded in load_bots(specs)])
-            for bot in referee.bots:
-                set_up(bot)
             while True:
-                pipe.send(referee.play(pipe.recv()))
+                duel, task = pipe.recv()
+                if duel:
+                    referee = _take_up(lineup, *duel)
+                pipe.send(referee.play(task))
         except UnoArenaError as error:
             pipe.send(error)
+
+
+def _take_up(lineup: Lineup, plan: Plan, specs: Sequence[str]) -> Referee:
+    modules.use(None)
+    referee = Referee(plan, [entrant.bot for entrant in lineup.load(specs)])
+    for bot in referee.bots:
+        set_up(bot)
+    return referee
 
 
 def _end_with_parent() -> None:

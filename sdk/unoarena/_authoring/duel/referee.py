@@ -6,8 +6,8 @@ from functools import partial
 from itertools import islice
 from typing import Any, Final, NamedTuple, TypeVar
 
-from unoarena import logs
 from unoarena._authoring.duel.plan import Plan
+from unoarena._authoring.loading import is_house_bot
 from unoarena._authoring.seat import (
     FAULTS,
     MAX_STRIKES,
@@ -21,7 +21,6 @@ from unoarena._authoring.watchdog import on_the_clock
 from unoarena._bot import Bot, decides_in_batches, legal_action
 from unoarena._core.game_log import GameLog
 from unoarena._core.programs.program import Program, program_of
-from unoarena.bots import HOUSE_BOTS
 from unoarena.rules import Action, Variant, _turns
 from unoarena.rules._game import DEFAULT_MOVE_TIME
 from unoarena.rules._table import NOBODY
@@ -44,8 +43,8 @@ class Outcome(NamedTuple):
     winner: int
     """An entrant."""
     strikes: list[Strike]
-    log: str
-    """The game's line in a saved file, if the plan keeps logs."""
+    record: object
+    """What `Plan.record` made of the game."""
 
 
 class Referee:
@@ -57,7 +56,7 @@ class Referee:
         for program in self.programs.values():
             program.move_time = plan.move_time
         # An author's Python may draw on the process's generators, which games side by side share.
-        authors = set(bots) - set(self.programs) - set(HOUSE_BOTS.values())
+        authors = [bot for bot in bots if bot not in self.programs and not is_house_bot(bot)]
         self.in_blocks = self.batches and bool(authors or not self.programs)
         self.on_error: Callable[[BaseException], None] | None = None
         self.on_deal: Callable[[Sequence[str], Variant], None] | None = None
@@ -208,7 +207,7 @@ class _RunningGame:
                     self.referee.timed(seat.finish)
                 except FAULTS as error:
                     self._note(number, error)
-        log = ""
-        if plan.keep_logs:
-            log = logs._line(GameLog.from_game(self.game, self._names(), str(self.number)))
-        return Outcome(self.number, self.entrants[table.winner], self.strikes, log)
+        record = None
+        if plan.record:
+            record = plan.record(GameLog.from_game(self.game, self._names(), str(self.number)))
+        return Outcome(self.number, self.entrants[table.winner], self.strikes, record)

@@ -1,15 +1,34 @@
 """A duel's result in words, in a table and as JSON."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from unoarena._authoring.duel.plan import Plan
+from unoarena._authoring.duel.referee import Outcome
 from unoarena._authoring.duel.statistics import ERROR_RATE, Estimate
 from unoarena._authoring.duel.tally import Comparison, Tally
 
 # An interval inside this many Elo either way leaves little for more games to find.
 _CLOSE = 5
+_MOST_FAULTS_SHOWN = 5
+
+
+class NewFaults:
+    """Picks the strikes that are worth showing: each bot's first of each kind."""
+
+    def __init__(self) -> None:
+        self._shown: set[object] = set()
+
+    def among(self, outcome: Outcome, names: Sequence[str]) -> Iterator[str]:
+        for entrant, seat, fault, _ in outcome.strikes:
+            # One mistake in a bot shows in all its copies, whatever their settings.
+            key = (re.split("[#(]", names[entrant])[0], fault.signature)
+            if key not in self._shown and len(self._shown) < _MOST_FAULTS_SHOWN:
+                self._shown.add(key)
+                where = f"game {outcome.number}, seat {seat}"
+                yield f"A strike for {names[entrant]} in {where}:\n{fault}"
 
 
 def title(plan: Plan, tally: Tally) -> str:
@@ -94,7 +113,7 @@ def figures(names: Sequence[str], tally: Tally) -> dict[str, Any]:
                 "bot": name,
                 "games": tally.games,
                 "wins": tally.wins[entrant],
-                **_interval("win_rate", tally.win_rate(entrant)),
+                **interval("win_rate", tally.win_rate(entrant)),
                 "strikes": tally.strikes[entrant],
                 "forfeits": tally.forfeits[entrant],
             }
@@ -104,7 +123,7 @@ def figures(names: Sequence[str], tally: Tally) -> dict[str, Any]:
             {
                 "bot": names[0],
                 "against": names[comparison.rival],
-                **_interval("elo", comparison.lead),
+                **interval("elo", comparison.lead),
                 "real": comparison.real,
             }
             for comparison in tally.comparisons()
@@ -112,6 +131,6 @@ def figures(names: Sequence[str], tally: Tally) -> dict[str, Any]:
     }
 
 
-def _interval(name: str, estimate: Estimate) -> dict[str, float | None]:
+def interval(name: str, estimate: Estimate) -> dict[str, float | None]:
     values = [round(value, 6) if math.isfinite(value) else None for value in estimate]
     return dict(zip((name, "low", "high"), values, strict=True))

@@ -43,6 +43,19 @@ def share(deals: Mapping[tuple[int, int], int], error_rate: float = ERROR_RATE) 
     return Estimate(value, max(0.0, (b - root) / a), min(1.0, (b + root) / a))
 
 
+def difference(leads: Mapping[int, int], seats: int) -> Estimate:
+    """How much more often one bot wins than another, where each played the same deals.
+
+    `leads` counts the deals by how many more of their `seats` games the first bot won.
+    """
+    deals, total = sum(leads.values()), sum(lead * count for lead, count in leads.items())
+    # With two imagined deals, as above, that each bot led by a game.
+    squares = 2 + sum(count * (lead - total / deals) ** 2 for lead, count in leads.items())
+    error = NormalDist().inv_cdf(1 - ERROR_RATE / 2) * math.sqrt(squares * deals / (deals - 1))
+    value, low, high = (each / (deals * seats) for each in (total, total - error, total + error))
+    return Estimate(value, max(-1.0, low), min(1.0, high))
+
+
 def elo(share_won: float, copies: int = 1) -> float:
     """A bot's lead over a rival with `copies` seats, from its share of the games either won."""
     if share_won in (0, 1):

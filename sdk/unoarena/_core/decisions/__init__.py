@@ -1,0 +1,1 @@
+"""Games as a table, with a row for each decision."""
