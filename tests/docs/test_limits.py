@@ -7,7 +7,12 @@ import pytest
 from tests.support.project import doc
 from unoarena import Game, _client
 from unoarena._authoring import cache
+from unoarena._authoring import settings as bot_settings
+from unoarena._authoring.duel import defaults
+from unoarena._authoring.tuning import parameters
+from unoarena._cli import tune
 from unoarena._core import game_log, interrupts, text, variant_files
+from unoarena._core.decisions import parquet
 from unoarena._core.durations import to_seconds
 from unoarena._core.programs import config, lines, program
 from unoarena._core.uploads import archive, needs
@@ -142,6 +147,13 @@ IN_THE_CODE = {
     "a variant's name": [_definition.MAX_NAME],
     "a variant file": [variant_files.MAX_VARIANT_BYTES, _definition.MAX_DEFINITION],
     "a game log, unpacked": [game_log.MAX_UNPACKED_BYTES],
+    "a bot with its settings": [bot_settings.MAX_CHARACTERS],
+    "games in a duel": [defaults.MAX_GAMES],
+    "`--jobs`": [defaults.MAX_JOBS],
+    "attributes tuned at once": [parameters.MAX_PARAMETERS],
+    "the ends of a range": [parameters.MAX_BOUND],
+    "`--games` and `--confirm` of `tune`": [tune.GAMES.min, tune.GAMES.max],
+    "decisions in memory while Parquet is written": [parquet.ROWS_A_GROUP],
     "a message from a bot": [play_service.MAX_MESSAGE_BYTES],
     "a fingerprint": [identity.MAX_FINGERPRINT],
     "streams": [referee.MAX_STREAMS_A_VERSION, play_service.MAX_STREAMS_A_TOKEN],

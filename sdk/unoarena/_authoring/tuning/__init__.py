@@ -1,0 +1,1 @@
+"""Searching for a bot's best settings, and measuring what they gain."""
