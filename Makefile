@@ -14,12 +14,12 @@ demo: .venv/.server
 	@$(BIN)/unoarena demo
 
 ## The tests to run after every change. They cover every layer, on SQLite.
-test: .venv/.dev
+test: .venv/.dev .venv/.simulator
 	$(PYTEST) -m "not slow" $(ARGS)
 
 ## The rest: long scenarios, a browser, PostgreSQL and Redis, every language, chaos, the cluster,
 ## installs, the compiled build and deploy/. Those that need a program which is not installed skip.
-test-slow: .venv/.dev
+test-slow: .venv/.dev .venv/.simulator
 	$(PYTEST) -m slow $(ARGS)
 
 test-all: test test-slow
@@ -47,13 +47,18 @@ cluster: .venv/.dev
 bench: .venv/.dev
 	$(BIN)/unoarena bench $(ARGS)
 	$(PYTHON) -m venv build/compiled
-	UNOARENA_COMPILE=1 $(PIP:$(BIN)/%=build/compiled/bin/%) ".[server]" rlcard
+	UNOARENA_COMPILE=1 $(PIP:$(BIN)/%=build/compiled/bin/%) ".[server,rl]" rlcard
 	build/compiled/bin/unoarena bench $(ARGS)
 
 ## Regenerate the contract's Python code, the tournament file's JSON Schema and the command reference.
 generate: .venv/.dev
 	$(BIN)/python scripts/generate.py
 	$(BIN)/python scripts/command_reference.py
+
+# Otherwise each of the tests' workers would compile it.
+.venv/.simulator: .venv/.dev $(wildcard sdk/unoarena/sim/*.py)
+	NUMBA_CACHE_DIR=build/numba $(BIN)/python -c "from unoarena import rl; rl.vector_env()"
+	@touch $@
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Name one with: make PYTHON=python3.12")'

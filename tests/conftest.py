@@ -26,7 +26,9 @@ _FIRST = (
 _MOST_WORKERS = 8
 
 
-def pytest_configure():
+def pytest_configure(config):
+    # Each test has a cache of its own, but the simulator is compiled once for them all.
+    os.environ["NUMBA_CACHE_DIR"] = str(config.rootpath / "build" / "numba")
     # A shell's background job ignores Ctrl-C, and so would every process that the tests start.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -7,14 +7,17 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from statistics import fmean, median
+from types import ModuleType
 
+from unoarena._core.extras import MissingExtraError
 from unoarena_benchmarks import arena as arenas
-from unoarena_benchmarks import classroom, duel, engine, programs
+from unoarena_benchmarks import classroom, duel, engine, programs, strength
 from unoarena_benchmarks.arena import DECISIONS_A_ROUND, Timing
 from unoarena_benchmarks.distance import delayed
 from unoarena_benchmarks.stream import bare_decisions_per_second
@@ -40,6 +43,8 @@ class Figure:
     ratio: float | None = None
     cpu: dict[str, float] = field(default_factory=dict)
     """Microseconds of CPU time for each decision, by role."""
+    interval: tuple[float, float] | None = None
+    """Of a win rate, at 95%."""
 
 
 class Suite:
@@ -57,6 +62,33 @@ class Suite:
     def duel(self) -> Iterator[Figure]:
         ours, theirs = duel.duel_rounds_per_second, duel.rlcard_env_rounds_per_second
         yield self._versus_rlcard("duel", "duel on one core", ours, theirs, "RLCard's env.run")
+
+    def sim(self) -> Iterator[Figure]:
+        ours, theirs = _simulator().playouts_per_second, engine.rlcard_rounds_per_second
+        yield self._versus_rlcard("sim", "sim.win_chances", ours, theirs, "RLCard's UnoGame")
+
+    def vector_env(self) -> Iterator[Figure]:
+        if find_spec("pettingzoo") is None:
+            raise UnmeasurableError("In a clone of the project, run: pip install '.[rl]'")
+        ours, theirs = _simulator().vector_steps_per_second, _simulator().env_steps_per_second
+        pairs = [_in_turn(ours, theirs, self._seconds / 4) for _ in range(self._repeats)]
+        rate, base = median(a for a, _ in pairs), median(b for _, b in pairs)
+        yield Figure("vector-env", "rl.vector_env", rate, "steps/s", base, "rl.env", rate / base)
+
+    def champion(self, trials: Sequence[strength.Trial] = strength.TRIALS) -> Iterator[Figure]:
+        for trial in trials:
+            rate, low, high = (100 * each for each in strength.win_rate(trial))
+            what = (
+                f"champion against {trial.opponent}, {trial.rounds:,} rounds of {trial.variant} "
+                f"at {trial.seats} seats"
+            )
+            name, even = (
+                f"champion-{trial.opponent}-{trial.variant}-{trial.seats}",
+                100 / trial.seats,
+            )
+            yield Figure(
+                name, what, rate, "% won", even, "an even share", rate / even, interval=(low, high)
+            )
 
     def tournament(self) -> Iterator[Figure]:
         what = "A tournament of two bots"
@@ -256,6 +288,13 @@ class Suite:
         pairs = [_in_turn(ours, theirs, seconds) for _ in repeats]
         rate, baseline = median(a for a, _ in pairs), median(b for _, b in pairs)
         return Figure(name, what, rate, "rounds/s", baseline, against, rate / baseline)
+
+
+def _simulator() -> ModuleType:
+    try:
+        return import_module("unoarena_benchmarks.simulator")
+    except MissingExtraError as error:
+        raise UnmeasurableError(str(error)) from None
 
 
 def _in_turn(

@@ -13,6 +13,7 @@ from unoarena.rules import Game
 from unoarena_benchmarks import arena as arenas
 from unoarena_benchmarks import engine
 from unoarena_benchmarks.engine import engine_rounds_per_second, rlcard_rounds_per_second
+from unoarena_benchmarks.strength import Trial
 from unoarena_benchmarks.suite import Suite
 from unoarena_server.launcher.local_arena import LocalArena
 
@@ -45,6 +46,21 @@ def test_the_engines_rate_counts_rounds_that_were_played_to_their_end(monkeypatc
     assert all(game.over for game in dealt)
     assert len({game.seed for game in dealt}) == len(dealt)
     assert len(dealt) / spent <= rate < len(dealt) / 0.1
+
+
+def test_the_simulators_rates_stand_beside_their_baselines():
+    with contextlib.ExitStack() as cleanup:
+        suite = Suite(1, 0.2, cleanup)
+        figures = [*suite.sim(), *suite.vector_env()]
+    assert [figure.against for figure in figures] == ["RLCard's UnoGame", "rl.env"]
+    assert all(figure.ratio == figure.value / figure.baseline for figure in figures)
+
+
+def test_the_champions_row_is_its_own_win_rate():
+    with contextlib.ExitStack() as cleanup:
+        (figure,) = Suite(1, 1, cleanup).champion([Trial("random", 2, "zelda", 60)])
+    assert figure.interval[0] < figure.value <= figure.interval[1]
+    assert figure.value > figure.baseline == 50
 
 
 @pytest.fixture(scope="module")

@@ -7,10 +7,13 @@ from unoarena.rl import Encoding
 
 
 @pytest.mark.parametrize(
-    "page", ["guides/learning", "reference/environment", "reference/house-bots"]
+    "page",
+    ["guides/learning", "reference/environment", "reference/house-bots", "reference/simulator"],
 )
 def test_the_examples_run(page):
     examples = re.findall(r"```python\n(.*?)```", doc(page), re.DOTALL)
+    # PyTorch is too large to install for one example.
+    examples = [example for example in examples if "sb3_contrib" not in example]
     assert examples
     for example in examples:
         exec(example, {"__name__": "example"})

@@ -18,7 +18,9 @@ from unoarena._core.programs import config, lines, program
 from unoarena._core.uploads import archive, needs
 from unoarena._core.uploads import names as file_names
 from unoarena.errors import InvalidInputError
+from unoarena.rl import _vector
 from unoarena.rules import _actions, _definition, _game, _rounds, _table, _variant, _vocabulary
+from unoarena.sim import _arguments, _chances
 from unoarena_server.accounts import sign_ins, users
 from unoarena_server.accounts.rosters import limits as roster
 from unoarena_server.api import calls, gate, operations, service
@@ -154,6 +156,9 @@ IN_THE_CODE = {
     "the ends of a range": [parameters.MAX_BOUND],
     "`--games` and `--confirm` of `tune`": [tune.GAMES.min, tune.GAMES.max],
     "decisions in memory while Parquet is written": [parquet.ROWS_A_GROUP],
+    "playouts in one call": [_chances.MAX_PLAYOUTS],
+    "games of a vector environment": [_vector.MAX_ENVS],
+    "`threads`": [_arguments.MAX_THREADS],
     "a message from a bot": [play_service.MAX_MESSAGE_BYTES],
     "a fingerprint": [identity.MAX_FINGERPRINT],
     "streams": [referee.MAX_STREAMS_A_VERSION, play_service.MAX_STREAMS_A_TOKEN],

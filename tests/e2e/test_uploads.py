@@ -251,3 +251,24 @@ def test_an_upload_past_the_limit_or_the_quota_is_refused(arena, author):
     arena.admin.update_user(author.account.name, max_uploads=0)
     with pytest.raises(errors.LimitError, match="quota of 0 uploads"):
         arena.client(author.token).submit(arena.write_bot(), "mine")
+
+
+SIMULATING = """
+def play(self, view):
+    from unoarena import sim
+
+    chances = [sim.win_chances(view, 20, action=f"play {card}") for card in view.playable]
+    return view.playable[chances.index(max(chances, key=lambda each: each[view.seat]))]
+"""
+
+
+@pytest.mark.slow
+def test_an_upload_uses_the_simulator_without_compiling_it(arena, author):
+    """It imports it as late as it can, on its clock, and then meets the champion."""
+    submit(arena, author, arena.write_bot(SIMULATING.strip()))
+    done = arena.play([f"{author.account.name}/mine", "champion"], games=20, hosted_only=True)
+    assert (done.games, done.walkovers) == (20, 0)
+    assert "Compiling" not in arena.run("bot", "logs", "mine", token=author.token).stdout
+    assert arena.log.read_text().count("Compiling the simulator for the uploads") == 1
+    for process in psutil.Process(arena.process.pid).children():
+        assert not [x.path for x in process.memory_maps() if "llvmlite" in x.path]

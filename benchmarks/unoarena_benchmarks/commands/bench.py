@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _NAMES = (
     *("engine", "duel", "tournament", "classroom", "programs", "distance", "crowd", "history"),
-    *("slow-bot", "rating-fit", "idle", "start-up"),
+    *("slow-bot", "rating-fit", "idle", "start-up", "sim", "vector-env", "champion"),
 )
 
 
@@ -34,8 +34,8 @@ def bench(names: tuple[str, ...], repeats: int, seconds: float, as_json: bool) -
     """Measure speed, each figure beside its baseline from the same run.
 
     NAME is engine, duel, tournament, classroom, programs, distance, crowd, history, slow-bot,
-    rating-fit, idle or start-up. All of them take about 20 minutes, on a machine that does nothing
-    else.
+    rating-fit, idle, start-up, sim, vector-env or champion. All of them take about 30 minutes, on
+    a machine that does nothing else.
     """
     require_server_extra()
     from unoarena._core.engine import build
@@ -43,7 +43,7 @@ def bench(names: tuple[str, ...], repeats: int, seconds: float, as_json: bool) -
     from unoarena_server.launcher.local_arena import STOP_SECONDS
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    note(f"Two-seat Wilderness rounds between random bots; {build()}; medians of {repeats}.")
+    note(f"Speeds are of two-seat Wilderness rounds; {build()}; medians of {repeats}.")
     figures, skipped = [], {}
     with ending_in_time(STOP_SECONDS), contextlib.ExitStack() as cleanup:
         suite = Suite(repeats, seconds, cleanup)
@@ -63,6 +63,8 @@ def bench(names: tuple[str, ...], repeats: int, seconds: float, as_json: bool) -
 def _describe(figure: "Figure") -> str:
     value = f"{figure.value:,.0f}" if figure.value >= 100 else f"{figure.value:.2f}"
     text = f"{figure.what}: {value} {figure.unit}"
+    if figure.interval:
+        text += " (95% interval {:.2f} to {:.2f})".format(*figure.interval)
     if figure.ratio is not None:
         text += f", {figure.ratio:.2f}× {figure.against} ({figure.baseline:,.0f})"
     elif figure.against:

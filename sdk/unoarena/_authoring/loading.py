@@ -33,6 +33,9 @@ from unoarena.bots import HOUSE_BOTS
 from unoarena.errors import BotLoadError
 from unoarena.rules._spelling import unknown
 
+RESERVED_NAMES = ("random", "greedy", "tactician", "searcher", "human")
+"""These never mean a folder. Adding to them would change what authors' commands do."""
+
 _SDK_FOLDER = Path(__file__).parents[1]
 _CLASS_SUFFIX = re.compile(r"(.+):([^\W\d]\w*)")
 _DEFINE_ONE = "Define a class that inherits from unoarena.Bot."
@@ -114,8 +117,16 @@ def plain_name(text: str) -> str:
     return "-".join(words).strip("-_.") or text.lower()
 
 
+def _is_authors(name: str) -> bool:
+    """A folder from before a house bot took its name is still what that name means."""
+    folder = Path(name)
+    if name.lower() in RESERVED_NAMES or not folder.is_dir():
+        return False
+    return (folder / "bot.toml").is_file() or bool(candidates(folder))
+
+
 def _find(spec: str) -> LoadedBot:
-    if spec.lower() in HOUSE_BOTS:
+    if spec.lower() in HOUSE_BOTS and not _is_authors(spec):
         bot = HOUSE_BOTS[spec.lower()]
         return LoadedBot(bot, spec.lower(), _file_of(bot))
     suffixed = _CLASS_SUFFIX.fullmatch(spec)

@@ -27,15 +27,15 @@ class _Language(click.Choice[str]):
 )
 def new(name: str, language: str) -> None:
     """Start a bot: a folder NAME with a working bot to edit."""
+    from unoarena._authoring.loading import RESERVED_NAMES
     from unoarena._core import starters
-    from unoarena.bots import HOUSE_BOTS
 
     folder = Path(name).expanduser()
     words = re.findall("[a-z0-9]+", _ascii(folder.resolve().name).lower())
     bot_name = "-".join(words)[:32].strip("-")
     if not bot_name:
         raise InvalidInputError("A bot's name needs a letter or a digit. Try: unoarena new sly")
-    if bot_name in (*HOUSE_BOTS, "human"):
+    if bot_name in RESERVED_NAMES:
         raise InvalidInputError(f"The name {bot_name} is taken. Try: unoarena new my-{bot_name}")
     cls = "".join(word.capitalize() for word in words)
     if cls[0].isdigit() or cls in ("Bot", "Card", "View", "None", "True", "False"):

@@ -9,6 +9,7 @@ import os
 import sys
 import traceback
 from contextlib import ExitStack
+from importlib import import_module
 from pathlib import Path
 
 from unoarena._authoring.lint import refuse_unplayable
@@ -28,6 +29,9 @@ def main(folder: str, program: str = "") -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     address = Address.parse(os.environ.pop("UNOARENA_SERVER"))
     login = Login(address, os.environ.pop("UNOARENA_TOKEN"))
+    if "UNOARENA_CACHE_DIR" in os.environ:
+        # It holds the compiled simulator, which the bot may import only when its clock is running.
+        import_module("unoarena.sim")
     os.write(sys.stderr.fileno(), STARTED.encode())
     with ExitStack() as stack:
         try:

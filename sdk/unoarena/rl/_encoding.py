@@ -7,15 +7,17 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
-from unoarena import Action, ActionKind, Card, Color, EventKind, IllegalActionError, Scoring, View
+from unoarena import Action, ActionKind, Card, Color, Game, IllegalActionError, Scoring, View
 from unoarena.errors import InvalidInputError
 from unoarena.rules import Variant, get_variant
 from unoarena.rules._actions import FIRST_TARGET, MAX_SEATS, make_action
+from unoarena.rules._cards import NO_COLOR
+from unoarena.rules._history import latest_colors
 
 _COLORS: Final = tuple(Color)
 _SCORINGS: Final = tuple(Scoring)
-_FIRST_PLAY: Final = FIRST_TARGET + MAX_SEATS - 1
-_FULL_HAND: Final = 20
+FIRST_PLAY: Final = FIRST_TARGET + MAX_SEATS - 1
+FULL_HAND: Final = 20
 # A decision is known by its passive action. A turn on which a card must be played ends in a play.
 _DECISIONS: Final = {
     ActionKind.DRAW: 0,
@@ -27,7 +29,6 @@ _DECISIONS: Final = {
     ActionKind.COLOR: 5,
     ActionKind.TARGET: 6,
 }
-_LAYS: Final = (EventKind.PLAY, EventKind.FLIP, EventKind.TURN_UP)
 
 
 class Encoding:
@@ -66,6 +67,7 @@ class Encoding:
         for name, width in widths.items():
             self.parts[name] = slice(self.size, self.size + width)
             self.size += width
+        self.state_size = self.size + (MAX_SEATS - 1) * len(cards)
         self._copies = np.maximum(self._count(self.variant.deck), 1)
 
     def observation(self, view: View) -> NDArray[np.float32]:
@@ -84,15 +86,23 @@ class Encoding:
             part["color"][_COLORS.index(view.color)] = 1
         for seat, (size, score) in enumerate(zip(view.hand_sizes, view.scores, strict=True)):
             place = _place(view, seat)
-            part["hand_sizes"][place] = size / _FULL_HAND
+            part["hand_sizes"][place] = size / FULL_HAND
             part["scores"][place] = score / view.target
         part["scoring"][_SCORINGS.index(view.scoring)] = 1
         part["draw_pile"][0] = view.draw_pile_size / len(view.variant.deck)
-        part["penalty"][0] = view.penalty / _FULL_HAND
+        part["penalty"][0] = view.penalty / FULL_HAND
         if view.legal_actions and view.legal_actions[-1].kind in _DECISIONS:
             part["decision"][_DECISIONS[view.legal_actions[-1].kind]] = 1
         _add_history(view, part)
         return np.minimum(vector, 1, out=vector)
+
+    def state(self, game: Game, seat: int) -> NDArray[np.float32]:
+        """For a critic: a seat's observation, and then the `hand` part of places 1 to 9."""
+        view = game.view(seat)
+        hands = np.zeros((MAX_SEATS, len(self.variant.cards)), np.float32)
+        for other in range(game.seats):
+            hands[_place(view, other)] = self._count(game.hand(other)) / self._copies
+        return np.concatenate([self.observation(view), hands[1:].ravel()])
 
     def mask(self, view: View) -> NDArray[np.int8]:
         """1 at the index of each legal action, and 0 elsewhere."""
@@ -103,7 +113,7 @@ class Encoding:
     def index(self, view: View, action: Action) -> int:
         """The index that stands for `action` in this view."""
         if action.card:
-            return _FIRST_PLAY + action.card.id
+            return FIRST_PLAY + action.card.id
         if action.target is not None:
             return FIRST_TARGET + _place(view, action.target) - 1
         return action.id
@@ -128,21 +138,10 @@ def _place(view: View, seat: int) -> int:
 
 def _add_history(view: View, part: dict[str, NDArray[np.float32]]) -> None:
     """Fill in the parts that come from this round's events."""
-    events = view.events
-    start = len(events) - 1
-    while start > 0 and events[start].kind != "round-start":
-        start -= 1
-    color = before = None
-    latest: dict[tuple[str, int], Color | None] = {}
-    for event in events[start:]:
-        if event.color:
-            color = latest["named", event.seat or 0] = event.color
-        elif event.kind == "draw":
-            latest["drew_on", event.seat or 0] = color
-        elif event.card and event.kind in _LAYS:
-            before, color = color, event.card.color
-    if before:
-        part["color_before"][_COLORS.index(before)] = 1
-    for (name, seat), which in latest.items():
-        if which:
-            part[name][_place(view, seat) * len(_COLORS) + _COLORS.index(which)] = 1
+    latest = latest_colors(view)
+    if latest.before != NO_COLOR:
+        part["color_before"][latest.before] = 1
+    for name, colors in (("drew_on", latest.drew_on), ("named", latest.named)):
+        for seat, color in enumerate(colors):
+            if color != NO_COLOR:
+                part[name][_place(view, seat) * len(_COLORS) + color] = 1

@@ -7,15 +7,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
 from unoarena import Bot, Game, Variant
-from unoarena._authoring import modules
-from unoarena._authoring.loading import load_bot, set_up
-from unoarena._authoring.seat import Seat
-from unoarena._core.programs.program import program_of
 from unoarena.errors import InvalidInputError
 from unoarena.rl._encoding import Encoding
+from unoarena.rl._opponents import Opponents
+from unoarena.rl._setting import observation_space, reward_for_losing, state_space
 from unoarena.rules._spelling import unknown
 
 
@@ -38,26 +37,26 @@ class UnoEnv(AECEnv):  # type: ignore[misc]
         super().__init__()
         self.encoding = Encoding(variant)
         # Dealt now so that bad settings are refused here and not at the first reset.
-        self.game = Game(self.encoding.variant, seats, scoring=scoring, target=target)
+        game = Game(self.encoding.variant, seats, scoring=scoring, target=target)
         if render_mode not in (None, *self.metadata["render_modes"]):
             modes = self.metadata["render_modes"]
             raise InvalidInputError(unknown("render mode", str(render_mode), modes))
         self.render_mode = render_mode
         self._scoring, self._target = scoring, target
-        self._opponents = _load(opponents, seats)
+        self._opponents = Opponents(opponents, game)
         self._rng = Random()
         self.possible_agents = [f"player_{seat}" for seat in range(seats - len(opponents))]
-        size, actions = self.encoding.size, len(self.encoding.actions)
         self.action_spaces: dict[str, spaces.Space[Any]] = {
-            agent: spaces.Discrete(actions) for agent in self.possible_agents
+            agent: spaces.Discrete(len(self.encoding.actions)) for agent in self.possible_agents
         }
         self.observation_spaces = {
-            agent: spaces.Dict(
-                observation=spaces.Box(0, 1, (size,), np.float32),
-                action_mask=spaces.Box(0, 1, (actions,), np.int8),
-            )
-            for agent in self.possible_agents
+            agent: observation_space(self.encoding) for agent in self.possible_agents
         }
+        self.state_space = state_space(self.encoding)
+
+    @property
+    def game(self) -> Game:
+        return self._opponents.game
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -87,18 +86,22 @@ class UnoEnv(AECEnv):  # type: ignore[misc]
             "action_mask": self.encoding.mask(view),
         }
 
+    def state(self) -> NDArray[np.float32]:
+        """The observation of the agent whose turn it is, and then the other hands."""
+        return self.encoding.state(self.game, self.possible_agents.index(self.agent_selection))
+
     def step(self, action: int) -> None:
         game = self.game
         if game.over:
             self._was_dead_step(action)
             return
         game.apply(self.encoding.action(game.view(game.seat), action))
-        self._let_opponents_play()
+        self._opponents.play()
         if game.winner is None:
             self.agent_selection = self.possible_agents[game.seat]
         else:
             for seat, agent in enumerate(self.agents):
-                self.rewards[agent] = 1.0 if seat == game.winner else -1 / (game.seats - 1)
+                self.rewards[agent] = 1.0 if seat == game.winner else reward_for_losing(game.seats)
                 self.terminations[agent] = True
             self._accumulate_rewards()
         if self.render_mode == "human":
@@ -119,43 +122,15 @@ class UnoEnv(AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         """End the opponents that are programs."""
-        for program in filter(None, map(program_of, self._opponents)):
-            program.stop()
+        self._opponents.close()
 
     def _deal(self) -> None:
-        self.game = game = Game(
+        game = Game(
             self.encoding.variant,
             self.game.seats,
             seed=self._rng.getrandbits(63),
             scoring=self._scoring,
             target=self._target,
         )
-        self._seats = {
-            seat: Seat(bot, game, seat, self._rng.getrandbits(32))
-            for seat, bot in enumerate(self._opponents, len(self.possible_agents))
-        }
-        self._let_opponents_play()
-
-    def _let_opponents_play(self) -> None:
-        with modules.using(None):
-            while self.game.seat in self._seats:
-                self.game.apply(self._seats[self.game.seat].decide())
-            if self.game.over:
-                for seat in self._seats.values():
-                    seat.finish()
-
-
-def _load(opponents: Sequence[str | type[Bot]], seats: int) -> list[type[Bot]]:
-    if isinstance(opponents, str | type) or not all(
-        isinstance(bot, str) or (isinstance(bot, type) and issubclass(bot, Bot))
-        for bot in opponents
-    ):
-        raise InvalidInputError('`opponents` is a list of names or Bot classes: ["random"].')
-    if len(opponents) >= seats:
-        raise InvalidInputError(
-            f"{len(opponents)} opponents leave none of the {seats} seats to an agent. Add a seat."
-        )
-    bots = [load_bot(bot).bot if isinstance(bot, str) else bot for bot in opponents]
-    for bot in dict.fromkeys(bots):
-        set_up(bot)
-    return bots
+        self._opponents.sit(game, self._rng)
+        self._opponents.play()

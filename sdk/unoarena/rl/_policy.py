@@ -1,8 +1,8 @@
 """A trained policy as a Bot."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from unoarena import Action, Bot, Variant, View
 from unoarena.errors import InvalidInputError
 from unoarena.rl._encoding import Encoding
+
+Policy = Callable[[NDArray[np.float32], NDArray[np.int8]], ArrayLike]
 
 _encoding_of = lru_cache(maxsize=64)(Encoding)
 
@@ -43,15 +45,22 @@ class PolicyBot(Bot):
     def _ask(cls, encoding: Encoding, views: list[View]) -> list[Action]:
         observations = np.stack([encoding.observation(view) for view in views])
         masks = np.stack([encoding.mask(view) for view in views])
-        legal = [np.flatnonzero(mask) for mask in masks]
-        answer = np.asarray(cls.policy(observations, masks))
-        if answer.shape == masks.shape:
-            indexes = [ids[row[ids].argmax()] for row, ids in zip(answer, legal, strict=True)]
-        elif answer.shape == (len(views),):
-            indexes = list(answer)
-        else:
-            raise InvalidInputError(
-                f"{cls.__name__}.policy() gave an array of shape {answer.shape}. It must give "
-                f"scores of shape {masks.shape}, or action indexes of shape ({len(views)},)."
-            )
+        indexes = indexes_of(cls.policy(observations, masks), masks, f"{cls.__name__}.policy()")
         return [encoding.action(view, index) for view, index in zip(views, indexes, strict=True)]
+
+
+def indexes_of(answer: ArrayLike, masks: NDArray[np.int8], who: str) -> NDArray[Any]:
+    """The action indexes that a policy gave, or the best legal ones by the scores that it gave."""
+    answer = np.asarray(answer)
+    if answer.shape == masks.shape:
+        best: NDArray[np.intp] = np.where(masks, answer, -np.inf).argmax(axis=1)
+        # Where every legal action scores minus infinity, that ties with the illegal ones.
+        illegal = masks[np.arange(len(masks)), best] == 0
+        best[illegal] = masks[illegal].argmax(axis=1)
+        return best
+    if answer.shape != (len(masks),):
+        raise InvalidInputError(
+            f"{who} gave an array of shape {answer.shape}. It must give "
+            f"scores of shape {masks.shape}, or action indexes of shape ({len(masks)},)."
+        )
+    return answer

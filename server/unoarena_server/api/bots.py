@@ -8,13 +8,13 @@ from sqlalchemy.orm import Session
 from unoarena import records
 from unoarena._core.states import VersionState
 from unoarena._core.uploads import archive
+from unoarena._core.uploads.sdk_imports import imports_from_the_sdk
 from unoarena.errors import ConflictError, InvalidInputError, NotFoundError, PermissionDeniedError
 from unoarena.v1 import arena_pb2 as pb
 from unoarena_server.accounts import audit
 from unoarena_server.accounts.tokens import Caller
 from unoarena_server.api.calls import Call, Reply, handles, page, page_size, page_start
 from unoarena_server.bots import descriptions, registry, uploads
-from unoarena_server.bots.house_imports import imports_house_bots
 from unoarena_server.runtime import processes
 from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.store.clock import database_now
@@ -84,7 +84,7 @@ def submit_bot(call: Call, request: pb.SubmitBotRequest) -> Reply:
     with call.database.read() as session:
         needs = uploads.find_needs(session, name, manifest)
     data, digest = archive.as_stored(request.archive, manifest), manifest.digest
-    from_the_house = imports_house_bots(manifest.contents)
+    from_the_house = imports_from_the_sdk(manifest.contents, "bots")
     with call.database.write() as session:
         if problem := processes.sandbox_problem(session):
             raise ConflictError(

@@ -10,9 +10,9 @@ from unoarena._core.programs.languages import LANGUAGES
 from unoarena._core.states import VersionState
 from unoarena._core.uploads.archive import LARGEST, Manifest, read
 from unoarena._core.uploads.needs import Needs, needs_of
+from unoarena._core.uploads.sdk_imports import imports_from_the_sdk
 from unoarena.errors import LimitError, UnoArenaError
 from unoarena_server.bots import registry
-from unoarena_server.bots.house_imports import imports_house_bots
 from unoarena_server.runtime import queues
 from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.store.database import Database
@@ -58,7 +58,7 @@ def look_for_house_imports(database: Database) -> None:
             if upload := session.get(Upload, version):
                 found = False
                 with suppress(UnoArenaError):
-                    found = imports_house_bots(read(upload.archive, LARGEST))
+                    found = imports_from_the_sdk(read(upload.archive, LARGEST), "bots")
                 session.get_one(Version, version).imports_house_bots = found
 
 

@@ -12,7 +12,7 @@ from tests.support.project import PROJECT
 from unoarena import Game, bots, testing
 from unoarena._authoring.loading import load_bot
 from unoarena._core.variant_files import parse_variant, read_variant
-from unoarena.bots import Greedy, Random, Searcher, Tactician
+from unoarena.bots import Champion, Greedy, Random, Searcher, Tactician
 from unoarena.bots._deck import deck_of
 from unoarena.bots._memory import Memory
 from unoarena.bots.samples.bully import Bully
@@ -67,10 +67,14 @@ def answer(kind, game):
 
 @pytest.mark.parametrize(
     "path",
-    [p for p in sorted(FOLDER.rglob("*.py")) if p.name not in ("__init__.py", "_simple.py")],
+    [
+        path
+        for path in sorted([*FOLDER.glob("*.py"), *FOLDER.glob("samples/*.py")])
+        if path.name not in ("__init__.py", "_simple.py")
+    ],
     ids=lambda path: path.name,
 )
-def test_they_use_only_the_public_sdk(path):
+def test_those_that_authors_may_copy_use_only_the_public_sdk(path):
     nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
     defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
     for node in nodes:
@@ -90,7 +94,7 @@ def test_they_use_only_the_public_sdk(path):
 @pytest.mark.parametrize("scoring", ["round", "points", "low-score"])
 def test_every_answer_is_legal(variant, scoring):
     for seats in sorted({2, 3, 5, variant.max_seats}):
-        kinds = [Hasty, Tactician, Bully, Sly, Random] * 2
+        kinds = [Hasty, Champion, Tactician, Bully, Sly, Random] * 2
         game = Game(variant, seats, seed=seats, scoring=scoring, target=120)
         assert play(game, kinds[:seats]) in range(seats)
 
@@ -103,7 +107,7 @@ def test_every_answer_is_legal_under_each_house_rule(rule):
         assert play(Game(variant, seats, seed=seats), kinds) in range(seats)
 
 
-@pytest.mark.parametrize("kind", [Tactician, Searcher])
+@pytest.mark.parametrize("kind", [Tactician, Searcher, Champion])
 @pytest.mark.parametrize("top", ["red-9", "wild"])
 def test_they_answer_a_made_up_view_without_having_observed(kind, top):
     view = testing.make_view("red-1 red-2 blue-9 blue-3 wild", top)

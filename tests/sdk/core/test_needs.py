@@ -2,7 +2,7 @@
 
 import pytest
 
-from unoarena._core.uploads.needs import Needs, needs_of
+from unoarena._core.uploads.needs import DEFAULT_ENVIRONMENT, Needs, needs_of
 from unoarena.errors import InvalidInputError
 from unoarena.records import Environment, Package, Toolchain
 
@@ -67,3 +67,11 @@ def test_a_language_must_be_there_unless_a_worker_has_yet_to_say_what_it_has():
     assert needs_of(files, ARENA, complete=False).language == "go"
     files = {"bot.py": b"import sklearn", "requirements.txt": b"torch"}
     assert needs_of(files, ARENA, complete=False).packages == {"scikit-learn", "torch"}
+
+
+@pytest.mark.parametrize("line", [b"from unoarena import Bot, sim", b"  import unoarena.sim"])
+def test_a_bot_that_simulates_needs_numba(line):
+    with pytest.raises(InvalidInputError, match=r"imports unoarena\.sim.*--sandbox-requirements"):
+        needs(source=line)
+    assert needs_of({"bot.py": line}, DEFAULT_ENVIRONMENT).packages == {"numba"}
+    assert not needs(source=b"from unoarena import Bot\nsim = 1").packages

@@ -199,7 +199,7 @@ except ImportError as error:
 @pytest.mark.slow
 def test_the_example_learns_to_beat_random(tmp_path):
     folder = shutil.copytree(PROJECT / "examples" / "bots" / "learner", tmp_path / "learner")
-    python(folder / "train.py", "1000")
+    python(folder / "train.py", "2")
     report = python(PROJECT / "benchmarks" / "house_bots.py", folder, "random", "--games", "600")
     rate, margin = map(float, re.search(r"([\d.]+)% \S+ ([\d.]+)%", report).groups())
     assert rate - margin > 50

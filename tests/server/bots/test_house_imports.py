@@ -3,11 +3,15 @@ from sqlalchemy import select
 
 from tests.support.office import Office
 from unoarena._core.uploads.archive import zipped
+from unoarena._core.uploads.sdk_imports import imports_from_the_sdk
 from unoarena_server.bots import uploads
-from unoarena_server.bots.house_imports import imports_house_bots
 from unoarena_server.store.models import Upload, Version
 
 IMPORT = b"from unoarena.bots import Tactician\n"
+
+
+def imports_house_bots(contents):
+    return imports_from_the_sdk(contents, "bots")
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ import psutil
 from unoarena._core.address import Address
 from unoarena._core.programs.languages import PYTHON, silence_advice
 from unoarena._core.uploads.archive import LARGEST
+from unoarena._core.uploads.needs import NUMBA
 from unoarena.errors import LimitError, UnavailableError, UnoArenaError
 from unoarena.records import Environment
 from unoarena_server.accounts import tokens
@@ -28,6 +29,7 @@ from unoarena_workers.matches.builds import Builds
 from unoarena_workers.matches.deaths import DOUBTS, Blame, Death, Witness
 from unoarena_workers.matches.placement import Lineup
 from unoarena_workers.sandbox import ARBITER_SOCKET, BOT_FOLDER, Limits, Sandbox, SandboxPool, probe
+from unoarena_workers.sandbox.simulator import Simulator
 from unoarena_workers.sandbox.survey import survey
 
 log = logging.getLogger(__name__)
@@ -77,6 +79,7 @@ class Hosting:
         self._metrics = metrics
         self.python = python
         self._builds = Builds(database, python, lambda: self.on_offer())
+        self._simulator = Simulator(python)
         self._environment: Environment | None = None
         affordable = psutil.virtual_memory().total // MEMORY_A_SANDBOX
         self._pool = SandboxPool[SandboxKey](min(max(FEWEST_SANDBOXES, affordable), MOST_SANDBOXES))
@@ -124,7 +127,7 @@ class Hosting:
         if not (self.works and offer and offer.can_run(lineup.needs, lineup.hosted)):
             return False
         ready = [self._builds.prepare(version) for version in lineup.programs]
-        return all(ready)
+        return all([*ready, NUMBA not in lineup.needs or self._simulator.prepare()])
 
     def already_built(self, version: int) -> bytes | None:
         return self._builds.kept(version)
@@ -256,6 +259,7 @@ class Hosting:
 
     def close(self) -> None:
         self._builds.close()
+        self._simulator.close()
         self._pool.close()
         self._forget_ended()
 
@@ -300,7 +304,8 @@ class Hosting:
         earlier = self._hosted.get(key)
         self.store_output([key])
         with self._database.read() as session:
-            language = session.get_one(Version, key.version).language or PYTHON
+            version = session.get_one(Version, key.version)
+            language, needs = version.language or PYTHON, (version.needs or "").split()
             archive = session.get_one(Upload, key.version).archive if language == PYTHON else b""
         program = []
         if language != PYTHON:
@@ -327,6 +332,7 @@ class Hosting:
             # The API has already held the upload to the operator's limit.
             limits=Limits(upload=LARGEST),
             toolchains=bool(program),
+            simulator=self._simulator.cache if NUMBA in needs else None,
         )
         self._hosted[key] = _Hosted(sandbox, token, language)
         return sandbox

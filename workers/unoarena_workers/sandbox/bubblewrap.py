@@ -14,6 +14,7 @@ from unoarena_workers.sandbox.environment import PACKAGES, Environment
 from unoarena_workers.sandbox.limits import Limits
 
 BOT_FOLDER = "/bot"
+SIMULATOR_CACHE = "/simulator"
 ARBITER_SOCKET = "/run/arbiter.sock"
 
 _ISOLATION = (

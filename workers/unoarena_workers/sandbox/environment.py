@@ -77,7 +77,7 @@ def _least() -> Environment:
     stdlib = {
         Path(sysconfig.get_path(name, vars=base)).resolve() for name in ("stdlib", "platstdlib")
     }
-    packages = _SDK | dict(_packages(["unoarena", "numpy"], set()))
+    packages = _SDK | dict(_packages(["unoarena", "numpy", "numba"], set()))
     extensions = [file for folder in stdlib for file in folder.glob("lib-dynload/*.so")]
     extensions += [file for path in packages.values() for file in Path(path).rglob("*.so")]
     shared = [

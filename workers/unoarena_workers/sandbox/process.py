@@ -13,6 +13,7 @@ import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -47,7 +48,7 @@ class Sandbox:
 
     `python` names another environment than the default. With `toolchains`, it also has the
     system's commands and compilers, and may run its own files. Without an `arbiter`, it has no way
-    out but the `pipes`, which it inherits.
+    out but the `pipes`, which it inherits. `simulator` is a zip of the compiled simulator.
     Whoever starts a sandbox calls `stop`, even after it has ended. Any thread may call any method.
     """
 
@@ -62,6 +63,7 @@ class Sandbox:
         limits: Limits = Limits(),  # noqa: B008 (it is frozen)
         toolchains: bool = False,
         pipes: Sequence[int] = (),
+        simulator: bytes | None = None,
     ) -> None:
         bwrap, interpreter = bubblewrap.locate(), environment(python)
         if toolchains:
@@ -89,6 +91,11 @@ class Sandbox:
             with ExitStack() as cleanup:
                 folder = self._prepare(cleanup)
                 folder.fill(archive, limits.upload, executable=toolchains)
+                if simulator:
+                    folder.add_simulator(simulator)
+                    binds = interpreter.binds | {bubblewrap.SIMULATOR_CACHE: str(folder.simulator)}
+                    interpreter = replace(interpreter, binds=binds)
+                    env = {"UNOARENA_CACHE_DIR": bubblewrap.SIMULATOR_CACHE, **env}
                 if user:
                     folder.admit(user)
                 self._relay: Relay | None = None

@@ -6,6 +6,7 @@ import platform
 import re
 import tempfile
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -61,8 +62,9 @@ def survey(python: Path | None) -> Environment:
 
 def _own_python() -> tuple[str, tuple[Package, ...]]:
     # The SDK's own dependencies are there too, but are not promised to bots.
-    numpy = Package(name="numpy", version=metadata.version("numpy"), modules=("numpy",))
-    return platform.python_version(), (numpy,)
+    names = [name for name in ("numba", "numpy") if find_spec(name)]
+    packages = (Package(name=x, version=metadata.version(x), modules=(x,)) for x in names)
+    return platform.python_version(), tuple(packages)
 
 
 def _ask_python(python: Path) -> tuple[str, tuple[Package, ...]]:

@@ -6,7 +6,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from unoarena._core.uploads.archive import unpack
+from unoarena._core.uploads.archive import DEFAULT_LIMIT, unpack
 
 _PREFIX = "unoarena-sandbox-"
 
@@ -21,6 +21,7 @@ class Workspace:
         self.root = new.rename(new.with_name(new.name[1:]))
         self.name = self.root.name
         self.upload = self.root / "bot"
+        self.simulator = self.root / "simulator"
         self.socket = self.root / "arbiter.sock"
 
     def admit(self, group: int) -> None:
@@ -29,13 +30,20 @@ class Workspace:
         self.root.chmod(0o710)
 
     def fill(self, archive: bytes, limit: int, *, executable: bool) -> None:
-        unpack(archive, self.upload, limit)
-        for path in (self.upload, *self.upload.rglob("*")):
-            path.chmod(0o755 if executable or path.is_dir() else 0o644)
+        _unpack_for_all(archive, self.upload, limit, executable=executable)
+
+    def add_simulator(self, archive: bytes) -> None:
+        _unpack_for_all(archive, self.simulator, DEFAULT_LIMIT, executable=False)
 
     def remove(self) -> None:
         shutil.rmtree(self.root, ignore_errors=True)
         os.close(self._lock)
+
+
+def _unpack_for_all(archive: bytes, folder: Path, limit: int, *, executable: bool) -> None:
+    unpack(archive, folder, limit)
+    for path in (folder, *folder.rglob("*")):
+        path.chmod(0o755 if executable or path.is_dir() else 0o644)
 
 
 def sweep() -> list[str]:

@@ -13,14 +13,17 @@ from unoarena._core.programs.languages import LANGUAGES, OTHER, PYTHON
 from unoarena._core.text import decode, printable, some
 from unoarena._core.uploads import layout
 from unoarena._core.uploads.archive import DEFAULT_LIMIT
+from unoarena._core.uploads.sdk_imports import imports_from_the_sdk
 from unoarena.errors import InvalidInputError
 from unoarena.records import Environment, Package, Toolchain
 
 MAX_REQUIREMENTS_BYTES = 64 << 10
+NUMBA = "numba"
+"""An upload that needs it is also given the compiled simulator."""
 
 DEFAULT_ENVIRONMENT = Environment(
     python="3.11",
-    packages=(Package(name="numpy", version="", modules=("numpy",)),),
+    packages=tuple(Package(name=x, version="", modules=(x,)) for x in (NUMBA, "numpy")),
     languages=tuple(
         Toolchain(name=x.name, tool=x.tools[0], version="") for x in LANGUAGES.values()
     ),
@@ -67,12 +70,20 @@ def needs_of(
         for each in ([] if language in LANGUAGES else _requirements(contents, files))
         if canonicalize_name(each.name) not in _WITH_THE_SDK and _applies(each, python)
     ]
+    simulates = language == PYTHON and imports_from_the_sdk(contents, "sim")
     if complete:
         _check_language(language, environment)
+        if simulates and NUMBA not in [x.name for x in environment.packages]:
+            raise InvalidInputError(
+                "The bot imports unoarena.sim, and this arena's bots have no Numba. Its operator "
+                "can add numba to the file of `unoarena serve --sandbox-requirements`, and "
+                "`unoarena connect` plays the bot from your own machine."
+            )
         _check_packages(required, environment)
     imported = imported_from_outside(contents)
     packages = {x.name for x in environment.packages if imported.intersection(x.modules)}
     packages |= {canonicalize_name(each.name) for each in required}
+    packages |= {NUMBA} if simulates else set()
     return Needs(language, frozenset(packages - _ON_EVERY_WORKER - _WITH_THE_SDK))
 
 

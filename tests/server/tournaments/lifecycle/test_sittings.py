@@ -43,7 +43,7 @@ def test_it_is_one_game_that_leaves_no_mark_on_any_bot_or_list(office):
         assert descriptions.summaries(session) == before
         assert session.scalar(select(func.sum(Version.decisions))) == 0
         assert descriptions.recent_losses(session, *office.versions("bo/a")) == []
-        assert sittings.rivals(session)[3:] == ["tactician", "bo/a", "dee/a"]
+        assert sittings.rivals(session)[4:] == ["tactician", "bo/a", "dee/a"]
     office.start(office.create("all"))
     assert len(office.entered("cup")) == 4
     with pytest.raises(UnoArenaError, match="cannot contain"):

@@ -1,0 +1,116 @@
+"""How the simulator is compiled, and where its machine code is kept."""
+
+import hashlib
+import os
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, Self, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.core import event
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# Nothing here allocates, so there are no references to count, and nothing divides by zero.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+_LOADING = threading.Lock()
+
+
+def jit(function: Callable[P, R]) -> Callable[P, R]:
+    """A function that only compiled code calls."""
+    return cast(Callable[P, R], numba.njit(**_INNER)(function))
+
+
+def inline(function: Callable[P, R]) -> Callable[P, R]:
+    """The same, for one that is so small or so busy that a call would cost more than it does."""
+    return cast(Callable[P, R], numba.njit(forceinline=True, **_INNER)(function))
+
+
+class Kernel(Generic[P, R]):
+    """A compiled function that Python calls. Other threads run meanwhile."""
+
+    def __init__(self, function: Callable[P, R], signature: tuple[object, ...]) -> None:
+        self._function, self._signature = function, signature
+        self._loaded: Callable[P, R] | None = None
+
+    def load(self) -> Callable[P, R]:
+        """Read it from the cache, or else compile it and leave it there."""
+        with _LOADING:
+            if self._loaded is None:
+                dispatcher = _with_our_cache(self._function)
+                # A cache that cannot be written costs only time.
+                with event.install_listener("numba:compile", _Notice()), suppress(OSError):
+                    dispatcher.compile(self._signature)
+                dispatcher.disable_compile()
+                self._loaded = dispatcher
+            return self._loaded
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return (self._loaded or self.load())(*args, **kwargs)
+
+
+def kernel(*signature: object) -> Callable[[Callable[P, R]], Kernel[P, R]]:
+    """Takes the Numba type of each argument."""
+    return lambda function: Kernel(function, signature)
+
+
+@cache
+def cache_folder() -> Path:
+    """One for each state of the source: Numba alone would miss a change in a called function."""
+    digest = hashlib.sha256(numba.__version__.encode())
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    root = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("UNOARENA_CACHE_DIR")
+    return Path(root or platformdirs.user_cache_dir("unoarena")) / "sim" / digest.hexdigest()[:20]
+
+
+class Locator:
+    """Numba's own locators pass over a folder that is read-only, as it is in a sandbox."""
+
+    def __init__(self, source: str) -> None:
+        self._py_file = source
+
+    @classmethod
+    def from_function(cls, _: object, source: str) -> Self:
+        return cls(source)
+
+    def get_cache_path(self) -> str:
+        return str(cache_folder())
+
+    def ensure_cache_path(self) -> None:
+        cache_folder().mkdir(parents=True, exist_ok=True)
+
+    def get_source_stamp(self) -> bytes:
+        return hashlib.sha256(Path(self._py_file).read_bytes()).digest()
+
+    def get_disambiguator(self) -> str:
+        return "0"
+
+
+def _with_our_cache(function: Callable[..., object]) -> Any:
+    settings = vars(numba.config)
+    theirs = settings["CACHE_LOCATOR_CLASSES"]
+    settings["CACHE_LOCATOR_CLASSES"] = f"{__name__}.{Locator.__name__}"
+    try:
+        return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+    finally:
+        settings["CACHE_LOCATOR_CLASSES"] = theirs
+
+
+class _Notice(event.Listener):
+    given = False
+
+    def on_start(self, event: object) -> None:
+        if not _Notice.given:
+            _Notice.given = True
+            print("Compiling the simulator. It is done once, in under a minute.", file=sys.stderr)
+
+    def on_end(self, event: object) -> None:
+        pass
