@@ -66,5 +66,7 @@ $(BIN)/python:
 
 .venv/.server .venv/.dev: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into .venv, which takes about a minute the first time."
-	$(PIP) --editable ".[$*]"
+	$(PIP) --no-compile --editable ".[$*]"
+	@# pip would use one core, and compile the libraries' own tests too. Like pip, pass over failures.
+	@$(BIN)/python -W ignore -m compileall -qq -j 0 -x /tests/ .venv/lib || true
 	@touch $@

@@ -66,6 +66,11 @@ class Suite:
     def sim(self) -> Iterator[Figure]:
         ours, theirs = _simulator().playouts_per_second, engine.rlcard_rounds_per_second
         yield self._versus_rlcard("sim", "sim.win_chances", ours, theirs, "RLCard's UnoGame")
+        script = "from unoarena import Game, sim; sim.win_chances(Game())"
+        seconds = self._timed(
+            lambda: subprocess.run([sys.executable, "-P", "-c", script], check=True)
+        )
+        yield Figure("sim-start", "A new process's first win_chances", seconds, "s")
 
     def vector_env(self) -> Iterator[Figure]:
         if find_spec("pettingzoo") is None:

@@ -51,7 +51,7 @@ def test_the_engines_rate_counts_rounds_that_were_played_to_their_end(monkeypatc
 def test_the_simulators_rates_stand_beside_their_baselines():
     with contextlib.ExitStack() as cleanup:
         suite = Suite(1, 0.2, cleanup)
-        figures = [*suite.sim(), *suite.vector_env()]
+        figures = [next(suite.sim()), *suite.vector_env()]
     assert [figure.against for figure in figures] == ["RLCard's UnoGame", "rl.env"]
     assert all(figure.ratio == figure.value / figure.baseline for figure in figures)
 

@@ -75,6 +75,7 @@ def test_compiling_leaves_nothing_in_the_source_tree(site):
 def test_it_plays_the_recorded_games_and_passes_the_engines_tests(site):
     tests = [
         "tests/sdk/rules",
+        "tests/sdk/sim/test_win_chances.py",
         "tests/sdk/core/test_game_log.py",
         "tests/sdk/core/test_variant_files.py",
     ]

@@ -1,8 +1,11 @@
 """The offline kit, on games that an arena played."""
 
+import pytest
+
 from unoarena import logs
 
 
+@pytest.mark.slow
 def test_an_arenas_game_replays_by_id_and_from_an_export(arena, tmp_path):
     done = arena.play(["random", "greedy"], variants=["zelda"], games=4)
     export = tmp_path / "games.jsonl"

@@ -5,7 +5,6 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, Self, TypeVar, cast
@@ -20,6 +19,7 @@ R = TypeVar("R")
 # Nothing here allocates, so there are no references to count, and nothing divides by zero.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INNER: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+_KERNEL: dict[str, Any] = {**_OPTIONS, "nogil": True}
 _LOADING = threading.Lock()
 
 
@@ -36,7 +36,7 @@ def inline(function: Callable[P, R]) -> Callable[P, R]:
 class Kernel(Generic[P, R]):
     """A compiled function that Python calls. Other threads run meanwhile."""
 
-    def __init__(self, function: Callable[P, R], signature: tuple[object, ...]) -> None:
+    def __init__(self, function: Callable[P, R], signature: tuple[Any, ...]) -> None:
         self._function, self._signature = function, signature
         self._loaded: Callable[P, R] | None = None
 
@@ -44,12 +44,12 @@ class Kernel(Generic[P, R]):
         """Read it from the cache, or else compile it and leave it there."""
         with _LOADING:
             if self._loaded is None:
-                dispatcher = _with_our_cache(self._function)
-                # A cache that cannot be written costs only time.
-                with event.install_listener("numba:compile", _Notice()), suppress(OSError):
-                    dispatcher.compile(self._signature)
-                dispatcher.disable_compile()
-                self._loaded = dispatcher
+                with event.install_listener("numba:compile", _Notice()):
+                    try:
+                        self._loaded = _cached(self._function, self._signature)
+                    except OSError:
+                        # A cache that cannot be used costs only time.
+                        self._loaded = numba.njit(self._signature, **_KERNEL)(self._function)
             return self._loaded
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -94,12 +94,12 @@ class Locator:
         return "0"
 
 
-def _with_our_cache(function: Callable[..., object]) -> Any:
+def _cached(function: Callable[P, R], signature: tuple[Any, ...]) -> Callable[P, R]:
     settings = vars(numba.config)
     theirs = settings["CACHE_LOCATOR_CLASSES"]
     settings["CACHE_LOCATOR_CLASSES"] = f"{__name__}.{Locator.__name__}"
     try:
-        return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+        return cast(Callable[P, R], numba.njit(signature, cache=True, **_KERNEL)(function))
     finally:
         settings["CACHE_LOCATOR_CLASSES"] = theirs
 

@@ -13,7 +13,7 @@ from unoarena.sim import _rules
 from unoarena.sim._jit import inline, jit
 from unoarena.sim._records import Array
 from unoarena.sim._rules import Rules
-from unoarena.sim._sets import Cards, any_in, first, last, rest, stored, without
+from unoarena.sim._sets import Cards, any_in, first, last, lowest_bit, rest, stored, without
 from unoarena.sim._table import Table, after, below, random_word
 
 POLICIES: Final = ("heuristic", "greedy", "random")
@@ -149,4 +149,5 @@ def choose(rules: Rules, table: Table, policy: int) -> int:
     if asking == _rules.PENALTY:
         challenges = policy == HEURISTIC and _suspects_a_bluff(table)
         return _actions.CHALLENGE if challenges else _actions.ACCEPT
-    return _actions.CALL_UNO if asking == _rules.UNO_CALL else _actions.CATCH
+    # It calls UNO, catches, or draws for want of a card.
+    return lowest_bit(table.others)

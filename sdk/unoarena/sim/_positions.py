@@ -5,6 +5,7 @@ from typing import Final
 
 import numpy as np
 
+from unoarena.errors import InvalidInputError
 from unoarena.rules import Game, View, _actions, _table
 from unoarena.rules._cards import NO_COLOR
 from unoarena.rules._guess import guess_from
@@ -71,6 +72,9 @@ def load_view(flat: FlatVariant, view: View, table: Table, hidden: Hidden) -> No
     hidden.in_pile = min(guess.recall.reshuffled_left, len(layout.for_top))
     hidden.buried[: len(layout.bottom)] = layout.bottom
     hidden.buried_size = len(layout.bottom)
+    # Compiled code would read past the end of the pile.
+    if hidden.missing.sum() > table.pile_size + hidden.reshuffled_size - hidden.in_pile:
+        raise InvalidInputError("The hands of this view hold more cards than its events leave.")
 
 
 def _load(

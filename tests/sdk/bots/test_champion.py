@@ -88,8 +88,7 @@ def test_it_plays_without_numba_and_says_what_to_install_without_numpy():
     commands = ([sys.executable, "-c", script.format(x), *duel] for x in ("numba", "numpy"))
     plays, refuses = (subprocess.run(x, capture_output=True, text=True) for x in commands)
     assert plays.returncode == 0, plays.stderr
-    assert "champion needs numpy" in refuses.stderr
-    assert "pip install '.[sim]'" in refuses.stderr
+    assert "champion needs NumPy: pip install numpy" in refuses.stderr
     assert "Traceback" not in refuses.stderr
 
 
@@ -103,6 +102,7 @@ def test_an_authors_folder_of_that_name_is_still_theirs(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)
 def test_the_training_script_learns(tmp_path):
     weights = tmp_path / "weights.npz"
     command = [sys.executable, PROJECT / "scripts/champion/train.py", weights, "--millions", "0.3"]

@@ -7,11 +7,17 @@ import numpy as np
 from unoarena.rl import Encoding
 from unoarena.rl._tables import Tables
 from unoarena.sim._batches import OUTSIDE
-from unoarena.sim._positions import load_game
+from unoarena.sim._engine import NO_ACTION
+from unoarena.sim._playouts import play_out
+from unoarena.sim._positions import Hidden, load_game, load_view
 from unoarena.sim._rules import flatten
-from unoarena.sim._table import EVENTS_KEPT
+from unoarena.sim._table import EVENTS_KEPT, Table
 
 ONLY = np.zeros(1, np.int64)
+PUBLIC = (
+    *("seat", "asking", "step", "playable", "others", "top", "color", "direction", "turns"),
+    *("penalty", "present", "scores", "discards", "drew_on", "named", "color_before"),
+)
 
 
 class Lockstep:
@@ -53,14 +59,32 @@ class Lockstep:
         assert seen["action_mask"][0].tobytes() == self.encoding.mask(view).tobytes()
         assert seen["observation"][0].tobytes() == self.encoding.observation(view).tobytes()
 
+    def compare_with_view(self):
+        """A table from the view is the same but for the hidden cards, and a playout loses none."""
+        game, true, flat = self.game, self.table, flatten(self.game.variant)
+        tables, hidden = Table.zeros(2), Hidden.zeros(2)
+        load_view(flat, game.view(game.seat), tables[0], hidden[0])
+        for name in PUBLIC:
+            assert np.array_equal(tables[0][name], true[name]), name
+        assert np.array_equal(tables[0].sizes + hidden[0].missing, true.sizes)
+        assert (tables[0].hands <= true.hands).all()
+        policies, wins = np.zeros((2, game.seats), np.int64)
+        play_out(flat.rules, tables, hidden, NO_ACTION, policies, 0, 1, wins)
+        end = tables[1]
+        pile = np.bincount(end.pile[: end.pile_size], minlength=len(end.discards))
+        assert np.array_equal(end.hands.sum(axis=0) + end.discards + pile, flat.rules.copies)
+        assert true.present[wins.argmax()]
 
-def play_in_lockstep(game, rng, decisions=150, leaving=0.0):
+
+def play_in_lockstep(game, rng, decisions=150, leaving=0.0, from_views=0.1):
     """Any legal action, but mostly a card. Now and then the simulator takes the position afresh."""
     both = Lockstep(game)
     for _ in range(decisions):
         if game.over:
             break
         both.compare(game.seat if rng.random() < 0.9 else rng.randrange(game.seats))
+        if rng.random() < from_views:
+            both.compare_with_view()
         legal = game.legal_actions()
         both.apply(rng.choice(legal[:-1] if legal[0].card and rng.random() < 0.8 else legal))
         present = [seat for seat in range(game.seats) if game.hand(seat)]

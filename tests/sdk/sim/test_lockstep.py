@@ -82,7 +82,8 @@ def test_the_turn_limit_ends_a_round_in_the_same_way():
     for seed in range(40):
         game = Game(variant(base="zelda", house_rules=["stacking"]), 3, seed=seed)
         game._table.turns = _table.MAX_TURNS - 3
-        assert EventKind.TURN_LIMIT in [x.kind for x in play_in_lockstep(game, Random(seed)).events]
+        play_in_lockstep(game, Random(seed), from_views=0)
+        assert EventKind.TURN_LIMIT in [event.kind for event in game.events]
 
 
 def test_the_comparison_notices_a_simulator_that_differs():

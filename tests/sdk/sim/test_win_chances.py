@@ -39,6 +39,11 @@ def test_a_view_deals_each_unseen_card_with_its_true_chance():
     assert sim.win_chances(view, 20_000, seed=0)[1] == near(1 / 4, 20_000)
 
 
+def test_a_made_up_view_with_nothing_to_play_draws():
+    view = testing.make_view("blue-1", "red-5")
+    assert sim.win_chances(view, seed=0) == sim.win_chances(view, action="draw", seed=0)
+
+
 def test_a_view_tells_nothing_of_the_hidden_cards_and_keeps_those_that_were_shown():
     game = Game("zelda", 3, seed=4)
     view = game.view(game.seat)
@@ -144,3 +149,10 @@ def test_without_numba_it_says_what_to_install():
     assert done.stderr.endswith(
         "needs numba. In a clone of the project, run: pip install '.[sim]'\n"
     )
+
+
+def test_the_command_does_not_load_numba():
+    script = "import sys; from unoarena._cli.main import main; sys.argv[1:] = ['--help']\n"
+    done = python(script + "try: main()\nfinally: print('numba' in sys.modules)")
+    assert "bench" in done.stdout
+    assert done.stdout.endswith("False\n")

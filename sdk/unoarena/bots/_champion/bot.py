@@ -5,10 +5,10 @@ from functools import partial
 from typing import ClassVar
 
 from unoarena._bot import Bot
-from unoarena._core.extras import needing
 from unoarena.bots._champion.features import FEATURES, Decision, describe, survey
 from unoarena.bots._champion.memory import Memory, follow
 from unoarena.bots._champion.traits import traits_of
+from unoarena.errors import BotLoadError
 from unoarena.rules import Action, Scoring, View, _actions, _codes
 
 
@@ -22,8 +22,10 @@ class Champion(Bot):
 
     @classmethod
     def setup(cls) -> None:
-        with needing("The house bot champion", "sim"):
+        try:
             from unoarena.bots._champion import network
+        except ModuleNotFoundError:
+            raise BotLoadError("The house bot champion needs NumPy: pip install numpy") from None
         cls._network = partial(network.scores, network.load())
 
     def decide(self, view: View) -> Action:

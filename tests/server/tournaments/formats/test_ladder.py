@@ -14,6 +14,7 @@ def plan(field, owners, subject=1, allowance=10**6):
     return Planner(field, owners, set(), [], Random(0)).plan(subject, allowance)
 
 
+@pytest.mark.slow
 def test_the_same_code_resubmitted_moves_no_further_than_its_intervals_say():
     moves = []
     for seed in range(4):
