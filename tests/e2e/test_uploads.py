@@ -207,6 +207,7 @@ def test_a_bot_that_hangs_loses_its_own_games_and_is_not_left_running(arena, aut
     wait_for(lambda: not [c for c in worker.children() if c.status() != psutil.STATUS_ZOMBIE])
 
 
+@pytest.mark.slow
 def test_a_bot_that_loops_in_its_trial_is_told_so(arena, author):
     bot = arena.write_bot("def play(self, view):\n    while True: pass")
     assert "stopped answering" in submit(arena, author, bot, ok=False).stderr
@@ -224,6 +225,7 @@ def test_a_house_bot_can_be_submitted_as_ones_own(arena, author):
     assert "passed and is current" in submit(arena, author, "greedy").stdout
 
 
+@pytest.mark.slow
 def test_a_bot_that_never_finishes_starting_fails_its_trial(arena, author):
     said = submit(arena, author, arena.write_bot(before="time.sleep(600)"), ok=False).stderr
     assert f"did not start within {arena.times.start_up} s" in said
