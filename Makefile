@@ -56,8 +56,8 @@ generate: .venv/.dev
 	$(BIN)/python scripts/command_reference.py
 
 # Otherwise each of the tests' workers would compile it.
-.venv/.simulator: .venv/.dev $(wildcard sdk/unoarena/sim/*.py)
-	NUMBA_CACHE_DIR=build/numba $(BIN)/python -c "from unoarena import rl; rl.vector_env()"
+.venv/.simulator: .venv/.dev $(wildcard sdk/unoarena/sim/*.py sdk/unoarena/analysis/*.py)
+	NUMBA_CACHE_DIR=build/numba $(BIN)/python -c "from unoarena import analysis, rl; rl.vector_env(); analysis.prepare()"
 	@touch $@
 
 $(BIN)/python:

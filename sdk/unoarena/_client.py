@@ -12,8 +12,10 @@ import grpc
 
 from unoarena import records
 from unoarena._core.address import Address
+from unoarena._core.extras import needing
 from unoarena._core.game_log import GameLog
 from unoarena._core.login import Login, find_login, read_invitation, sign_in_link
+from unoarena._core.luck_verification import LuckCheck
 from unoarena._core.messages import to_record
 from unoarena._core.similarity.handouts import check_handouts, pack_handout
 from unoarena._core.states import VersionState
@@ -344,22 +346,36 @@ class Client:
         return GameLog.from_bytes(stored.log)
 
     def iter_games(
-        self, tournament: str, *, include_void: bool = False
+        self, tournament: str, *, include_void: bool = False, bot: str = ""
     ) -> Iterator[records.StoredGame]:
-        """Any number of games, a page at a time."""
+        """Any number of games, a page at a time: all of them, or one version's."""
         name = self._played(tournament)
         return self._list(
-            records.StoredGame, "ListGames", tournament=name, include_void=include_void
+            records.StoredGame, "ListGames", tournament=name, include_void=include_void, bot=bot
         )
 
-    def verify(self, tournament: str, on_progress: Callable[[int], object] | None = None) -> int:
+    def verify(
+        self,
+        tournament: str,
+        on_progress: Callable[[int], object] | None = None,
+        *,
+        luck: bool | None = None,
+    ) -> int:
         """Check every log by its seed, the rules and the stored results; return how many.
 
-        Raises LogError, naming the games that fail.
+        With `luck`, the luck that is stored is measured again, which needs Numba. That is the
+        default if the places go by it. Raises LogError, naming the games that fail.
         """
-        name = self._played(tournament)
-        matches = self.list_matches(name)
-        return verify_games(matches, self.iter_games(name, include_void=True), on_progress)
+        shown, check = self.get_tournament(self._played(tournament)), None
+        if shown.ranking != "wins" if luck is None else luck:
+            with needing("Checking luck", "sim"):
+                from unoarena import analysis
+            check = LuckCheck(shown, analysis.luck)
+        matches, games = (
+            self.list_matches(shown.name),
+            self.iter_games(shown.name, include_void=True),
+        )
+        return verify_games(matches, games, on_progress, check)
 
     def similarity(
         self,

@@ -7,7 +7,8 @@ from typing import Any
 
 from unoarena._client import Client
 from unoarena._core.decisions.rows import rows_of
-from unoarena._core.game_log import GameLog
+from unoarena._core.game_log import GameLog, exported
+from unoarena._core.luck import adjusted_columns
 from unoarena._core.marks.credit import best_mark, credited, owner_of
 from unoarena._core.marks.gradebooks import lay_out
 from unoarena._core.marks.scales import Bands, Scale, Yardsticks, check_marks
@@ -16,7 +17,7 @@ from unoarena._core.text import unknown
 from unoarena._core.uploads.archive import LARGEST, unpack
 from unoarena._core.uploads.names import for_windows
 from unoarena.errors import ConflictError, InvalidInputError, NotFoundError, PermissionDeniedError
-from unoarena.records import Account, Credentials, Entry, Standing, Tournament
+from unoarena.records import Account, Credentials, Entry, Standing, StoredGame, Tournament
 
 __all__ = ["decisions", "games", "gradebook", "invitations", "marks", "standings", "submissions"]
 
@@ -59,7 +60,8 @@ def standings(
             _results(entry)
             | status
             | (_why(entry, person) if by_author else {})
-            | _of(entry, _ELO),
+            | _of(entry, _ELO)
+            | adjusted_columns(entry),
         )
         for author, entry, person in lines
     ]
@@ -89,7 +91,7 @@ def marks(
     check_marks([*(bands or {}).values(), *(beats or {}).values(), below, no_entry or 0])
     scale: Scale
     if bands and not beats:
-        scale = Bands(bands, below)
+        scale = Bands(bands, below, without_luck=played.ranking != "wins")
     elif beats and not bands:
         matches = [] if played.ladder else client.list_matches(played.name)
         scale = Yardsticks(played, matches, beats, below)
@@ -111,7 +113,13 @@ def marks(
         entry, verdict = best_mark(person, entries, scale, no_entry)
         who = {"author": person.author, **_person(accounts[person.author])}
         mark = {"mark": verdict.mark, "reason": verdict.reason, "explanation": verdict.note}
-        rows.append((who, {"team": person.team, **mark, **_of(entry, _BEHIND_A_MARK)}))
+        rows.append(
+            (
+                who,
+                {"team": person.team, **mark, **_of(entry, _BEHIND_A_MARK)}
+                | (adjusted_columns(entry) if played.ranking != "wins" else {}),
+            )
+        )
     return _with_roster(rows, [accounts[each.author] for each in people])
 
 
@@ -224,22 +232,24 @@ def games(
     client: Client, tournament: str, *, include_void: bool = False
 ) -> Iterator[dict[str, Any]]:
     """Each game that still has its log, as `export games` writes it, in constant memory."""
-    for log, counted in _logs(client, tournament, include_void):
-        yield {**log.to_dict(), "counted": counted}
+    for log, game in _logs(client, tournament, include_void):
+        yield exported(log, game)
 
 
 def decisions(
     client: Client, tournament: str, *, include_void: bool = False
 ) -> Iterator[dict[str, Any]]:
     """A row for each decision in those games, as `export decisions` writes it."""
-    for log, counted in _logs(client, tournament, include_void):
-        yield from (row._asdict() for row in rows_of(log, counted))
+    for log, game in _logs(client, tournament, include_void):
+        yield from (row._asdict() for row in rows_of(log, game.counted))
 
 
-def _logs(client: Client, tournament: str, include_void: bool) -> Iterator[tuple[GameLog, bool]]:
+def _logs(
+    client: Client, tournament: str, include_void: bool
+) -> Iterator[tuple[GameLog, StoredGame]]:
     for game in client.iter_games(tournament, include_void=include_void):
         if game.log:
-            yield GameLog.from_bytes(game.log), game.counted
+            yield GameLog.from_bytes(game.log), game
 
 
 def submissions(client: Client, tournament: str, folder: str | os.PathLike[str]) -> list[str]:

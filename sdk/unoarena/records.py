@@ -71,6 +71,35 @@ class BotSummary:
 
 
 @dataclass(frozen=True, kw_only=True)
+class AdjustedRate:
+    """A win rate with the luck of the cards taken out."""
+
+    win_rate: float
+    low: float
+    high: float
+    measured_games: int
+    """Those whose luck is known. Any others count as they ended."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdjustedElo:
+    elo: float
+    low: float
+    high: float
+    measured_games: int
+    anchor_margin: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdjustedLead:
+    difference: float
+    low: float
+    high: float
+    better: str
+    """One of the two; empty if the games cannot tell."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Rating:
     bot: str
     version: int
@@ -84,6 +113,8 @@ class Rating:
     games: int
     anchor_margin: float | None = None
     """Its lead over `random` is `elo - 1000`, give or take this. None if no games connect them."""
+    adjusted: AdjustedElo | None = None
+    """None until some of its games have had their luck measured, here and below."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,6 +128,7 @@ class PoolComparison:
     high: float
     first_wins: int
     second_wins: int
+    adjusted: AdjustedLead | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,6 +141,7 @@ class Comparison:
     better: str
     """One of the two; empty if the games cannot tell."""
     pools: tuple[PoolComparison, ...]
+    adjusted: AdjustedLead | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -190,11 +223,13 @@ class Standing:
     swiss_points: float
     short_games: int = 0
     elo: float | None = None
-    """Only in a ladder, as are the fields below."""
+    """Only in a ladder, as are its ends, `ladder_state` and `adjusted_elo`."""
     elo_low: float | None = None
     elo_high: float | None = None
     ladder_state: str = ""
     """`placing`, `settled`, `offline` or `over-budget`."""
+    adjusted: AdjustedRate | None = None
+    adjusted_elo: AdjustedElo | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -222,6 +257,8 @@ class Tournament:
     """Of a series, such as `friday/3`."""
     ladder: bool = False
     precision: float = 0.0
+    ranking: str = "wins"
+    """Or `luck-adjusted`."""
 
     @property
     def over(self) -> bool:
@@ -274,6 +311,9 @@ class Match:
     counted: bool
     absent: tuple[str, ...]
     continued_in: int = 0
+    measured_games: int = 0
+    luck: tuple[float, ...] = ()
+    """Each bot's in those games, in wins."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -283,6 +323,9 @@ class StoredGame:
     """For `GameLog.from_bytes`. Empty if the operator has pruned it."""
     winner: str
     counted: bool
+    luck: tuple[float, ...] = ()
+    """By seat, in wins. Empty until it is measured."""
+    luck_method: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 from random import Random
 
-from unoarena._authoring.loading import set_up
+from unoarena._authoring.loading import load_bot, playing, set_up
 from unoarena._authoring.seat import Seat
 from unoarena._bot import Bot
 from unoarena.errors import InvalidInputError
-from unoarena.rules import Card, Game, Variant, View, _codes, _turns, get_variant
+from unoarena.rules import Action, Card, Game, Variant, View, _codes, _turns, get_variant
 from unoarena.rules._cards import COLORS
 from unoarena.rules._spelling import unknown
 
-__all__ = ["make_view", "play", "stacked_game"]
+__all__ = ["decide", "make_view", "play", "replayed_game", "stacked_game"]
 
 _Cards = str | Sequence[str | Card]
 _ANY = "?"
@@ -66,6 +66,35 @@ def stacked_game(
         raise InvalidInputError(f'{game.top} on top needs its colour, such as color="red".')
     _turns.advance(game._table)
     return game
+
+
+def replayed_game(
+    actions: str,
+    *,
+    seed: int | str,
+    variant: str | os.PathLike[str] | Variant = "wilderness",
+    seats: int = 2,
+    dealer: int | None = None,
+    scoring: str = "round",
+    target: int = 500,
+) -> Game:
+    """The game of a seed, after some actions with commas between: "play red-5, draw"."""
+    game = Game(variant, seats, seed=seed, dealer=dealer, scoring=scoring, target=target)
+    for action in filter(str.strip, actions.split(",")):
+        game.apply(action)
+    return game
+
+
+def decide(bot: type[Bot] | str | os.PathLike[str], game: Game, *, seed: int = 0) -> Action:
+    """What a bot does in the seat that is to decide, once it has observed the game so far.
+
+    It is a Bot class, or is named as for a command, which may be a program in any language.
+    """
+    if game.over:
+        raise InvalidInputError("The game is over, so there is nothing to decide.")
+    kind = bot if isinstance(bot, type) else load_bot(os.fspath(bot)).bot
+    with playing(kind):
+        return Seat(kind, game, game.seat, seed).decide()
 
 
 def play(game: Game, bots: Sequence[type[Bot]], *, seed: int = 0) -> int:

@@ -58,6 +58,8 @@ class Arena:
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith("UNOARENA_")}
         self.environment |= (urls or {}) | times.to_environment()
         self.times = times
+        # Measuring every game would keep the cores from the other tests.
+        self.environment["UNOARENA_MEASURE_LUCK"] = "needed"
         self.environment["UNOARENA_DATA_DIR"] = str(self.data_dir)
         self.environment["UNOARENA_CONFIG_DIR"] = str(self.folder / "config")
         self.environment["UNOARENA_CACHE_DIR"] = str(self.folder / "cache")

@@ -37,7 +37,8 @@ _LOST = (
     RestartFreqExceeded,
 )
 _TASK_MODULES = [
-    f"unoarena_workers.tasks.{name}" for name in ("upkeep", "play", "ratings", "similarity")
+    f"unoarena_workers.tasks.{name}"
+    for name in ("upkeep", "play", "ratings", "analysis", "similarity")
 ]
 _NOTICE_SECONDS = 0.1
 

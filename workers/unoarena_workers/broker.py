@@ -42,11 +42,15 @@ class Task(StrEnum):
     RATE_TOURNAMENT = "unoarena.rate_tournament"
     REWRITE_LOGS = "unoarena.rewrite_logs"
     EXAMINE_UPLOAD = "unoarena.examine_upload"
+    MEASURE_LUCK = "unoarena.measure_luck"
+    ANALYSE_VERSION = "unoarena.analyse_version"
 
     @property
     def queue(self) -> Queue:
         """Matches with uploads are sent to `hosted` instead."""
         if self in (Task.REFRESH_STANDINGS, Task.REFIT_POOL, Task.RATE_TOURNAMENT):
+            return Queue.RATINGS
+        if self in (Task.MEASURE_LUCK, Task.ANALYSE_VERSION):
             return Queue.RATINGS
         if self is Task.EXAMINE_UPLOAD:
             return Queue.HOSTED

@@ -9,6 +9,7 @@ from sqlalchemy import func, select
 
 from unoarena._core.states import MatchState, TournamentState
 from unoarena.errors import UnavailableError
+from unoarena_server.analysis import measuring
 from unoarena_server.runtime import processes, queues
 from unoarena_server.runtime.fleet import Fleet
 from unoarena_server.runtime.launch import ROLES
@@ -68,6 +69,7 @@ class ArenaGauges(Collector):
                 session.scalars(select(Tournament).filter_by(state=TournamentState.RUNNING))
             )
             at_ease = {t.id for t in running if due.is_at_ease(session, t)}
+            unmeasured = measuring.count_unmeasured(session)
             late = list(session.scalars(select(Tournament).where(due.is_due())))
         # Waiting for an absent bot, a trial or an earlier run is no fault of the arena's.
         stalled = [
@@ -86,6 +88,9 @@ class ArenaGauges(Collector):
             by_state,
             by_role,
             GaugeMetricFamily("unoarena_tournaments_running", "Trials included.", len(running)),
+            GaugeMetricFamily(
+                "unoarena_unmeasured_games", "Games whose luck is yet to be measured.", unmeasured
+            ),
             GaugeMetricFamily(
                 "unoarena_tournament_stall_seconds",
                 "The longest that a running tournament has gone without a result.",

@@ -14,13 +14,14 @@ from unoarena.errors import UnavailableError
 from unoarena_server.runtime import queues
 from unoarena_server.runtime.heartbeat import Heartbeat
 from unoarena_server.runtime.launch import Launch
-from unoarena_server.runtime.settings import Queue
+from unoarena_server.runtime.settings import Queue, Settings
 from unoarena_server.similarity import examinations
 from unoarena_server.store.database import Database
 from unoarena_server.tournaments.lifecycle import due
 from unoarena_workers import embedded_transport
 from unoarena_workers.broker import Broker, BrokerError, Task, make_app
 from unoarena_workers.gauges import ArenaGauges, QueueGauges
+from unoarena_workers.tasks import backlog
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +43,7 @@ def run(launch: Launch) -> None:
     heartbeat = Heartbeat(database, settings, "scheduler")
     heartbeat.registry.register(ArenaGauges(database))
     heartbeat.registry.register(QueueGauges(database, Broker(app)))
-    schedule = _WhileThereIsWork(database, Broker(app), heartbeat.report_outage)
+    schedule = _WhileThereIsWork(database, settings, Broker(app), heartbeat.report_outage)
     app.conf.beat_schedule = {"reconcile": {"task": Task.RECONCILE, "schedule": schedule}}
     service = beat.Service(app, scheduler_cls=_Scheduler)
 
@@ -61,11 +62,16 @@ class _WhileThereIsWork(BaseSchedule):
     """Due at once for a new tournament, often while any is under way, and seldom otherwise."""
 
     def __init__(
-        self, database: Database, broker: Broker, on_outage: Callable[[UnavailableError], None]
+        self,
+        database: Database,
+        settings: Settings,
+        broker: Broker,
+        on_outage: Callable[[UnavailableError], None],
     ) -> None:
         # Beat would sleep through a backward step of the real clock.
         super().__init__(nowfun=lambda: datetime.fromtimestamp(time.monotonic(), UTC))
         self._database = database
+        self._settings = settings
         self._broker = broker
         self._on_outage = on_outage
         self._newest: int | None = None
@@ -90,6 +96,7 @@ class _WhileThereIsWork(BaseSchedule):
         with self._database.read() as session:
             newest, busy = due.find_work(session)
             busy = busy or examinations.any_open(session)
+            busy = busy or bool(backlog.jobs(session, self._settings, workers=1))
             if newest or busy:
                 self._busy_at = time.monotonic()
             every = BUSY_EVERY if newest or busy else IDLE_EVERY

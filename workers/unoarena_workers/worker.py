@@ -5,8 +5,10 @@ import threading
 import time
 from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import NamedTuple
 
 from unoarena_server.accounts.tokens import OwnToken
+from unoarena_server.analysis.analyst import BACKGROUND, SPARE, Analyst
 from unoarena_server.runtime.heartbeat import Heartbeat
 from unoarena_server.runtime.metrics import WorkerMetrics
 from unoarena_server.runtime.queues import TRYING_SANDBOX
@@ -27,11 +29,19 @@ _PROBE_SECONDS = 3.0
 _SLOTS_A_FIT = 8
 
 
+class Analysts(NamedTuple):
+    spare: Analyst
+    needed: Analyst
+    """These two measure luck."""
+    reports: Analyst
+
+
 class Worker:
     def __init__(
         self, settings: Settings, broker: Broker, slots: Slots, python: Path | None = None
     ) -> None:
         """`python` is the interpreter of the operator's environment for uploads."""
+        self.settings = settings
         self.broker = broker
         self.slots = slots
         self.stopping = threading.Event()
@@ -43,6 +53,7 @@ class Worker:
         self.hosting = Hosting(self.database, python, self.metrics)
         self.arbiters = Arbiters(OwnToken(self.database), settings)
         self.overtime = Overtime(self.hosting, self.stopping, self.heartbeat.report_outage)
+        self.analysts = Analysts(*(Analyst(settings, x) for x in (SPARE, BACKGROUND, BACKGROUND)))
         self.fitting = threading.BoundedSemaphore(max(1, slots.count // _SLOTS_A_FIT))
         """A large fit needs much memory and cannot make way, so few slots may hold one."""
 
@@ -95,4 +106,6 @@ class Worker:
         """Call once the tasks have ended."""
         self.begin_stopping()
         self.overtime.close(self._drain_until)
+        for analyst in self.analysts:
+            analyst.close()
         self.heartbeat.stop()

@@ -1,4 +1,4 @@
-"""The author's cache of built programs and unpacked zips, which keeps their own folders clean."""
+"""The author's cache of built programs, unpacked zips and examples' games."""
 
 import os
 import shutil
@@ -14,7 +14,7 @@ ALWAYS_KEPT = 30
 DAYS_KEPT = 7
 
 
-def cached(key: str, fill: Callable[[Path], None]) -> Path:
+def cached(key: str, fill: Callable[[Path], object]) -> Path:
     """The folder for `key`. If there is none, `fill` is given an empty one to make it from."""
     root = Path(os.environ.get("UNOARENA_CACHE_DIR") or platformdirs.user_cache_dir("unoarena"))
     folder = root.resolve() / "bots" / key[:20]

@@ -51,6 +51,9 @@ _HUMAN = "human"
     metavar="ELO",
     help="The smallest lead that --sprt must not miss.",
 )
+@click.option(
+    "--luck", is_flag=True, help="Also give the results with the luck of the cards taken out."
+)
 @duel_options.move_time
 @duel_options.jobs
 @click.option(
@@ -76,6 +79,7 @@ def duel(
     seed: int | None,
     sprt: bool,
     margin: float,
+    luck: bool,
     move_time: float | None,
     jobs: int | None,
     save: Path | None,
@@ -116,9 +120,9 @@ def duel(
 
     with local_bots.ending_at_ctrl_c(debug), local_bots.bot_output_to_stderr():
         bots, names = _load(specs)
-        plan = Plan(names, rules, seed, games, scoring, target, move_time, not human, record)
+        plan = Plan(names, rules, seed, games, scoring, target, move_time, not human, record, luck)
         plan.deal(1)
-        referee, tally = Referee(plan, bots), Tally(bots, margin if sprt else None)
+        referee, tally = Referee(plan, bots), Tally(bots, margin if sprt else None, luck)
         referee.on_error = local_bots.post_mortem if debug else None
         if human:
             from unoarena._authoring.terminal_game import Human
@@ -236,6 +240,8 @@ def _report(plan: "Plan", tally: "Tally", as_json: bool, brief: bool) -> None:
         output.print_table(*report.table(plan.names, tally), title=report.title(plan, tally))
         for verdict in report.verdicts(plan.names, tally):
             output.say(f"\n{verdict}")
+    if price := report.price_of_luck(tally):
+        output.note(f"\n{price}")
 
 
 COMMANDS = [duel]

@@ -103,8 +103,8 @@ def write_decisions(
 
     count = 0
     with opened(output) as file, parquet.writing(file.write) as add, _counting(shown) as tick:
-        for log, counted in exports._logs(client, shown.name, include_void):
-            add(rows := rows_of(log, counted))
+        for log, game in exports._logs(client, shown.name, include_void):
+            add(rows := rows_of(log, game.counted))
             count += len(rows)
             tick()
     return count

@@ -28,6 +28,12 @@ _HAND_COLUMN = 52
 @click.option(
     "--bot", "spec", metavar="BOT", help="Show where this bot would differ or fail in that --seat."
 )
+@click.option(
+    "--move",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Stop after this many events, and show the hand.",
+)
 @local_bots.pdb_option
 @connection.server_options
 def replay(
@@ -35,6 +41,7 @@ def replay(
     game_id: str | None,
     seat: int | None,
     spec: str | None,
+    move: int | None,
     debug: bool,
     server: str | None,
     token: str | None,
@@ -62,8 +69,10 @@ def replay(
     if seat is not None:
         logs._check_seat(log, seat)
     log.verify()
+    if spec and move:
+        raise InvalidInputError("--bot goes through the whole game. Leave out --move.")
     if spec is None:
-        _tell(log, seat)
+        _tell(log, seat, move)
     elif seat is None:
         raise InvalidInputError(f"--bot needs a --seat. The seats are: {_seats(log)}.")
     else:
@@ -108,14 +117,14 @@ def _heading(log: GameLog) -> None:
         output.say(f"{log.bots[seat]} had gone, and random finished the game in seat {seat}.")
 
 
-def _tell(log: GameLog, seat: int | None) -> None:
+def _tell(log: GameLog, seat: int | None, move: int | None) -> None:
     from unoarena._authoring.terminal_game import color_wanted, hand_text, painted, sentence
     from unoarena._core.narration import event_groups, events_seen_by, follow
 
     _heading(log)
     events, names = log.events if seat is None else events_seen_by(log, seat), _names(log)
     scenes = follow(events, log.variant, len(names))
-    for group in event_groups(events):
+    for group in event_groups(events[:move]):
         *_, scene = (next(scenes) for _ in group)
         event, line = group[0], sentence(group, names, log.variant)
         if event.kind is EventKind.ROUND_START:
@@ -128,6 +137,11 @@ def _tell(log: GameLog, seat: int | None) -> None:
         elif event.kind is EventKind.SCORE and event.seat is not None and log.scoring != "round":
             line += f" That makes {scene.scores[event.seat]}."
         click.echo(line, color=color_wanted())
+    if move and move < len(events):
+        click.echo(f"\nAfter move {move}:")
+        for name, hand in zip(names, scene.hands, strict=True):
+            cards = f"{len(hand)} hidden" if None in hand else hand_text(c for c in hand if c)
+            click.echo(f"  {painted(name)}: {painted(cards)}", color=color_wanted())
 
 
 def _compare(log: GameLog, seat: int, spec: str, debug: bool) -> None:

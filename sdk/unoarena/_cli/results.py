@@ -91,22 +91,32 @@ def compare(
 
 @click.command()
 @click.option("--tournament", required=True, metavar="NAME")
+@click.option(
+    "--luck/--no-luck",
+    default=None,
+    help="Measure the stored luck again.  [default: if the places go by it]",
+)
 @json_option
 @with_client
-def verify(client: "Client", tournament: str, as_json: bool) -> None:
+def verify(client: "Client", tournament: str, luck: bool | None, as_json: bool) -> None:
     """Redo each deal from its seed and each move by the rules."""
     shown = played(client, tournament)
-    void = sum(
-        match.games for match in client.list_matches(shown.name) if match.state == MatchState.VOID
+    matches, luck = (
+        client.list_matches(shown.name),
+        shown.ranking != "wins" if luck is None else luck,
     )
+    void = sum(match.games for match in matches if match.state == MatchState.VOID)
     stored = shown.games + void
     with progress("Verifying", stored) as update:
-        checked = client.verify(shown.name, update)
+        checked = client.verify(shown.name, update, luck=luck)
     if as_json:
         print_json({"tournament": shown.name, "games": checked})
         return
     if checked:
         say(f"All {checked:,} logs follow from their seeds and the rules, and match the results.")
+    if checked and luck:
+        measured = min(checked, sum(match.measured_games for match in matches))
+        say(f"The luck of {measured:,} games was measured again, and is as stored.")
     if checked and void:
         say(f"{void:,} of the games are void, since their matches were played again.")
     if checked < stored:

@@ -4,11 +4,14 @@ import json
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from unoarena.errors import InvalidInputError, LogError
 from unoarena.rules import Action, Event, Game, Scoring, Variant, _actions, _codes, get_variant
 from unoarena.rules._shuffle import SEED_BYTES
+
+if TYPE_CHECKING:
+    from unoarena.records import StoredGame
 
 MAGIC = b"UNO"
 FORMAT = 1
@@ -211,6 +214,12 @@ class GameLog:
             f"Game {self.id}: event {index + 1} does not follow from the seed and the rules, "
             f"which give '{expected}'."
         )
+
+
+def exported(log: GameLog, game: "StoredGame") -> dict[str, Any]:
+    """An arena's game, as every export writes it."""
+    luck = {"luck": list(game.luck), "luck_method": game.luck_method} if game.luck else {}
+    return {**log.to_dict(), "counted": game.counted, **luck}
 
 
 def _legal_action(game: Game, code: int) -> Action | None:

@@ -26,7 +26,12 @@ def _value(message: Any, field: Any) -> object:
         if field.is_repeated:
             return tuple(each.ToDatetime(UTC) for each in value)
         return value.ToDatetime(UTC)
-    return tuple(to_record(getattr(records, field.message_type.name), item) for item in value)
+    kind = getattr(records, field.message_type.name)
+    return (
+        tuple(to_record(kind, each) for each in value)
+        if field.is_repeated
+        else to_record(kind, value)
+    )
 
 
 def to_fields(record: Any) -> Any:

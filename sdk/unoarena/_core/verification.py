@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
 from unoarena._core.game_log import GameLog
+from unoarena._core.luck_verification import LuckCheck
 from unoarena._core.states import MatchState
 from unoarena.errors import LogError
 from unoarena.records import Match, StoredGame
@@ -15,6 +16,7 @@ def verify_games(
     matches: Iterable[Match],
     games: Iterable[StoredGame],
     on_progress: Callable[[int], object] | None = None,
+    luck: LuckCheck | None = None,
 ) -> int:
     """Return how many logs were checked. `matches` was read first, and may be the older."""
     by_id = {match.id: match for match in matches}
@@ -22,28 +24,31 @@ def verify_games(
     problems: list[str] = []
     failed = checked = 0
     seeds: set[int] = set()
-    for game in games:
+    for game, fault in luck.remeasured(games) if luck else ((each, "") for each in games):
         match_id, number = map(int, game.id.split("-"))
         match = by_id.get(match_id)
         if match is None or (number > match.games and match.state != MatchState.FINISHED):
             continue
         wins[match_id][game.winner] += 1
-        if not game.log:
-            continue
-        checked += 1
         try:
-            verify_game(game, match, seeds)
+            if game.log:
+                checked += 1
+                verify_game(game, match, seeds)
+            if luck:
+                luck.add(game, match)
         except LogError as error:
-            failed += 1
-            if failed <= _MOST_LISTED:
-                problems.append(str(error))
-        if on_progress:
+            fault = str(error)
+        failed += bool(fault)
+        if fault and failed <= _MOST_LISTED:
+            problems.append(fault)
+        if on_progress and game.log:
             on_progress(checked)
     miscounted = [
         f"Match {match.id}: its stored wins are not those of its games."
         for match in by_id.values()
         if wins[match.id] != _stored_wins(match) or wins[match.id].total() != match.games
     ]
+    miscounted += luck.problems(by_id) if luck else ()
     if failed or miscounted:
         summary = f"{failed:,} of {checked:,} logs and {len(miscounted):,} match results fail."
         raise LogError("\n  ".join([summary, *problems, *miscounted[:_MOST_LISTED]]))

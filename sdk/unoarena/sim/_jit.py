@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Generic, ParamSpec, Self, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core import event
 
@@ -31,6 +32,12 @@ def jit(function: Callable[P, R]) -> Callable[P, R]:
 def inline(function: Callable[P, R]) -> Callable[P, R]:
     """The same, for one that is so small or so busy that a call would cost more than it does."""
     return cast(Callable[P, R], numba.njit(forceinline=True, **_INNER)(function))
+
+
+@inline
+def whole(number: int) -> int:
+    """As 64 signed bits. Numba's `int` keeps a type, and makes floats of mixed signs."""
+    return int(np.int64(number))
 
 
 class Kernel(Generic[P, R]):
@@ -62,11 +69,15 @@ def kernel(*signature: object) -> Callable[[Callable[P, R]], Kernel[P, R]]:
 
 
 @cache
+def _digest(package: Path) -> bytes:
+    sources = sorted(package.glob("*.py"))
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()
+
+
+@cache
 def cache_folder() -> Path:
     """One for each state of the source: Numba alone would miss a change in a called function."""
-    digest = hashlib.sha256(numba.__version__.encode())
-    for source in sorted(Path(__file__).parent.glob("*.py")):
-        digest.update(source.read_bytes())
+    digest = hashlib.sha256(numba.__version__.encode() + _digest(Path(__file__).parent))
     root = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("UNOARENA_CACHE_DIR")
     return Path(root or platformdirs.user_cache_dir("unoarena")) / "sim" / digest.hexdigest()[:20]
 
@@ -88,7 +99,7 @@ class Locator:
         cache_folder().mkdir(parents=True, exist_ok=True)
 
     def get_source_stamp(self) -> bytes:
-        return hashlib.sha256(Path(self._py_file).read_bytes()).digest()
+        return _digest(Path(self._py_file).parent)
 
     def get_disambiguator(self) -> str:
         return "0"

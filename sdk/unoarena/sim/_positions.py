@@ -52,7 +52,7 @@ def seat_players(table: Table, present: Sequence[bool], scoring: str, target: in
 def load_game(flat: FlatVariant, game: Game, table: Table) -> None:
     """Fill an empty table with all of a game but the order of its draw pile."""
     source = game._table
-    _load(flat, source, source.hands, source.pile, table)
+    load_table(flat, source, source.hands, source.pile, table)
     if source.recording:
         view = game.view(0)
         _load_habits(view, table)
@@ -64,7 +64,7 @@ def load_view(flat: FlatVariant, view: View, table: Table, hidden: Hidden) -> No
     layout = guess.layout
     hands = [*layout.hands]
     hands[view.seat] = guess.table.hands[view.seat]
-    _load(flat, guess.table, hands, layout.loose, table)
+    load_table(flat, guess.table, hands, layout.loose, table)
     _load_habits(view, table)
     hidden.missing[: len(hands)] = np.subtract(guess.sizes, [len(hand) for hand in hands])
     hidden.reshuffled[: len(layout.for_top)] = layout.for_top
@@ -77,7 +77,7 @@ def load_view(flat: FlatVariant, view: View, table: Table, hidden: Hidden) -> No
         raise InvalidInputError("The hands of this view hold more cards than its events leave.")
 
 
-def _load(
+def load_table(
     flat: FlatVariant, source: _table.Table, hands: list[list[int]], pile: list[int], table: Table
 ) -> None:
     seat_players(table, source.present, source.scoring, source.target)

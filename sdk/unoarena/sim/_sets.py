@@ -58,6 +58,11 @@ def both(some: Cards, others: Cards) -> Cards:
 
 
 @inline
+def either(some: Cards, others: Cards) -> Cards:
+    return some[0] | others[0], some[1] | others[1]
+
+
+@inline
 def without(some: Cards, others: Cards) -> Cards:
     return some[0] & ~others[0], some[1] & ~others[1]
 
@@ -65,6 +70,11 @@ def without(some: Cards, others: Cards) -> Cards:
 @inline
 def any_in(cards: Cards) -> bool:
     return (cards[0] | cards[1]) != 0
+
+
+@inline
+def size_of(cards: Cards) -> int:
+    return count_bits(cards[0]) + count_bits(cards[1])
 
 
 @inline

@@ -4,7 +4,7 @@ The fields mean what they do in the referee's `Table`. Hands and discards are co
 and the draw pile has no order: each card is picked from it at random, so nothing is shuffled.
 """
 
-from typing import Final
+from typing import Final, Protocol
 
 import numpy as np
 
@@ -86,8 +86,12 @@ class Table(Record):
     """The latest, as the referee codes them, in a ring."""
 
 
+class HasGenerator(Protocol):
+    random: int
+
+
 @inline
-def random_word(table: Table) -> int:
+def random_word(table: HasGenerator) -> int:
     """SplitMix64, by Steele, Lea and Flood."""
     table.random += -0x61C8864680B583EB
     word = np.uint64(table.random)

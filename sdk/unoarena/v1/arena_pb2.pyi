@@ -45,8 +45,11 @@ class GetCallerResponse(_message.Message):
 
     ACCOUNT_FIELD_NUMBER: _builtins.int
     UPLOAD_LIMIT_FIELD_NUMBER: _builtins.int
+    SITE_FIELD_NUMBER: _builtins.int
     upload_limit: _builtins.int
     """The most bytes that an upload may hold."""
+    site: _builtins.str
+    """The site's address; empty if the arena runs none."""
     @_builtins.property
     def account(self) -> _records_pb2.Account:
         """The caller."""
@@ -56,10 +59,11 @@ class GetCallerResponse(_message.Message):
         *,
         account: _records_pb2.Account | None = ...,
         upload_limit: _builtins.int = ...,
+        site: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "upload_limit", b"upload_limit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "site", b"site", "upload_limit", b"upload_limit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -2210,6 +2214,7 @@ class ListGamesRequest(_message.Message):
     INCLUDE_VOID_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    BOT_FIELD_NUMBER: _builtins.int
     tournament: _builtins.str
     """The tournament's name."""
     include_void: _builtins.bool
@@ -2218,6 +2223,8 @@ class ListGamesRequest(_message.Message):
     """At most 1,000; 100 if unset."""
     page_token: _builtins.str
     """The `next_page_token` of the page before."""
+    bot: _builtins.str
+    """Only the games of this version, such as `ada/sly@3`, or of a bot's current one."""
     def __init__(
         self,
         *,
@@ -2225,10 +2232,11 @@ class ListGamesRequest(_message.Message):
         include_void: _builtins.bool = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        bot: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["include_void", b"include_void", "page_size", b"page_size", "page_token", b"page_token", "tournament", b"tournament"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "include_void", b"include_void", "page_size", b"page_size", "page_token", b"page_token", "tournament", b"tournament"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

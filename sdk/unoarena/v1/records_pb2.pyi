@@ -362,6 +362,114 @@ class Output(_message.Message):
 Global___Output: _TypeAlias = Output  # noqa: Y015
 
 @_typing.final
+class AdjustedRate(_message.Message):
+    """A win rate with the luck of the cards taken out. It estimates the same thing as the plain one."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WIN_RATE_FIELD_NUMBER: _builtins.int
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    MEASURED_GAMES_FIELD_NUMBER: _builtins.int
+    win_rate: _builtins.float
+    """The estimate."""
+    low: _builtins.float
+    """The low end of its 95% interval."""
+    high: _builtins.float
+    """The high end of its 95% interval."""
+    measured_games: _builtins.int
+    """Games whose luck is known. Any others count as they ended."""
+    def __init__(
+        self,
+        *,
+        win_rate: _builtins.float = ...,
+        low: _builtins.float = ...,
+        high: _builtins.float = ...,
+        measured_games: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["high", b"high", "low", b"low", "measured_games", b"measured_games", "win_rate", b"win_rate"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AdjustedRate: _TypeAlias = AdjustedRate  # noqa: Y015
+
+@_typing.final
+class AdjustedElo(_message.Message):
+    """Elo with the luck of the cards taken out."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ELO_FIELD_NUMBER: _builtins.int
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    MEASURED_GAMES_FIELD_NUMBER: _builtins.int
+    ANCHOR_MARGIN_FIELD_NUMBER: _builtins.int
+    elo: _builtins.float
+    """The estimate."""
+    low: _builtins.float
+    """The low end of its 95% interval against the mean of its field."""
+    high: _builtins.float
+    """The high end of that interval."""
+    measured_games: _builtins.int
+    """Games whose luck is known. Any others count as they ended."""
+    anchor_margin: _builtins.float
+    """As in `Rating`. Unset in a ladder's standings."""
+    def __init__(
+        self,
+        *,
+        elo: _builtins.float = ...,
+        low: _builtins.float = ...,
+        high: _builtins.float = ...,
+        measured_games: _builtins.int = ...,
+        anchor_margin: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_anchor_margin", b"_anchor_margin", "anchor_margin", b"anchor_margin"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_anchor_margin", b"_anchor_margin", "anchor_margin", b"anchor_margin", "elo", b"elo", "high", b"high", "low", b"low", "measured_games", b"measured_games"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__anchor_margin: _TypeAlias = _typing.Literal["anchor_margin"]  # noqa: Y015
+    _WhichOneofArgType__anchor_margin: _TypeAlias = _typing.Literal["_anchor_margin", b"_anchor_margin"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__anchor_margin) -> _WhichOneofReturnType__anchor_margin | None: ...
+
+Global___AdjustedElo: _TypeAlias = AdjustedElo  # noqa: Y015
+
+@_typing.final
+class AdjustedLead(_message.Message):
+    """One version's lead over another, with the luck of the cards taken out."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DIFFERENCE_FIELD_NUMBER: _builtins.int
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    BETTER_FIELD_NUMBER: _builtins.int
+    difference: _builtins.float
+    """The first one's Elo less the second's."""
+    low: _builtins.float
+    """The low end of its 95% interval."""
+    high: _builtins.float
+    """The high end of its 95% interval."""
+    better: _builtins.str
+    """The better version's name, if the interval leaves out zero; else empty."""
+    def __init__(
+        self,
+        *,
+        difference: _builtins.float = ...,
+        low: _builtins.float = ...,
+        high: _builtins.float = ...,
+        better: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["better", b"better", "difference", b"difference", "high", b"high", "low", b"low"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AdjustedLead: _TypeAlias = AdjustedLead  # noqa: Y015
+
+@_typing.final
 class Rating(_message.Message):
     """A version's Elo in one pool."""
 
@@ -378,6 +486,7 @@ class Rating(_message.Message):
     HIGH_FIELD_NUMBER: _builtins.int
     GAMES_FIELD_NUMBER: _builtins.int
     ANCHOR_MARGIN_FIELD_NUMBER: _builtins.int
+    ADJUSTED_FIELD_NUMBER: _builtins.int
     bot: _builtins.str
     """The bot's name."""
     version: _builtins.int
@@ -404,6 +513,10 @@ class Rating(_message.Message):
     """Half the width of the 95% interval of its lead over `random`, which is `elo` less 1000.
     Unset if no games connect the two, and 1000 is then only the mean of its field.
     """
+    @_builtins.property
+    def adjusted(self) -> Global___AdjustedElo:
+        """Unset until some of its games have had their luck measured."""
+
     def __init__(
         self,
         *,
@@ -418,10 +531,11 @@ class Rating(_message.Message):
         high: _builtins.float = ...,
         games: _builtins.int = ...,
         anchor_margin: _builtins.float | None = ...,
+        adjusted: Global___AdjustedElo | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_anchor_margin", b"_anchor_margin", "anchor_margin", b"anchor_margin"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_anchor_margin", b"_anchor_margin", "adjusted", b"adjusted", "anchor_margin", b"anchor_margin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_anchor_margin", b"_anchor_margin", "anchor_margin", b"anchor_margin", "bot", b"bot", "elo", b"elo", "games", b"games", "high", b"high", "low", b"low", "scoring", b"scoring", "seats", b"seats", "target", b"target", "variant", b"variant", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_anchor_margin", b"_anchor_margin", "adjusted", b"adjusted", "anchor_margin", b"anchor_margin", "bot", b"bot", "elo", b"elo", "games", b"games", "high", b"high", "low", b"low", "scoring", b"scoring", "seats", b"seats", "target", b"target", "variant", b"variant", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__anchor_margin: _TypeAlias = _typing.Literal["anchor_margin"]  # noqa: Y015
     _WhichOneofArgType__anchor_margin: _TypeAlias = _typing.Literal["_anchor_margin", b"_anchor_margin"]  # noqa: Y015
@@ -442,6 +556,7 @@ class Comparison(_message.Message):
     HIGH_FIELD_NUMBER: _builtins.int
     BETTER_FIELD_NUMBER: _builtins.int
     POOLS_FIELD_NUMBER: _builtins.int
+    ADJUSTED_FIELD_NUMBER: _builtins.int
     first: _builtins.str
     """Such as `ada/sly@3`."""
     second: _builtins.str
@@ -458,6 +573,10 @@ class Comparison(_message.Message):
     def pools(self) -> _containers.RepeatedCompositeFieldContainer[Global___PoolComparison]:
         """Each pool in which games connect them."""
 
+    @_builtins.property
+    def adjusted(self) -> Global___AdjustedLead:
+        """Unset until some of their games have had their luck measured."""
+
     def __init__(
         self,
         *,
@@ -468,10 +587,11 @@ class Comparison(_message.Message):
         high: _builtins.float = ...,
         better: _builtins.str = ...,
         pools: _abc.Iterable[Global___PoolComparison] | None = ...,
+        adjusted: Global___AdjustedLead | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["adjusted", b"adjusted"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["better", b"better", "difference", b"difference", "first", b"first", "high", b"high", "low", b"low", "pools", b"pools", "second", b"second"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjusted", b"adjusted", "better", b"better", "difference", b"difference", "first", b"first", "high", b"high", "low", b"low", "pools", b"pools", "second", b"second"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -492,6 +612,7 @@ class PoolComparison(_message.Message):
     HIGH_FIELD_NUMBER: _builtins.int
     FIRST_WINS_FIELD_NUMBER: _builtins.int
     SECOND_WINS_FIELD_NUMBER: _builtins.int
+    ADJUSTED_FIELD_NUMBER: _builtins.int
     variant: _builtins.str
     """The pool's variant."""
     seats: _builtins.int
@@ -510,6 +631,10 @@ class PoolComparison(_message.Message):
     """Rated games that the first won at tables where both sat."""
     second_wins: _builtins.int
     """Those that the second won."""
+    @_builtins.property
+    def adjusted(self) -> Global___AdjustedLead:
+        """Unset until some of their games have had their luck measured."""
+
     def __init__(
         self,
         *,
@@ -522,10 +647,11 @@ class PoolComparison(_message.Message):
         high: _builtins.float = ...,
         first_wins: _builtins.int = ...,
         second_wins: _builtins.int = ...,
+        adjusted: Global___AdjustedLead | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["adjusted", b"adjusted"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["difference", b"difference", "first_wins", b"first_wins", "high", b"high", "low", b"low", "scoring", b"scoring", "seats", b"seats", "second_wins", b"second_wins", "target", b"target", "variant", b"variant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjusted", b"adjusted", "difference", b"difference", "first_wins", b"first_wins", "high", b"high", "low", b"low", "scoring", b"scoring", "seats", b"seats", "second_wins", b"second_wins", "target", b"target", "variant", b"variant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -563,6 +689,8 @@ class Standing(_message.Message):
     ELO_LOW_FIELD_NUMBER: _builtins.int
     ELO_HIGH_FIELD_NUMBER: _builtins.int
     LADDER_STATE_FIELD_NUMBER: _builtins.int
+    ADJUSTED_FIELD_NUMBER: _builtins.int
+    ADJUSTED_ELO_FIELD_NUMBER: _builtins.int
     place: _builtins.int
     """From 1; 0 for a yardstick, a disqualified bot, and everybody in a cancelled tournament."""
     bot: _builtins.str
@@ -617,6 +745,14 @@ class Standing(_message.Message):
     def received_at(self) -> _timestamp_pb2.Timestamp:
         """When the arena received the version."""
 
+    @_builtins.property
+    def adjusted(self) -> Global___AdjustedRate:
+        """Unset until some of its games have had their luck measured."""
+
+    @_builtins.property
+    def adjusted_elo(self) -> Global___AdjustedElo:
+        """The same, in a ladder."""
+
     def __init__(
         self,
         *,
@@ -646,10 +782,12 @@ class Standing(_message.Message):
         elo_low: _builtins.float | None = ...,
         elo_high: _builtins.float | None = ...,
         ladder_state: _builtins.str = ...,
+        adjusted: Global___AdjustedRate | None = ...,
+        adjusted_elo: Global___AdjustedElo | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_elo", b"_elo", "_elo_high", b"_elo_high", "_elo_low", b"_elo_low", "elo", b"elo", "elo_high", b"elo_high", "elo_low", b"elo_low", "received_at", b"received_at"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_elo", b"_elo", "_elo_high", b"_elo_high", "_elo_low", b"_elo_low", "adjusted", b"adjusted", "adjusted_elo", b"adjusted_elo", "elo", b"elo", "elo_high", b"elo_high", "elo_low", b"elo_low", "received_at", b"received_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_elo", b"_elo", "_elo_high", b"_elo_high", "_elo_low", b"_elo_low", "bot", b"bot", "disqualified", b"disqualified", "elo", b"elo", "elo_high", b"elo_high", "elo_low", b"elo_low", "fingerprint", b"fingerprint", "forfeits", b"forfeits", "games", b"games", "high", b"high", "hosted", b"hosted", "ladder_state", b"ladder_state", "low", b"low", "place", b"place", "received_at", b"received_at", "short_games", b"short_games", "stage_group", b"stage_group", "strikes", b"strikes", "swiss_points", b"swiss_points", "too_close", b"too_close", "variant", b"variant", "version", b"version", "walkover_wins", b"walkover_wins", "walkovers", b"walkovers", "win_rate", b"win_rate", "wins", b"wins", "yardstick", b"yardstick"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_elo", b"_elo", "_elo_high", b"_elo_high", "_elo_low", b"_elo_low", "adjusted", b"adjusted", "adjusted_elo", b"adjusted_elo", "bot", b"bot", "disqualified", b"disqualified", "elo", b"elo", "elo_high", b"elo_high", "elo_low", b"elo_low", "fingerprint", b"fingerprint", "forfeits", b"forfeits", "games", b"games", "high", b"high", "hosted", b"hosted", "ladder_state", b"ladder_state", "low", b"low", "place", b"place", "received_at", b"received_at", "short_games", b"short_games", "stage_group", b"stage_group", "strikes", b"strikes", "swiss_points", b"swiss_points", "too_close", b"too_close", "variant", b"variant", "version", b"version", "walkover_wins", b"walkover_wins", "walkovers", b"walkovers", "win_rate", b"win_rate", "wins", b"wins", "yardstick", b"yardstick"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__elo: _TypeAlias = _typing.Literal["elo"]  # noqa: Y015
     _WhichOneofArgType__elo: _TypeAlias = _typing.Literal["_elo", b"_elo"]  # noqa: Y015
@@ -694,6 +832,7 @@ class Tournament(_message.Message):
     LATEST_RUN_FIELD_NUMBER: _builtins.int
     LADDER_FIELD_NUMBER: _builtins.int
     PRECISION_FIELD_NUMBER: _builtins.int
+    RANKING_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """`friday/3` is the third run of the series `friday`."""
     state: _builtins.str
@@ -726,6 +865,8 @@ class Tournament(_message.Message):
     """Whether it is a ladder, which runs until it is ended."""
     precision: _builtins.float
     """The half-width in Elo that a ladder brings each version's interval to."""
+    ranking: _builtins.str
+    """What its places go by: `wins` or `luck-adjusted`."""
     @_builtins.property
     def variants(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The variants' keys."""
@@ -775,10 +916,11 @@ class Tournament(_message.Message):
         latest_run: _builtins.str = ...,
         ladder: _builtins.bool = ...,
         precision: _builtins.float = ...,
+        ranking: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["finished_at", b"finished_at", "next_run", b"next_run", "started_at", b"started_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["decisions", b"decisions", "finished_at", b"finished_at", "games", b"games", "ladder", b"ladder", "latest_run", b"latest_run", "name", b"name", "next_run", b"next_run", "note", b"note", "planned_games", b"planned_games", "precision", b"precision", "schedule", b"schedule", "scoring", b"scoring", "seats", b"seats", "stage", b"stage", "standings", b"standings", "started_at", b"started_at", "state", b"state", "target", b"target", "variant_standings", b"variant_standings", "variants", b"variants", "waiting_for", b"waiting_for", "walkovers", b"walkovers"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decisions", b"decisions", "finished_at", b"finished_at", "games", b"games", "ladder", b"ladder", "latest_run", b"latest_run", "name", b"name", "next_run", b"next_run", "note", b"note", "planned_games", b"planned_games", "precision", b"precision", "ranking", b"ranking", "schedule", b"schedule", "scoring", b"scoring", "seats", b"seats", "stage", b"stage", "standings", b"standings", "started_at", b"started_at", "state", b"state", "target", b"target", "variant_standings", b"variant_standings", "variants", b"variants", "waiting_for", b"waiting_for", "walkovers", b"walkovers"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -930,6 +1072,8 @@ class Match(_message.Message):
     COUNTED_FIELD_NUMBER: _builtins.int
     ABSENT_FIELD_NUMBER: _builtins.int
     CONTINUED_IN_FIELD_NUMBER: _builtins.int
+    MEASURED_GAMES_FIELD_NUMBER: _builtins.int
+    LUCK_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Its games' ids start with this."""
     state: _builtins.str
@@ -950,6 +1094,8 @@ class Match(_message.Message):
     """False once it is void, or one of its bots is disqualified."""
     continued_in: _builtins.int
     """The match that the others play without an absent or disqualified bot; 0 for none."""
+    measured_games: _builtins.int
+    """Games whose luck is known."""
     @_builtins.property
     def bots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The versions, such as `ada/sly@3`."""
@@ -961,6 +1107,10 @@ class Match(_message.Message):
     @_builtins.property
     def absent(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Those of `bots` whose absence caused the walkovers."""
+
+    @_builtins.property
+    def luck(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Each bot's luck in those games, in wins."""
 
     def __init__(
         self,
@@ -978,10 +1128,12 @@ class Match(_message.Message):
         counted: _builtins.bool = ...,
         absent: _abc.Iterable[_builtins.str] | None = ...,
         continued_in: _builtins.int = ...,
+        measured_games: _builtins.int = ...,
+        luck: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "bots", b"bots", "continued_in", b"continued_in", "counted", b"counted", "games", b"games", "id", b"id", "leg", b"leg", "planned_games", b"planned_games", "stage", b"stage", "state", b"state", "variant", b"variant", "walkovers", b"walkovers", "wins", b"wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "bots", b"bots", "continued_in", b"continued_in", "counted", b"counted", "games", b"games", "id", b"id", "leg", b"leg", "luck", b"luck", "measured_games", b"measured_games", "planned_games", b"planned_games", "stage", b"stage", "state", b"state", "variant", b"variant", "walkovers", b"walkovers", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -997,6 +1149,8 @@ class StoredGame(_message.Message):
     LOG_FIELD_NUMBER: _builtins.int
     WINNER_FIELD_NUMBER: _builtins.int
     COUNTED_FIELD_NUMBER: _builtins.int
+    LUCK_FIELD_NUMBER: _builtins.int
+    LUCK_METHOD_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The match's id and the game's number, such as `17-203`."""
     log: _builtins.bytes
@@ -1005,6 +1159,12 @@ class StoredGame(_message.Message):
     """The version that was credited with the win."""
     counted: _builtins.bool
     """Whether it counts in the standings."""
+    luck_method: _builtins.int
+    """The version of the method that measured it; 0 until then."""
+    @_builtins.property
+    def luck(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Each seat's luck, in wins. Empty until it is measured."""
+
     def __init__(
         self,
         *,
@@ -1012,10 +1172,12 @@ class StoredGame(_message.Message):
         log: _builtins.bytes = ...,
         winner: _builtins.str = ...,
         counted: _builtins.bool = ...,
+        luck: _abc.Iterable[_builtins.float] | None = ...,
+        luck_method: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["counted", b"counted", "id", b"id", "log", b"log", "winner", b"winner"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counted", b"counted", "id", b"id", "log", b"log", "luck", b"luck", "luck_method", b"luck_method", "winner", b"winner"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -10,6 +10,7 @@ from unoarena_server.accounts import audit, teams, users
 from unoarena_server.accounts.users import to_record
 from unoarena_server.api.calls import Call, Reply, handles, page, page_size, page_start
 from unoarena_server.people import removal, renaming
+from unoarena_server.runtime import processes
 from unoarena_server.store.models import Account, AuditEntry
 from unoarena_server.validation.names import account_name, check_name
 
@@ -22,7 +23,8 @@ def _group(text: str) -> str:
 def get_caller(call: Call, _: pb.GetCallerRequest) -> Reply:
     with call.database.read() as session:
         account = to_record(session.get_one(Account, call.caller.account))
-    return {"account": account, "upload_limit": call.settings.upload_limit}
+        site = call.settings.site_url or processes.site_address(session)
+    return {"account": account, "upload_limit": call.settings.upload_limit, "site": site}
 
 
 @handles("CreateAccount", "organiser")

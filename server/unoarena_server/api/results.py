@@ -12,7 +12,7 @@ from unoarena_server.api.calls import Call, Reply, handles, page, page_size, pag
 from unoarena_server.bots import registry
 from unoarena_server.ratings import comparison, leaderboard
 from unoarena_server.store import games
-from unoarena_server.store.models import Match, Pool
+from unoarena_server.store.models import Match, Player, Pool
 from unoarena_server.store.variants import find_variant
 from unoarena_server.tournaments.lifecycle import lookup
 
@@ -73,6 +73,11 @@ def list_games(call: Call, request: pb.ListGamesRequest) -> Reply:
         query = select(Match).where(Match.tournament_id == tournament.id, Match.id >= first_match)
         if not request.include_void:
             query = query.where(Match.state != MatchState.VOID)
+        if request.bot:
+            version = registry.resolve(session, request.bot, call.caller.owners)[1]
+            query = query.where(
+                Match.id.in_(select(Player.match_id).filter_by(version_id=version.id))
+            )
         matches = session.scalars(query.where(Match.played > 0).order_by(Match.id).limit(size + 1))
         for match in matches.all():
             start = after if match.id == first_match else 0

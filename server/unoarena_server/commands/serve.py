@@ -55,6 +55,11 @@ def _setting(flag: str, text: str, name: str | None = None, **more: Any) -> Call
     "How many tasks the worker runs at once. [default: 16]",
     type=click.IntRange(1, 256),
 )
+@_setting(
+    "--measure-luck",
+    "Of all games, on spare capacity, or only where a ranking or a ladder needs it. [default: all]",
+    type=click.Choice(["all", "needed"], case_sensitive=False),
+)
 @_setting("--database-url", "PostgreSQL, in place of SQLite.", metavar="URL")
 @_setting("--broker-url", "Redis, in place of the embedded broker.", metavar="URL")
 @_setting(

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from statistics import fmean
 
 from sqlalchemy import ColumnElement, select
@@ -20,29 +21,44 @@ def compare(
     if first.id == second.id:
         raise InvalidInputError(f"Both are {names[0]}. Name another bot, or a version as NAME@3.")
     query = select(Pool).where(*conditions).order_by(Pool.id)
-    found = (_in_pool(session, pool, first.id, second.id) for pool in session.scalars(query).all())
+    found = (
+        _in_pool(session, pool, first.id, second.id, names) for pool in session.scalars(query).all()
+    )
     pools = tuple(each for each in found if each)
     if not pools:
         raise NotFoundError(
             f"No rated games connect {names[0]} and {names[1]}{' there' * bool(conditions)}. "
             "Enter both in a rated tournament, or play them here with: unoarena duel"
         )
-    # No game is in two pools, so their errors are independent.
-    mean = fmean(each.difference for each in pools)
-    margin = math.hypot(*(each.high - each.difference for each in pools)) / len(pools)
+    leads = [each.adjusted or each for each in pools]
     return records.Comparison(
         first=names[0],
         second=names[1],
-        difference=mean,
-        low=mean - margin,
-        high=mean + margin,
-        better=names[mean < 0] if abs(mean) > margin else "",
+        **vars(_mean(pools, names)),
         pools=pools,
+        adjusted=_mean(leads, names) if any(each.adjusted for each in pools) else None,
+    )
+
+
+def _mean(
+    leads: Sequence[records.PoolComparison | records.AdjustedLead], names: Sequence[str]
+) -> records.AdjustedLead:
+    """No game is in two pools, so their errors are independent."""
+    margin = math.hypot(*(each.high - each.difference for each in leads)) / len(leads)
+    return _lead(fmean(each.difference for each in leads), margin, names)
+
+
+def _lead(difference: float, margin: float, names: Sequence[str]) -> records.AdjustedLead:
+    return records.AdjustedLead(
+        difference=difference,
+        low=difference - margin,
+        high=difference + margin,
+        better=names[difference < 0] if abs(difference) > margin else "",
     )
 
 
 def _in_pool(
-    session: Session, pool: Pool, first: int, second: int
+    session: Session, pool: Pool, first: int, second: int, names: Sequence[str]
 ) -> records.PoolComparison | None:
     # NumPy is loaded only by a process that fits.
     from unoarena_server.ratings import fit, tallies
@@ -50,9 +66,12 @@ def _in_pool(
     rated = select(Rating.version_id).filter_by(pool_id=pool.id)
     if len(session.scalars(rated.where(Rating.version_id.in_((first, second)))).all()) < 2:
         return None
-    lead = fit.lead(*tallies.read(session, pool.id), first, second)
+    found, adjusted = tallies.read(session, pool.id), None
+    lead = fit.lead(found.sizes, found.versions, found.wins, first, second)
     if lead is None:
         return None
+    if found.adjusted is not None and (found.measured[first] or found.measured[second]):
+        adjusted = fit.lead(found.sizes, found.versions, found.adjusted, first, second)
     wins: Counter[int] = Counter()
     theirs = select(Tally.lineup, Tally.version_id, Tally.wins).filter_by(pool_id=pool.id)
     for lineup, version, won in session.execute(
@@ -71,4 +90,5 @@ def _in_pool(
         high=difference + margin,
         first_wins=wins[first],
         second_wins=wins[second],
+        adjusted=_lead(*adjusted, names) if adjusted else None,
     )

@@ -30,8 +30,9 @@ def _refit(database: Database, pool_id: int, settled: bool) -> None:
     with database.read() as session:
         revision = session.get_one(Pool, pool_id).revision
         anchor = session.scalar(select(Version.id).join(Bot).where(Bot.name == ANCHOR))
-        sizes, versions, wins = tallies.read(session, pool_id)
+        sizes, versions, wins, without_luck, measured = tallies.read(session, pool_id)
     fitted = fit.fit_arrays(sizes, versions, wins, anchor)
+    adjusted = {} if without_luck is None else fit.fit_arrays(sizes, versions, without_luck, anchor)
 
     with database.write() as session:
         pool = session.get_one(Pool, pool_id)
@@ -48,7 +49,18 @@ def _refit(database: Database, pool_id: int, settled: bool) -> None:
             if rating.games != last and (settled or rating.games >= last * _HISTORY_STEP):
                 history.append(point)
                 last = rating.games
-            current.append({**point, "recorded_games": last, "anchor_margin": rating.anchor_margin})
+            own = adjusted[version] if measured.get(version) else None
+            current.append(
+                {
+                    **point,
+                    "recorded_games": last,
+                    "anchor_margin": rating.anchor_margin,
+                    "measured": measured.get(version, 0),
+                    "adjusted_elo": own and own.elo,
+                    "adjusted_margin": own and own.high - own.elo,
+                    "adjusted_anchor_margin": own and own.anchor_margin,
+                }
+            )
         session.execute(delete(Rating).where(Rating.pool_id == pool_id))
         for table, rows in ((Rating, current), (RatingHistory, history)):
             if rows:

@@ -88,6 +88,9 @@ class WorkerMetrics:
         self.walkovers = Counter(
             "unoarena_walkovers", "Games not played because a bot was absent.", registry=registry
         )
+        self.luck_games = Counter(
+            "unoarena_measured_games", "Games whose luck was measured.", registry=registry
+        )
         self.queue_wait = Histogram(
             "unoarena_queue_wait_seconds",
             "Time from a match being queued to its lease.",

@@ -102,6 +102,8 @@ class Settings:
     """The site's address from outside, without a closing slash."""
     guest_tables: bool = False
     """Whether visitors may take a seat without signing in."""
+    measure_luck: str = "all"
+    """Or `needed`, for only the games that a ranking or a ladder waits for."""
     log_format: str = "text"
     queues: str = ""
     """Those that a worker takes, as `parse_queues` reads them."""
@@ -132,5 +134,6 @@ class Settings:
             sandbox_python=get("UNOARENA_SANDBOX_PYTHON", ""),
             sandbox_requirements=get("UNOARENA_SANDBOX_REQUIREMENTS", ""),
             data_dir=str(default_data_dir().resolve()),
+            measure_luck=(get("UNOARENA_MEASURE_LUCK") or cls.measure_luck).lower(),
             log_format=get("UNOARENA_LOG_FORMAT") or cls.log_format,
         )

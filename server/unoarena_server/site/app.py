@@ -20,6 +20,7 @@ from unoarena_server.site.dispatch import Dispatcher
 from unoarena_server.site.play import routes as play
 from unoarena_server.site.play.bridge import Bridge
 from unoarena_server.site.routes import ROUTES
+from unoarena_server.site.stories import Stories
 from unoarena_server.store.database import Database
 
 
@@ -28,7 +29,8 @@ def make_app(
 ) -> Starlette:
     """`problem` says why the process is not ready, if it is not."""
     activity, key = Activity(database), cookies.signing_key(database)
-    dispatcher = Dispatcher(database, settings, activity)
+    stories = Stories(settings)
+    dispatcher = Dispatcher(database, settings, activity, stories)
     bridge = Bridge(database, settings)
     routes = [*ROUTES, *play.ROUTES]
 
@@ -39,6 +41,7 @@ def make_app(
         yield
         bridge.stop()
         activity.stop()
+        stories.close()
 
     async def explain(http: Request, error: Exception) -> Response:
         response = errors.explain(settings, http, error)

@@ -23,6 +23,7 @@ from unoarena_server.site.leaders import Leaders
 from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.refreshes import Refreshes
 from unoarena_server.site.route import Route
+from unoarena_server.site.stories import Stories
 from unoarena_server.store.database import Database
 
 R = TypeVar("R")
@@ -38,9 +39,11 @@ _LONGEST_MESSAGE = 400
 
 
 class Dispatcher:
-    def __init__(self, database: Database, settings: Settings, activity: Activity) -> None:
+    def __init__(
+        self, database: Database, settings: Settings, activity: Activity, stories: Stories
+    ) -> None:
         self._database, self._settings, self._activity = database, settings, activity
-        self._leaders, self._refreshes = Leaders(), Refreshes()
+        self._leaders, self._refreshes, self._stories = Leaders(), Refreshes(), stories
         self._threads = asyncio.Semaphore(THREADS)
         self._turns: WeakValueDictionary[object, asyncio.Semaphore] = WeakValueDictionary()
 
@@ -135,7 +138,7 @@ class Dispatcher:
         posted: forms.Posted = forms.NOTHING,
         key: str = "",
     ) -> PageRequest:
-        shared = self._database, self._settings, self._activity, self._leaders
+        shared = self._database, self._settings, self._activity, self._leaders, self._stories
         return PageRequest(http, session, *shared, viewer, posted.fields, posted.files, key)
 
 

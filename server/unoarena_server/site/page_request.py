@@ -25,6 +25,7 @@ from unoarena_server.site.leaders import Leaders
 from unoarena_server.site.links import link
 from unoarena_server.site.rendering import render
 from unoarena_server.site.sent_forms import Done
+from unoarena_server.site.stories import Stories
 from unoarena_server.store.database import Database
 
 T = TypeVar("T")
@@ -54,6 +55,7 @@ class PageRequest:
     settings: Settings
     activity: Activity
     leaders: Leaders
+    stories: Stories
     viewer: Caller | None
     form: FormData
     files: Sequence[File]

@@ -44,6 +44,8 @@ _RESULTS = {
     "/games": replay.go_to,
     "/games/{game}": replay.show,
     "/games/{game}/steps.json": replay.steps_json,
+    "/games/{game}/story.json": replay.story_json,
+    "/games/{game}/mistakes.json": replay.mistakes_json,
     "/games/{game}/game.json": replay.game_json,
     "/games/{game}/game.txt": replay.transcript,
     "/leaderboards": leaderboards.show,

@@ -16,6 +16,7 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     false,
+    text,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
@@ -32,6 +33,7 @@ BIG = BigInteger().with_variant(Integer, "sqlite")
 Key = Annotated[int, mapped_column(BIG, primary_key=True)]
 Count = Annotated[int, mapped_column(BIG, default=0)]
 Seconds = Annotated[float, mapped_column(Double, default=0.0)]
+Sum = Annotated[int, mapped_column(BIG, server_default="0")]
 Flag = Annotated[bool, mapped_column(default=False)]
 Words = Annotated[str, mapped_column(Text, default="")]
 Now = Annotated[datetime, mapped_column(UtcTime, default=utc_now)]
@@ -294,6 +296,8 @@ class Standings(Base):
     tournament_id: Mapped[int] = mapped_column(ForeignKey("tournaments.id"), primary_key=True)
     revision: Mapped[int]
     rows: Mapped[list[Any]]
+    behind: Mapped[Flag] = mapped_column(server_default=false(), index=True)
+    """Luck has been measured since, which can happen long after the tournament's end."""
 
 
 class Entrant(Base):
@@ -327,12 +331,16 @@ class Leg(Base):
     """How many tables, from the end, have no matches yet. A large leg is queued in parts."""
 
 
+_UNMEASURED = text("measured < played")
+
+
 class Match(Base):
     __tablename__ = "matches"
     __table_args__ = (
         Index(None, "state", "tournament_id", "id"),
         Index(None, "tournament_id", "id"),
         Index(None, "state", "sent_at"),
+        Index(None, "needs_luck", "id", sqlite_where=_UNMEASURED, postgresql_where=_UNMEASURED),
     )
     id: Mapped[Key]
     tournament_id: Mapped[int] = mapped_column(ForeignKey("tournaments.id"))
@@ -357,6 +365,13 @@ class Match(Base):
     queued_at: Mapped[Now]
     sent_at: Mapped[datetime | None]
     """When it was sent to a worker; None while it is queued and yet to be sent."""
+    measured: Mapped[Sum]
+    """How many of its first games have had their luck measured, or have no log to measure."""
+    needs_luck: Mapped[Flag] = mapped_column(server_default=false())
+    """Whether its tournament waits for that."""
+
+
+UNMEASURED = Match.measured < Match.played
 
 
 class Player(Base):
@@ -377,6 +392,9 @@ class Player(Base):
     slowest: Mapped[Seconds]
     away: Mapped[Seconds] = mapped_column(server_default="0")
     """How much of its grace it has used."""
+    luck: Mapped[Sum]
+    squares: Mapped[Sum]
+    """Sums over the measured games, in millionths: of its luck, and of `luck.square`."""
 
 
 class Sitting(Base):
@@ -399,6 +417,17 @@ class Game(Base):
     """A player's position."""
     log: Mapped[bytes | None]
     """None once pruned."""
+
+
+class Luck(Base):
+    """One game's. It outlasts the log."""
+
+    __tablename__ = "luck"
+    match_id: Mapped[int] = mapped_column(ForeignKey("matches.id"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    method: Mapped[int]
+    seats: Mapped[list[Any]]
+    """Each seat's, in millionths of a win."""
 
 
 class Strike(Base):
@@ -441,6 +470,10 @@ class Tally(Base):
     """The table's version ids, ascending, with spaces between."""
     version_id: Mapped[int] = mapped_column(ForeignKey("versions.id"), primary_key=True)
     wins: Mapped[int]
+    measured: Mapped[Sum]
+    luck: Mapped[Sum]
+    squares: Mapped[Sum]
+    """These three are the sums of those of its matches and players."""
 
 
 class _Fit:
@@ -458,6 +491,11 @@ class Rating(_Fit, Base):
     """The games at its latest entry in the history."""
     anchor_margin: Mapped[float | None]
     """Half the 95% interval of its lead over the anchor; None if no games connect the two."""
+    measured: Mapped[Sum]
+    adjusted_elo: Mapped[float | None]
+    adjusted_margin: Mapped[float | None]
+    adjusted_anchor_margin: Mapped[float | None]
+    """With the luck taken out. None until some of its games are measured."""
 
 
 class RatingHistory(_Fit, Base):
@@ -467,6 +505,22 @@ class RatingHistory(_Fit, Base):
     pool_id: Mapped[int] = mapped_column(ForeignKey("pools.id"))
     version_id: Mapped[int] = mapped_column(ForeignKey("versions.id"))
     time: Mapped[Now]
+
+
+class Analysis(Base):
+    """The latest that an author asked for, of one version."""
+
+    __tablename__ = "analyses"
+    version_id: Mapped[int] = mapped_column(ForeignKey("versions.id"), primary_key=True)
+    asked_at: Mapped[datetime]
+    attempts: Mapped[int]
+    stage: Mapped[str]
+    done: Mapped[int]
+    total: Mapped[int]
+    finished_at: Mapped[datetime | None] = mapped_column(index=True)
+    report: Mapped[str]
+    """`unoarena.analysis.Analysis` as JSON, with its tests."""
+    problem: Mapped[str]
 
 
 # Similarity

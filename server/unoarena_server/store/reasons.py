@@ -29,6 +29,7 @@ class WaitReason(StrEnum):
     UNBUILDABLE = "unbuildable"
     OTHER_TOURNAMENTS = "other-tournaments"
     MORE_BOTS = "more-bots"
+    LUCK = "luck"
 
 
 @dataclass(frozen=True)

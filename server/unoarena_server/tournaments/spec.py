@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, Literal, Self
 
 Format = Literal["round-robin", "gauntlet", "swiss", "knockout", "ladder"]
+Ranking = Literal["wins", "luck-adjusted"]
 
 SEEDING_PREFIX = "tournament:"
 
@@ -64,6 +65,11 @@ class TournamentSpec:
     forbid_house_imports: bool = False
     precision: float = 15.0
     daily_games: int = 50_000
+    ranking: Ranking = "wins"
+
+    @property
+    def ranks_without_luck(self) -> bool:
+        return self.ranking == "luck-adjusted"
 
     @property
     def is_ladder(self) -> bool:

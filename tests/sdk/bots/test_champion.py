@@ -105,7 +105,13 @@ def test_an_authors_folder_of_that_name_is_still_theirs(tmp_path, monkeypatch):
 @pytest.mark.timeout(900)
 def test_the_training_script_learns(tmp_path):
     weights = tmp_path / "weights.npz"
-    command = [sys.executable, PROJECT / "scripts/champion/train.py", weights, "--millions", "0.3"]
+    command = [
+        sys.executable,
+        PROJECT / "scripts/training/champion.py",
+        weights,
+        "--millions",
+        "0.3",
+    ]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     learnt = network.load(weights)

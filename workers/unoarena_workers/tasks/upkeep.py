@@ -16,7 +16,7 @@ from unoarena_server.tournaments.lifecycle import due, legs, no_shows, sittings,
 from unoarena_server.tournaments.lifecycle.legs import Next
 from unoarena_workers.broker import Task
 from unoarena_workers.matches import dispatch, leases
-from unoarena_workers.tasks import holds
+from unoarena_workers.tasks import backlog, holds
 from unoarena_workers.tasks.base import ArenaTask
 from unoarena_workers.tasks.similarity import send_examinations
 
@@ -54,10 +54,11 @@ def reconcile(task: ArenaTask) -> str:
             Task.REWRITE_LOGS: [0] if due.has_logs_to_rewrite(session) else [],
             Task.TIDY: [0],
         }
+        analyses = backlog.jobs(session, task.worker.settings, workers[Queue.RATINGS])
     if workers[Queue.HOSTED]:
         send_examinations(database, broker)
     jobs = [(name, each) for name in subjects if workers[name.queue] for each in subjects[name]]
-    return f"sent {holds.send_unless_held(database, broker, jobs)} tasks"
+    return f"sent {holds.send_unless_held(database, broker, jobs + analyses)} tasks"
 
 
 @shared_task(

@@ -43,6 +43,7 @@ def duel(
     move_time: float | None = None,
     jobs: int | None = None,
     save: str | os.PathLike[str] | None = None,
+    luck: bool = False,
 ) -> DuelResult:
     """Play 2 to 10 bots against each other, as `unoarena duel` does with the same options.
 
@@ -65,10 +66,20 @@ def duel(
     with _keeping_generators(), closing(Lineup()) as lineup, saving(path) as write:
         entrants = _load(bots, specs, lineup)
         names = distinct_names(entrants)
-        plan = Plan(names, rules, seed, games, str(scoring), target, move_time, record=record)
+        plan = Plan(
+            names,
+            rules,
+            seed,
+            games,
+            str(scoring),
+            target,
+            move_time,
+            record=record,
+            luck=bool(luck),
+        )
         plan.deal(1)
         classes = [entrant.bot for entrant in entrants]
-        referee, tally = Referee(plan, classes), Tally(classes, margin if sprt else None)
+        referee, tally = Referee(plan, classes), Tally(classes, margin if sprt else None, plan.luck)
         if jobs > 1:
             outcomes = processes.in_other_processes(referee, specs, jobs)
         else:

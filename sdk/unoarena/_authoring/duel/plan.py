@@ -23,6 +23,8 @@ class Plan:
     """Whether a deal is played again from each seat. A person would remember the cards."""
     record: Callable[[GameLog], object] | None = None
     """What makes a game ready to be saved, in the process that played it."""
+    luck: bool = False
+    """Whether that process also measures its luck."""
 
     def deal(self, number: int) -> tuple[Game, list[int]]:
         """Game `number`, counted from 1, and the entrant in each of its seats."""

@@ -1,13 +1,15 @@
 """Plays a duel's games in this process, and treats a bot's faults as the arena does."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
-from typing import Any, Final, NamedTuple, TypeVar
+from typing import Any, Final, NamedTuple, TypeVar, cast
 
 from unoarena._authoring.duel.plan import Plan
 from unoarena._authoring.loading import is_house_bot
+from unoarena._authoring.modules import using
 from unoarena._authoring.seat import (
     FAULTS,
     MAX_STRIKES,
@@ -19,6 +21,7 @@ from unoarena._authoring.seat import (
 )
 from unoarena._authoring.watchdog import on_the_clock
 from unoarena._bot import Bot, decides_in_batches, legal_action
+from unoarena._core.extras import needing
 from unoarena._core.game_log import GameLog
 from unoarena._core.programs.program import Program, program_of
 from unoarena.rules import Action, Variant, _turns
@@ -38,6 +41,13 @@ class Strike(NamedTuple):
     forfeits: bool
 
 
+class Luck(NamedTuple):
+    by_entrant: tuple[float, ...]
+    seconds: float
+    """What measuring it took."""
+    playing_seconds: float
+
+
 class Outcome(NamedTuple):
     number: int
     winner: int
@@ -45,6 +55,7 @@ class Outcome(NamedTuple):
     strikes: list[Strike]
     record: object
     """What `Plan.record` made of the game."""
+    luck: Luck | None = None
 
 
 class Referee:
@@ -61,6 +72,7 @@ class Referee:
         self.on_error: Callable[[BaseException], None] | None = None
         self.on_deal: Callable[[Sequence[str], Variant], None] | None = None
         """Is told the names by seat."""
+        self._measure = _luck_measure() if plan.luck else None
 
     def block_of(self, number: int) -> range:
         """The games that must be played together for this one to repeat exactly."""
@@ -69,8 +81,23 @@ class Referee:
         return range(first, min(first + size, self.plan.games + 1))
 
     def play(self, numbers: range) -> list[Outcome]:
-        if self.batches:
-            return self._play_side_by_side(numbers)
+        began = time.perf_counter()
+        outcomes = (self._play_side_by_side if self.batches else self._play_in_turn)(numbers)
+        if self._measure:
+            seconds = (time.perf_counter() - began) / len(outcomes)
+            outcomes = [self._with_luck(each, seconds) for each in outcomes]
+        return outcomes
+
+    def _with_luck(self, outcome: Outcome, playing_seconds: float) -> Outcome:
+        """Until now, its record is its log."""
+        assert self._measure
+        began, log = time.perf_counter(), cast(GameLog, outcome.record)
+        by_name = dict(zip(log.bots, self._measure(log), strict=True))
+        by_entrant = tuple(by_name[name] for name in self.plan.names)
+        luck = Luck(by_entrant, time.perf_counter() - began, playing_seconds)
+        return outcome._replace(record=self.plan.record and self.plan.record(log), luck=luck)
+
+    def _play_in_turn(self, numbers: range) -> list[Outcome]:
         outcomes = []
         for number in numbers:
             game = _RunningGame(self, number)
@@ -137,6 +164,15 @@ class Referee:
 
     def timed(self, call: Callable[[], _T]) -> _T:
         return call() if self.plan.move_time is None else on_the_clock(self.plan.move_time, call)
+
+
+def _luck_measure() -> Callable[[GameLog], tuple[float, ...]]:
+    # An author's own modules must not hide those that Numba imports.
+    with using(None), needing("Measuring luck", "sim"):
+        from unoarena import analysis
+
+        analysis.prepare()
+    return analysis.luck
 
 
 class _RunningGame:
@@ -207,7 +243,9 @@ class _RunningGame:
                     self.referee.timed(seat.finish)
                 except FAULTS as error:
                     self._note(number, error)
-        record = None
-        if plan.record:
-            record = plan.record(GameLog.from_game(self.game, self._names(), str(self.number)))
+        record: object = None
+        if plan.record or plan.luck:
+            record = log = GameLog.from_game(self.game, self._names(), str(self.number))
+            if plan.record and not plan.luck:
+                record = plan.record(log)
         return Outcome(self.number, self.entrants[table.winner], self.strikes, record)

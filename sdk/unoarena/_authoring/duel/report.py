@@ -9,10 +9,12 @@ from unoarena._authoring.duel.plan import Plan
 from unoarena._authoring.duel.referee import Outcome
 from unoarena._authoring.duel.statistics import ERROR_RATE, Estimate
 from unoarena._authoring.duel.tally import Comparison, Tally
+from unoarena._core.luck import METHOD
 
 # An interval inside this many Elo either way leaves little for more games to find.
 _CLOSE = 5
 _MOST_FAULTS_SHOWN = 5
+_ENOUGH_TO_PRICE = 30
 
 
 class NewFaults:
@@ -41,14 +43,36 @@ def played(tally: Tally, variant: str, scoring: str, target: int) -> str:
 
 
 def table(names: Sequence[str], tally: Tally) -> tuple[list[str], list[list[object]]]:
-    columns = ["bot", ">wins", ">win rate", ">95% interval", ">strikes", ">forfeits"]
+    columns = ["bot", ">wins", ">win rate", ">95% interval"]
+    columns += [">without luck", ">95% interval"] * bool(tally.adjusted) + [">strikes", ">forfeits"]
     rows: list[list[object]] = []
     for entrant, name in enumerate(names):
-        rate = tally.win_rate(entrant)
-        wins = [tally.wins[entrant], f"{rate.value:.1%}", f"{rate.low:.1%} to {rate.high:.1%}"]
-        rows.append([name, *wins, tally.strikes[entrant], tally.forfeits[entrant]])
+        rates = _cells(tally.win_rate(entrant))
+        rates += _cells(tally.win_rate(entrant, adjusted=True)) * bool(tally.adjusted)
+        faults = tally.strikes[entrant], tally.forfeits[entrant]
+        rows.append([name, tally.wins[entrant], *rates, *faults])
     shown = len(columns) if any(tally.strikes) else -2
     return columns[:shown], [row[:shown] for row in rows]
+
+
+def _cells(rate: Estimate) -> list[str]:
+    return [f"{rate.value:.1%}", f"{rate.low:.1%} to {rate.high:.1%}"]
+
+
+def price_of_luck(tally: Tally) -> str:
+    """What measuring luck saved, and whether more games would have been cheaper."""
+    if not tally.adjusted or tally.games < _ENOUGH_TO_PRICE:
+        return ""
+    saving, playing = tally.saving, tally.adjusted.playing_seconds
+    if saving <= 1:
+        return "Taking out the luck did not narrow the interval here, so it gained nothing."
+    measuring, more = tally.adjusted.seconds, (saving - 1) * playing
+    text = (
+        f"Without luck, these games tell as much as {saving * tally.games:,.0f} would "
+        f"({saving:.1f}×).\nMeasuring took {measuring:.1f} s of a core, and the extra games would "
+        f"have taken {more:.1f} s."
+    )
+    return text + " With bots this quick, more games would have been cheaper." * (more < measuring)
 
 
 def verdicts(
@@ -56,10 +80,11 @@ def verdicts(
 ) -> list[str]:
     """A paragraph for each rival of the first bot. `more` is what would settle an open question."""
     lines = []
-    for comparison in tally.comparisons():
+    unit = "Elo without luck" if tally.adjusted else "Elo"
+    for comparison in tally.comparisons(adjusted=True):
         first, rival = names[0], names[comparison.rival]
         value, low, high = map(_signed, comparison.lead)
-        figures = f"{first} against {rival}: {value} Elo (95% interval {low} to {high})."
+        figures = f"{first} against {rival}: {value} {unit} (95% interval {low} to {high})."
         tested = tally.sprt is not None and comparison.rival == 1
         words = _tested(tally, first, rival) if tested else _plain(comparison, first, rival, more)
         lines.append(f"{figures}\n{words}")
@@ -103,11 +128,14 @@ def as_json(plan: Plan, tally: Tally) -> dict[str, Any]:
         "scoring": plan.scoring,
         **figures(plan.names, tally),
         "sprt": sprt and {"better": sprt.better, "margin": sprt.margin, "error_rate": ERROR_RATE},
+        **(
+            {"luck": {"method": METHOD, "saving": round(tally.saving, 2)}} if tally.adjusted else {}
+        ),
     }
 
 
 def figures(names: Sequence[str], tally: Tally) -> dict[str, Any]:
-    return {
+    found: dict[str, Any] = {
         "standings": [
             {
                 "bot": name,
@@ -129,6 +157,12 @@ def figures(names: Sequence[str], tally: Tally) -> dict[str, Any]:
             for comparison in tally.comparisons()
         ],
     }
+    if tally.adjusted:
+        for entrant, row in enumerate(found["standings"]):
+            row["adjusted"] = interval("win_rate", tally.win_rate(entrant, adjusted=True))
+        for row, each in zip(found["comparisons"], tally.comparisons(adjusted=True), strict=True):
+            row["adjusted"] = {**interval("elo", each.lead), "real": each.real}
+    return found
 
 
 def interval(name: str, estimate: Estimate) -> dict[str, float | None]:

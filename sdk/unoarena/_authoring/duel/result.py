@@ -1,11 +1,12 @@
 """What `unoarena.duel` returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from unoarena._authoring.duel import report
 from unoarena._authoring.duel.plan import Plan
 from unoarena._authoring.duel.tally import Tally
+from unoarena.records import AdjustedRate
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class DuelStanding:
     """With `low`, the 95% interval of `win_rate`."""
     strikes: int
     forfeits: int
+    adjusted: AdjustedRate | None = None
+    """With `luck=True`, the same with the luck taken out."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class DuelComparison:
     high: float
     real: bool
     """Whether the interval excludes 0."""
+    adjusted: "DuelComparison | None" = None
+    """With `luck=True`, the same with the luck taken out."""
 
 
 @dataclass(frozen=True)
@@ -61,17 +66,23 @@ class DuelResult:
                 *tally.win_rate(entrant),
                 tally.strikes[entrant],
                 tally.forfeits[entrant],
+                _adjusted(tally, entrant),
             )
             for entrant, name in enumerate(names)
         )
+        plain, adjusted = (
+            [DuelComparison(names[0], names[c.rival], *c.lead, c.real) for c in found]
+            for found in (tally.comparisons(), tally.comparisons(adjusted=True))
+        )
         comparisons = tuple(
-            DuelComparison(names[0], names[each.rival], *each.lead, each.real)
-            for each in tally.comparisons()
+            replace(one, adjusted=other) if tally.adjusted else one
+            for one, other in zip(plain, adjusted, strict=True)
         )
         lines = [
             report.title(plan, tally),
             *map(_line, standings),
             *report.verdicts(names, tally, "More games, or sprt=True,"),
+            *filter(None, [report.price_of_luck(tally)]),
         ]
         about = tally.games, plan.seed, plan.variant.name, plan.scoring
         better = tally.sprt.better if tally.sprt else None
@@ -81,6 +92,14 @@ class DuelResult:
         return self._words
 
 
+def _adjusted(tally: Tally, entrant: int) -> AdjustedRate | None:
+    rate, low, high = tally.win_rate(entrant, adjusted=True)
+    found = AdjustedRate(win_rate=rate, low=low, high=high, measured_games=tally.games)
+    return found if tally.adjusted else None
+
+
 def _line(row: DuelStanding) -> str:
     line = f"{row.bot} wins {row.win_rate:.1%} (95% interval {row.low:.1%} to {row.high:.1%})"
+    if own := row.adjusted:
+        line += f", or {own.win_rate:.1%} without luck ({own.low:.1%} to {own.high:.1%})"
     return f"{line}, with {row.strikes:,} strike(s)." if row.strikes else f"{line}."

@@ -11,9 +11,7 @@ from typing import Final, NamedTuple
 
 ERROR_RATE: Final = 0.05
 
-# Two imagined deals, swept by either side, widen an interval that would otherwise have no width
-# when every real deal went the same way.
-_IMAGINED: Final = (((2, 2), 1), ((0, 2), 1))
+_RUIN: Final = -0.999
 
 
 class Estimate(NamedTuple):
@@ -22,25 +20,42 @@ class Estimate(NamedTuple):
     high: float
 
 
-def share(deals: Mapping[tuple[int, int], int], error_rate: float = ERROR_RATE) -> Estimate:
-    """The share of games won, from how many deals had each (wins, games).
+class Sums(NamedTuple):
+    """Over deals: of the wins and of the games, and of their products."""
 
-    The interval holds the shares that a score test, clustered by deal, does not reject.
+    wins: float
+    games: float
+    wins_wins: float
+    wins_games: float
+    games_games: float
+
+    @classmethod
+    def of(cls, deals: Mapping[tuple[int, int], int]) -> "Sums":
+        """From how many deals had each (wins, games)."""
+        rows = [(w * n, g * n, w * w * n, w * g * n, g * g * n) for (w, g), n in deals.items()]
+        return cls(*(sum(row[at] for row in rows) for at in range(5)))
+
+
+def share(deals: Mapping[tuple[int, int], int], error_rate: float = ERROR_RATE) -> Estimate:
+    """The share of games won, from how many deals had each (wins, games)."""
+    return share_of(Sums.of(deals), error_rate)
+
+
+def share_of(sums: Sums, error_rate: float = ERROR_RATE, imagined: float = 1) -> Estimate:
+    """The interval holds the shares that a score test, clustered by deal, does not reject.
+
+    Two deals, each swept by one side and of the weight `imagined`, widen an interval that would
+    otherwise have no width when every real deal went the same way.
     """
-    wins = sum(won * count for (won, _), count in deals.items())
-    games = sum(played * count for (_, played), count in deals.items())
-    z = NormalDist().inv_cdf(1 - error_rate / 2)
+    wins, games, z = sums.wins, sums.games, NormalDist().inv_cdf(1 - error_rate / 2)
     # (wins - s * games)² <= z² * sum((won - s * played)²), as a * s² - 2 * b * s + c <= 0.
-    a, b, c = float(games * games), float(wins * games), float(wins * wins)
-    for (won, played), count in (*deals.items(), *_IMAGINED):
-        a -= z * z * count * played * played
-        b -= z * z * count * won * played
-        c -= z * z * count * won * won
-    value = wins / games if games else 0.5
-    if a <= 0:
-        return Estimate(value, 0.0, 1.0)
+    a = games * games - z * z * (sums.games_games + 8 * imagined)
+    b = wins * games - z * z * (sums.wins_games + 4 * imagined)
+    c = wins * wins - z * z * (sums.wins_wins + 4 * imagined)
+    value = wins / games if games > 0 else 0.5
     root = math.sqrt(max(0.0, b * b - a * c))
-    return Estimate(value, max(0.0, (b - root) / a), min(1.0, (b + root) / a))
+    low, high = ((b - root) / a, (b + root) / a) if a > 0 else (0.0, 1.0)
+    return Estimate(*(min(1.0, max(0.0, each)) for each in (value, low, high)))
 
 
 def difference(leads: Mapping[int, int], seats: int) -> Estimate:
@@ -76,24 +91,25 @@ class Sprt:
     1 / ERROR_RATE with a chance of at most ERROR_RATE, however the deals are distributed.
     """
 
-    def __init__(self, margin: float, seats: int, copies: int = 1) -> None:
+    def __init__(self, margin: float, seats: int, copies: int = 1, luck: bool = False) -> None:
         self.margin = margin
         self.better: bool | None = None
         self._level = expected_share(0, copies)
         self._leading = expected_share(margin, copies)
-        self._seats = seats
+        # With its luck taken off, a game can be worth less than nothing or more than a win.
+        self._worst = seats * (1.5 if luck else 1)
         self._for = self._against = 0.0
         self._games = self._squares = 1.0
 
-    def add(self, wins: int, games: int) -> None:
+    def add(self, wins: float, games: float) -> None:
         if self.better is not None:
             return
         tilt = (self._leading - self._level) * self._games / self._squares
         # The caps keep the worst possible deal from taking more than half of a ratio.
-        tilt_for = min(tilt, 0.5 / (self._level * self._seats))
-        tilt_against = min(tilt, 0.5 / ((1 - self._leading) * self._seats))
-        self._for += math.log1p(tilt_for * (wins - self._level * games))
-        self._against += math.log1p(tilt_against * (self._leading * games - wins))
+        tilt_for = min(tilt, 0.5 / (self._level * self._worst))
+        tilt_against = min(tilt, 0.5 / ((1 - self._leading) * self._worst))
+        self._for += math.log1p(max(_RUIN, tilt_for * (wins - self._level * games)))
+        self._against += math.log1p(max(_RUIN, tilt_against * (self._leading * games - wins)))
         self._games += games
         self._squares += (wins - self._level * games) ** 2
         if self.progress >= 1:

@@ -38,7 +38,10 @@ def version_of(entry: Standing) -> str:
 class Bands:
     """Marks by the least win rate, in per cent, that earns each."""
 
-    def __init__(self, bands: Mapping[float, float], below: float) -> None:
+    def __init__(
+        self, bands: Mapping[float, float], below: float, without_luck: bool = False
+    ) -> None:
+        self._without_luck = without_luck
         for least in bands:
             if not 0 <= least <= 100 or 0 < least < 1:
                 raise InvalidInputError(
@@ -53,10 +56,12 @@ class Bands:
                 )
 
     def judge(self, entry: Standing) -> Verdict:
-        rate = round(entry.win_rate * 100, 9)
+        adjusted = entry.adjusted if self._without_luck else None
+        rate, kind = round((adjusted or entry).win_rate * 100, 9), "luck-adjusted " * bool(adjusted)
         # Rounded down, or 54.96% would be shown as reaching a band that it misses.
         note = (
-            f"{version_of(entry)} has a win rate of {math.floor(round(rate * 10, 6)) / 10:g}% "
+            f"{version_of(entry)} has a {kind}win rate of "
+            f"{math.floor(round(rate * 10, 6)) / 10:g}% "
             f"in {entry.games:,} games"
         )
         if entry.walkovers:

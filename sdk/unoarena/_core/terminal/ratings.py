@@ -8,7 +8,7 @@ from unoarena._core.elo import ANCHOR, ANCHOR_ELO, signed, span
 from unoarena._core.terminal.output import print_table, say
 
 if TYPE_CHECKING:
-    from unoarena.records import Comparison, PoolComparison, Rating
+    from unoarena.records import AdjustedElo, AdjustedLead, Comparison, PoolComparison, Rating
 
 
 def pool_name(pool: "Rating | PoolComparison") -> str:
@@ -25,25 +25,27 @@ def _lead(rating: "Rating") -> str:
     return span(lead - rating.anchor_margin, lead + rating.anchor_margin)
 
 
+def give_or_take(rating: "AdjustedElo | None") -> str:
+    return f"{rating.elo:.0f} ±{rating.high - rating.elo:.0f}" if rating else ""
+
+
 def print_ratings(ratings: "Sequence[Rating]") -> None:
     for pool, group in groupby(ratings, pool_name):
         rows = list(group)
         anchored = any(row.anchor_margin is not None for row in rows)
-        heads = [">#", "bot", ">Elo", ">95% interval", ">games", f">lead over {ANCHOR}"]
-        cells = [
-            (
-                at,
-                f"{r.bot}@{r.version}",
-                f"{r.elo:.0f}",
-                f"{r.low:.0f}–{r.high:.0f}",
-                r.games,
-                _lead(r),
-            )
-            for at, r in enumerate(rows, 1)
-        ]
-        shown = len(heads) - (not anchored)
+        columns: dict[str, list[object]] = {
+            ">#": [*range(1, len(rows) + 1)],
+            "bot": [f"{r.bot}@{r.version}" for r in rows],
+            ">Elo": [f"{r.elo:.0f}" for r in rows],
+            ">95% interval": [f"{r.low:.0f}–{r.high:.0f}" for r in rows],
+        }
+        if any(row.adjusted for row in rows):
+            columns[">without luck"] = [give_or_take(r.adjusted) for r in rows]
+        columns[">games"] = [r.games for r in rows]
+        if anchored:
+            columns[f">lead over {ANCHOR}"] = [_lead(r) for r in rows]
         say()
-        print_table(heads[:shown], [row[:shown] for row in cells], f"Elo: {pool}")
+        print_table([*columns], zip(*columns.values(), strict=True), f"Elo: {pool}")
         if not anchored:
             say(f"No games connect these to {ANCHOR}, so {ANCHOR_ELO:.0f} is only their mean.")
     say()
@@ -74,14 +76,17 @@ def print_comparison(found: "Comparison") -> None:
             signed(p.difference),
             span(p.low, p.high),
             f"{p.first_wins:,}–{p.second_wins:,}",
+            _with_interval(p.adjusted),
         )
         for p in found.pools
     ]
     title = f"{found.first} against {found.second}"
-    print_table(["pool", ">Elo lead", ">95% interval", ">head to head"], cells, title)
+    heads = ["pool", ">Elo lead", ">95% interval", ">head to head", ">without luck"]
+    shown = len(heads) - (found.adjusted is None)
+    print_table(heads[:shown], [row[:shown] for row in cells], title)
     say()
-    if found.better:
-        say(f"{found.better} is better.")
+    if better := (found.adjusted or found).better:
+        say(f"{better} is better.")
     else:
         say("These games cannot tell which is better.")
     over = f"Averaged over the {len(found.pools)} pools, the" if found.pools[1:] else "The"
@@ -89,3 +94,9 @@ def print_comparison(found: "Comparison") -> None:
         f"{over} lead of {found.first} is {signed(found.difference)} Elo "
         f"(95% interval {span(found.low, found.high)})."
     )
+    if found.adjusted:
+        say(f"Without luck it is {_with_interval(found.adjusted)}, and the verdict goes by that.")
+
+
+def _with_interval(lead: "AdjustedLead | None") -> str:
+    return f"{signed(lead.difference)} ({span(lead.low, lead.high)})" if lead else ""

@@ -1,12 +1,15 @@
 """Tournaments and standings as text."""
 
+import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from unoarena._core.luck import measured_share
 from unoarena._core.states import LadderState, TournamentState
 from unoarena._core.terminal.output import print_table, say
+from unoarena._core.terminal.ratings import give_or_take
 
 if TYPE_CHECKING:
     from unoarena.records import Standing, Tournament
@@ -49,17 +52,32 @@ def elo(row: "Standing") -> tuple[str, str]:
     return f"{row.elo:.0f}", f"±{row.elo_high - row.elo:.0f}"
 
 
+def _rate_without_luck(row: "Standing") -> str:
+    own = row.adjusted
+    return (
+        f"{own.win_rate:.1%} ±{100 * max(own.high - own.win_rate, own.win_rate - own.low):.1f}"
+        if own
+        else ""
+    )
+
+
 def print_standings(rows: "Sequence[Standing]", title: str) -> None:
     # Columns of nothing but zeros are left out, so that the table fits a narrow terminal.
     shown = {head: name for head, name in _IF_ANY.items() if any(getattr(r, name) for r in rows)}
     heads = [">games", ">wins", ">rate", ">95% interval"]
     figures: list[tuple[object, ...]] = [(row.games, row.wins, *win_rate(row)) for row in rows]
+    without_luck = [_rate_without_luck(row) for row in rows]
     if any(row.ladder_state or row.elo for row in rows):
+        without_luck = [give_or_take(row.adjusted_elo) for row in rows]
         heads = [">Elo", ">95%", ">games", ">rate", ""]
         figures = [
             (*elo(row), row.games, win_rate(row)[0], LADDER_STATES.get(row.ladder_state, ""))
             for row in rows
         ]
+    if any(row.adjusted for row in rows):
+        at = 2 if heads[0] == ">Elo" else len(heads)
+        heads.insert(at, ">without luck")
+        figures = [(*own[:at], x, *own[at:]) for own, x in zip(figures, without_luck, strict=True)]
     cells = [
         (place(row), f"{row.bot}@{row.version}", *own, *(getattr(row, x) for x in shown.values()))
         for row, own in zip(rows, figures, strict=True)
@@ -67,6 +85,8 @@ def print_standings(rows: "Sequence[Standing]", title: str) -> None:
     print_table([">#", "bot", *heads, *shown], cells, title)
     if any(row.too_close for row in rows):
         say("~ These games cannot tell it from the place above.")
+    if 0 < (share := measured_share(rows)) < 1:
+        say(f"Luck has been measured in {math.floor(100 * share)}% of the games so far.")
     if any(row.yardstick for row in rows):
         say("- A yardstick, which takes no place.")
     if any(row.walkovers for row in rows):
@@ -126,7 +146,11 @@ def print_tournament(shown: "Tournament", *, by_variant: bool = False) -> None:
             say("It has no winner, and gives no places." if shown.over else "Nobody has come.")
         say()
         print_standings(shown.standings, shown.latest_run or "Standings")
-        rates = [row.win_rate for row in shown.standings if row.place]
+        if by_luck := shown.ranking != "wins":
+            say("Places go by the results without luck.")
+        rates = [
+            ((by_luck and row.adjusted) or row).win_rate for row in shown.standings if row.place
+        ]
         if not shown.ladder and rates != sorted(rates, reverse=True):
             say("Places follow the format, so they differ from the order of win rates.")
     for variant, rows in groupby(shown.variant_standings, lambda row: row.variant):

@@ -4,6 +4,7 @@ from starlette.responses import Response
 from wtforms import Form, IntegerField, SelectField, StringField
 from wtforms.validators import InputRequired, NumberRange, Optional
 
+from unoarena._core.luck import measured_share
 from unoarena.errors import NotFoundError
 from unoarena_server.site import charts, choices, form_pages
 from unoarena_server.site.links import link
@@ -74,6 +75,7 @@ def show(request: PageRequest) -> Response:
     return request.render(
         "author/challenge",
         challenge=challenge,
+        measured=measured_share(challenge.standings),
         spec=lookup.spec_of(row),
         matches=request.call("ListMatches", tournament=name)["matches"],
         is_own=row.challenger_id in request.caller.owners.values(),

@@ -1,6 +1,14 @@
 """The addresses of an author's pages."""
 
-from unoarena_server.site.author import account, challenges, editor, home, upload, versions
+from unoarena_server.site.author import (
+    account,
+    analysis,
+    challenges,
+    editor,
+    home,
+    upload,
+    versions,
+)
 from unoarena_server.site.form_pages import both_ways
 from unoarena_server.site.route import Route
 
@@ -15,6 +23,9 @@ ROUTES = [
     Route("/me/starters/{language}.zip", editor.starter),
     Route(_BOT, versions.show),
     Route(f"{_BOT}/source.zip", versions.source),
+    Route(f"{_BOT}/analysis", analysis.show),
+    Route(f"{_BOT}/analysis", analysis.ask, "POST"),
+    Route(f"{_BOT}/test_mistakes.py", analysis.tests),
     Route(f"{_BOT}/use", versions.use, "POST"),
     Route(f"{_BOT}/retry", versions.retry, "POST"),
     *both_ways(f"{_BOT}/retire", versions.retire, "author"),

@@ -80,15 +80,19 @@ def is_settling(
     return any(each.is_settling for each in found) or bool(due - {e.ladder.name for e in found})
 
 
+def _progress(rating: records.Rating) -> int:
+    return rating.games + (rating.adjusted.measured_games if rating.adjusted else 0)
+
+
 def against_the_last(
     request: PageRequest, version: records.Version, versions: Sequence[records.Version]
 ) -> records.Comparison | None:
-    """A comparison fits whole pools, so it is kept until one of the two has played more."""
+    """A comparison fits whole pools, so it is kept until the games of either have changed."""
     earlier = (v for v in versions if v.version < version.version and v.state == VersionState.READY)
     before = next(earlier, None)
     if before is None or not (version.ratings and before.ratings):
         return None
-    key = tuple((v.name, v.received_at, sum(r.games for r in v.ratings)) for v in (version, before))
+    key = tuple((v.name, v.received_at, sum(map(_progress, v.ratings))) for v in (version, before))
     if key in _compared:
         return _compared.get(key)
     found: records.Comparison | None

@@ -6,6 +6,7 @@ from unoarena import records
 from unoarena._core.hosted_output import NEW_TRIAL
 from unoarena._core.states import VersionState
 from unoarena.errors import InvalidInputError, NotFoundError
+from unoarena_server.analysis import reports
 from unoarena_server.bots import registry
 from unoarena_server.site import form_pages
 from unoarena_server.site.author import standing
@@ -29,8 +30,13 @@ def _versions(request: PageRequest, name: str, start: int, count: int) -> list[r
     return list(reply["versions"])
 
 
+def named(request: PageRequest) -> records.Version:
+    """The version of the address, if the viewer may see into it."""
+    return _versions(request, _named(request), 0, 1)[0]
+
+
 def show(request: PageRequest) -> Response:
-    (version,) = _versions(request, _named(request), 0, 1)
+    version = named(request)
     bot = registry.find(request.session, version.bot)
     page = request.page(
         lambda start, count: _versions(request, bot.name, start, count), size=_LISTED
@@ -51,6 +57,9 @@ def show(request: PageRequest) -> Response:
         comparison=standing.against_the_last(request, version, page.rows) if comparable else None,
         output="".join(piece.text for piece in pieces).rpartition(NEW_TRIAL)[2],
         entries=entries,
+        analysis=reports.of_version(
+            request.session, registry.resolve(request.session, version.name)[1]
+        ),
         is_own=is_own,
         may_choose=is_own or request.caller.at_least("admin"),
         live=on_trial or settling or "slow",
@@ -74,7 +83,7 @@ def retry(request: PageRequest) -> Response:
 
 
 def retire(request: PageRequest) -> Response:
-    name = _versions(request, _named(request), 0, 1)[0].bot
+    name = named(request).bot
 
     def act() -> Response:
         request.call("RetireBot", bot=name)

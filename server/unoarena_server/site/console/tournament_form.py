@@ -71,6 +71,12 @@ class _TournamentForm(Form):
         default=15,
         description="It plays until each rating is known to within this many Elo.",
     )
+    ranking = SelectField(
+        "Places go by",
+        choices=choices.labelled({"wins": "Wins", "luck-adjusted": "Wins without luck"}),
+        default="wins",
+        description="Without luck, fewer games tell bots apart. It takes time to measure.",
+    )
     seats = IntegerField("Seats at a table", [Optional()], default=2)
     scoring = SelectField("Scoring", choices=choices.SCORINGS)
     target = IntegerField("Target", [Optional()], default=500)

@@ -13,7 +13,8 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from unoarena import records
-from unoarena._core.game_log import GameLog
+from unoarena._core.game_log import GameLog, exported
+from unoarena._core.luck import adjusted_columns
 from unoarena._core.spreadsheet import readable, write_csv
 from unoarena._core.states import MatchState, progress
 from unoarena.errors import LimitError
@@ -28,7 +29,8 @@ from unoarena_server.tournaments.lifecycle import standings
 MOST_EXPORTS = 64
 _GAMES_AT_ONCE = 50
 _STATUS = "tournament_status"
-_FIELDS = [f.name for f in fields(records.Standing) if f.name not in ("fingerprint", "received_at")]
+_LEFT_OUT = ("fingerprint", "received_at", "adjusted", "adjusted_elo")
+_FIELDS = [each.name for each in fields(records.Standing) if each.name not in _LEFT_OUT]
 # Columns keep their places, so a ladder's come after the status.
 _COLUMNS = [*_FIELDS[: _FIELDS.index("elo")], _STATUS, *_FIELDS[_FIELDS.index("elo") :]]
 
@@ -43,6 +45,7 @@ def _rows(request: PageRequest, tournament: tournaments.Summary) -> list[dict[st
     return [
         {column: getattr(row, column, None) for column in _COLUMNS}
         | {"place": row.place or None, _STATUS: status}
+        | adjusted_columns(row)
         for row in standings.read(request.session, shown)
         if not row.variant or len(tournament.spec.variants) > 1
     ]
@@ -58,7 +61,7 @@ def standings_json(request: PageRequest) -> Response:
 def standings_csv(request: PageRequest) -> Response:
     tournament, file = tournaments.find(request), io.BytesIO()
     rows = (map(readable, row.values()) for row in _rows(request, tournament))
-    write_csv(file, _COLUMNS, rows)
+    write_csv(file, [*_COLUMNS, *adjusted_columns(None)], rows)
     headers = saved_as(f"{tournament.row.name}-standings.csv")
     return Response(file.getvalue(), headers=headers, media_type="text/csv")
 
@@ -113,7 +116,7 @@ def _lines(database: Database, tournament: int) -> Iterator[str]:
             after += _GAMES_AT_ONCE
             first, after = (match.id, after) if after < match.played else (match.id + 1, 0)
         yield "".join(
-            _to_json({**GameLog.from_bytes(game.log).to_dict(), "counted": game.counted}) + "\n"
+            _to_json(exported(GameLog.from_bytes(game.log), game)) + "\n"
             for game in part
             if game.log
         )

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from starlette.responses import Response
 
+from unoarena._core.luck import MILLION
 from unoarena._core.states import OPEN_MATCHES, MatchState
 from unoarena.errors import NotFoundError
 from unoarena_server.site import bracket
 from unoarena_server.site.page_request import PageRequest
 from unoarena_server.site.pages import tournaments
 from unoarena_server.store.lists import among
-from unoarena_server.store.models import Bot, Entrant, Leg, Match, Player, Version
+from unoarena_server.store.models import UNMEASURED, Bot, Entrant, Leg, Match, Player, Version
 from unoarena_server.tournaments.formats.knockout import table_winner
 from unoarena_server.tournaments.lifecycle.results import MISSED, REPLAYED, UNOPPOSED
 
@@ -107,7 +108,9 @@ def _lines(
     drawn = (each for each in row.seeds[stage] if not entrants[each].yardstick)
     seeds = {each: seed for seed, each in enumerate(drawn, 1)}
     competing = {each: seed for each, seed in seeds.items() if not entrants[each].disqualified}
-    wins, missed, unopposed, undecided = _results(request, tournament, [leg for leg, _ in legs])
+    wins, luck, missed, unopposed, undecided = _results(
+        request, tournament, [leg for leg, _ in legs]
+    )
     found = {}
     for number, ((leg, unqueued), boxes) in enumerate(zip(legs, columns, strict=False), 1):
         later = {each for box in columns[number] for each in box.entrants} if boxes[1:] else set()
@@ -118,7 +121,8 @@ def _lines(
             if winner is None and settled:
                 keys = {each: (leg, box.index, each) for each in box.entrants}
                 merits = {
-                    each: (wins[key] + unopposed[key], -missed[key]) for each, key in keys.items()
+                    each: (wins[key] - luck[key] / MILLION + unopposed[key], -missed[key])
+                    for each, key in keys.items()
                 }
                 winner = table_winner(merits, competing)
             found[leg, box.index] = [
@@ -139,20 +143,26 @@ def _lines(
 
 def _results(
     request: PageRequest, tournament: tournaments.Summary, legs: Sequence[int]
-) -> tuple[_Counts, _Counts, _Counts, set[tuple[int, int]]]:
-    """Games won, missed and unopposed, and the tables that are not played out."""
+) -> tuple[_Counts, _Counts, _Counts, _Counts, set[tuple[int, int]]]:
+    """Wins, the luck to take off, missed and unopposed games, and the tables still undecided."""
     query = select(
         *(Match.leg_id, Match.table_index, Match.state, Match.counted, Player.entrant_id),
         *(Player.wins, MISSED.label("missed"), UNOPPOSED.label("unopposed")),
+        *(Player.luck, (Match.needs_luck & UNMEASURED).label("awaited")),
     ).join(Player)
     query = query.where(Match.tournament_id == tournament.row.id, among(Match.leg_id, legs))
-    wins, missed, unopposed = _Counts(), _Counts(), _Counts()
+    wins, luck, missed, unopposed = _Counts(), _Counts(), _Counts(), _Counts()
     undecided = set()
     for each in request.session.execute(query.where(Match.state != MatchState.VOID, ~REPLAYED)):
         key = each.leg_id, each.table_index, each.entrant_id
         wins[key] += each.wins
+        luck[key] += each.luck * tournament.spec.ranks_without_luck
         missed[key] += each.missed
         unopposed[key] += each.unopposed
-        if each.state in OPEN_MATCHES or (each.state == MatchState.CANCELLED and each.counted):
+        if (
+            each.awaited
+            or each.state in OPEN_MATCHES
+            or (each.state == MatchState.CANCELLED and each.counted)
+        ):
             undecided.add((each.leg_id, each.table_index))
-    return wins, missed, unopposed, undecided
+    return wins, luck, missed, unopposed, undecided

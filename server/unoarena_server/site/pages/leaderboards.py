@@ -47,6 +47,7 @@ def show(request: PageRequest) -> Response:
         *(Bot.name, Version.number, Rating.elo, Rating.low, Rating.high, Rating.games),
         Rating.anchor_margin,
         (Rating.elo - earlier.scalar_subquery()).label("trend"),
+        *leaderboard.ADJUSTED,
     )
     query = query.select_from(Rating).join(Version).join(Bot).where(Rating.pool_id == pool.id)
     if not all_versions:
@@ -62,6 +63,8 @@ def show(request: PageRequest) -> Response:
         "leaderboard",
         pool=pool,
         anchor=anchor,
+        adjusted=[leaderboard.adjusted(row) for row in page.rows],
+        measured=sum(row.measured for row in page.rows) / max(1, sum(r.games for r in page.rows)),
         page=page,
         all_versions=all_versions,
         axis=charts.scale((end for row in page.rows for end in (row.low, row.high)), 40, steps=6),

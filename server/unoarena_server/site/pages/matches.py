@@ -9,6 +9,8 @@ from sqlalchemy import ColumnElement, Row, Select, exists, select
 from sqlalchemy.orm import Session, aliased
 from starlette.responses import Response
 
+from unoarena import records
+from unoarena._core.luck import LuckSum
 from unoarena._core.states import MatchState
 from unoarena.errors import InvalidInputError, NotFoundError
 from unoarena_server.site.page_request import Page, PageRequest
@@ -185,7 +187,21 @@ def show(request: PageRequest) -> Response:
         size=200,
     )
     strikers = _strikers(session, listed, page.first, page.first + len(page.rows))
-    return request.render("match", m=listed, page=page, strikers=strikers)
+    if "text/html" in request.http.headers.get("Accept", ""):
+        request.stories.prepare()
+    return request.render(
+        "match", m=listed, adjusted=_adjusted(listed), page=page, strikers=strikers
+    )
+
+
+def _adjusted(listed: Listed) -> list[records.AdjustedRate | None]:
+    """By position."""
+    match, seats, found = listed.match, len(listed.players), []
+    for player in (each.Player for each in listed.players):
+        luck = LuckSum()
+        luck.add(seats, match.played, player.wins, match.measured, player.luck, player.squares)
+        found.append(luck.rate(seats * player.wins, seats, match.played, attendance=1))
+    return found
 
 
 def _strikers(session: Session, listed: Listed, first: int, last: int) -> dict[int, list[int]]:

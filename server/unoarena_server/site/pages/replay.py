@@ -9,9 +9,10 @@ from starlette.responses import JSONResponse, PlainTextResponse, RedirectRespons
 
 from unoarena import records
 from unoarena._core.engine import seed_hash
-from unoarena._core.game_log import GameLog
+from unoarena._core.game_log import GameLog, exported
 from unoarena._core.verification import verify_game
 from unoarena.errors import InvalidInputError, LogError, NotFoundError
+from unoarena_server.analysis.analyst import GaveUpError, can_analyse
 from unoarena_server.site import steps, wording
 from unoarena_server.site.links import link
 from unoarena_server.site.page_request import PageRequest
@@ -138,10 +139,32 @@ def steps_json(request: PageRequest) -> Response:
     return JSONResponse(_steps(request))
 
 
+def story_json(request: PageRequest) -> Response:
+    game = _find(request)
+    log = _log(game)
+    return _analysed(request, "story", game.log, _seat(request, log), (*steps.names(log.bots),))
+
+
+def mistakes_json(request: PageRequest) -> Response:
+    game = _find(request)
+    return _analysed(request, "mistakes", game.log, _seat(request, _log(game)))
+
+
+def _analysed(request: PageRequest, job: str, *arguments: object) -> Response:
+    if not can_analyse():
+        raise NotFoundError("This arena draws no graphs, since Numba is not installed on it.")
+    try:
+        return JSONResponse(request.stories.get(job, *arguments))
+    except GaveUpError:
+        return Response(status_code=202, headers={"Retry-After": "1"})
+    except LogError as error:
+        raise NotFoundError(f"This game has no graph. {error}") from None
+
+
 def transcript(request: PageRequest) -> Response:
     return PlainTextResponse("".join(f"{s['move']:>5}  {s['text']}\n" for s in _steps(request)))
 
 
 def game_json(request: PageRequest) -> Response:
     game = _find(request)
-    return JSONResponse({**_log(game).to_dict(), "counted": game.counted})
+    return JSONResponse(exported(_log(game), game))

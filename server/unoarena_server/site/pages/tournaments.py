@@ -9,6 +9,7 @@ from sqlalchemy.orm import aliased
 from starlette.responses import Response
 
 from unoarena import records
+from unoarena._core.luck import measured_share
 from unoarena._core.states import UNFINISHED, TournamentState
 from unoarena._core.text import unknown
 from unoarena.errors import NotFoundError
@@ -175,7 +176,12 @@ def show(request: PageRequest) -> Response:
         return _groups(request, tournament, variant)
     rows = table(request, tournament, variant)
     page = request.page_of(rows, size=100)
-    ends = [end for row in page.rows if row.games > row.walkovers for end in (row.low, row.high)]
+    played, by_luck = (
+        [r for r in page.rows if r.games > r.walkovers],
+        tournament.spec.ranks_without_luck,
+    )
+    ranked = [(by_luck and row.adjusted) or row for row in played]
+    ends = [end for row in ranked for end in (row.low, row.high)]
     # A newcomer's first interval would flatten everybody else's.
     elos = [
         row.elo + side * tournament.spec.precision
@@ -195,6 +201,7 @@ def show(request: PageRequest) -> Response:
         podium=[row for row in rows if 1 <= row.place <= 3 and row.games > row.walkovers],
         swiss=any(row.swiss_points for row in rows),
         even=even,
+        measured=measured_share(rows),
         # The last games of a cancelled tournament reach its standings a moment later.
         catching_up=stored is not None and stored < tournament.row.revision,
         axis=charts.scale(elos, 40, steps=6)

@@ -1,5 +1,6 @@
 // The replay viewer: stepping through a finished game, with all hands open or from one seat.
 import { clearTable, element, showStep, withAllHands } from "./felt.js";
+import { followGraph, linkGraph, openGraph } from "./graph.js";
 
 const STEP_MILLISECONDS = 900;
 // Browsers limit how often the address may change.
@@ -49,6 +50,7 @@ function open() {
   setPlaying(false);
   steps = [];
   clearTable("");
+  openGraph(seat);
   for (const id of BY_SEAT) element(id).hidden = seat !== pageSeat;
   load(seat).catch(() => {
     if (seat !== element("seat").value) return;
@@ -79,6 +81,7 @@ function show(wanted) {
   move = step.move;
   showStep(step, steps[index - 1]);
   showStory(step);
+  followGraph(move);
   element("scrub").value = index;
   element("scrub").setAttribute("aria-valuetext", `Move ${move}`);
   element("move").textContent = `Move ${move} of ${steps.at(-1).move}`;
@@ -149,6 +152,7 @@ const KEYS = { Home: "first", ArrowLeft: "back", ArrowRight: "forward", End: "la
 for (const [id, action] of Object.entries(actions)) element(id).addEventListener("click", action);
 element("scrub").addEventListener("input", (event) => goTo(Number(event.target.value)));
 element("seat").addEventListener("change", open);
+linkGraph((wanted) => goTo(steps.findIndex((step) => step.move >= Math.min(wanted, steps.at(-1).move))));
 element("story").addEventListener("click", (event) => {
   const link = event.target.closest("a");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;

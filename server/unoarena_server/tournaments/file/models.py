@@ -19,7 +19,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from unoarena_server.tournaments.file import values
 from unoarena_server.tournaments.file.values import Entrants
-from unoarena_server.tournaments.spec import Format
+from unoarena_server.tournaments.spec import Format, Ranking
 
 Scoring = Literal["round", "points", "low-score"]
 _Names = list[str] | str
@@ -112,6 +112,8 @@ class TournamentFile(_StageKeys):
     """How long a bot may keep a match waiting before it is a walkover, such as "5m"."""
     rated: Flag = True
     """Whether its games count towards Elo."""
+    ranking: Annotated[Ranking, _one_of("ranking", Ranking)] = "wins"
+    """What places go by: wins, or wins with the luck of the cards taken out."""
     # Each is validated by itself, so that a mistake in one hides none in the others.
     stages: Annotated[
         Sequence[dict[str, Any]], PlainValidator(values.stage_list, list[StageTable])

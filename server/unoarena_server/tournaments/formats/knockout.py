@@ -87,7 +87,7 @@ def tiers(stage: Stage, entrants: Sequence[Entrant], history: History) -> list[l
     return [sorted(seeds, key=lambda each: (-progress[each][0], -progress[each][1]))]
 
 
-def table_winner(merits: Mapping[int, tuple[int, int]], seeds: Mapping[int, int]) -> int | None:
+def table_winner(merits: Mapping[int, tuple[float, int]], seeds: Mapping[int, int]) -> int | None:
     """Of the ids in `seeds`, the best by `PairingResult.merits`; on a tie, the higher seed."""
     rivals = (each for each in merits if each in seeds)
     return max(rivals, key=lambda each: (merits[each], -seeds[each]), default=None)

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 
 from unoarena._core.elo import ANCHOR_ELO
 from unoarena_server.ratings.intervals import ELO_PER_STRENGTH, Z95
@@ -19,6 +20,18 @@ MOST_SHARES = 3
 
 # A bot that wins or loses nearly everything would otherwise play for ever.
 _MOST_EFFORT = 5
+_LUCK_PAYS_ABOVE = 0.0002
+"""Seconds a decision, for each seat at the table. Measuring takes about that long."""
+
+
+def luck_pays(seconds: Sequence[float]) -> bool:
+    """Whether measuring a table's games is quicker than playing more, given its bots' speeds."""
+    return fmean(seconds) > _LUCK_PAYS_ABOVE * len(seconds)
+
+
+def games_worth(seats: int) -> float:
+    """The plain games that a measured one is planned to be worth."""
+    return 3.0 if seats == 2 else 2.0
 
 
 def information_for(margin: float) -> float:
@@ -32,10 +45,17 @@ def even_games(precision: float, seats: int) -> int:
 
 
 class Field:
-    """The ratings in one of a ladder's pools."""
+    """The ratings in one of a ladder's pools.
+
+    Here and in planning, a game whose luck is taken out counts as the plain games that it is worth.
+    """
 
     def __init__(
-        self, wins: Mapping[Table, Sequence[int]], anchor: int | None, precision: float, seats: int
+        self,
+        wins: Mapping[Table, Sequence[float]],
+        anchor: int | None,
+        precision: float,
+        seats: int,
     ) -> None:
         # NumPy is loaded only by a process that fits.
         from unoarena_server.ratings.fit import fit
@@ -43,14 +63,14 @@ class Field:
         self.precision, self.seats = precision, seats
         self.wanted = information_for(AIM * precision)
         self.most_games = _MOST_EFFORT * even_games(precision, seats)
-        self.games: Counter[int] = Counter()
+        self.games: dict[int, float] = defaultdict(float)
         self.met: dict[int, Counter[int]] = defaultdict(Counter)
         """Games by version and opponent."""
         played = {table: won for table, won in wins.items() if any(won)}
         for table, won in played.items():
             for each in table:
                 self.games[each] += sum(won)
-                self.met[each].update({other: sum(won) for other in table if other != each})
+                self.met[each].update({other: round(sum(won)) for other in table if other != each})
         weighed = [(table, self._weighed(table, won)) for table, won in played.items()]
         self.elo = {each: rating.elo for each, rating in fit(weighed, anchor).items()}
         self._mean = math.fsum(self.elo.values()) / len(self.elo) if self.elo else ANCHOR_ELO
@@ -59,7 +79,7 @@ class Field:
             for each, worth in zip(table, self.worth(table), strict=True):
                 self.information[each] += sum(counted) * worth
 
-    def _weighed(self, table: Table, won: Sequence[int]) -> tuple[float, ...]:
+    def _weighed(self, table: Table, won: Sequence[float]) -> tuple[float, ...]:
         """The first bots to come played each other a great deal, which must not mark them."""
         games, opponents = sum(won), min(len(self.met[each]) for each in table)
         information = games * (1 - sum((each / games) ** 2 for each in won)) / self.seats

@@ -48,6 +48,8 @@ class PairingResult:
     unopposed: tuple[int, ...] = ()
     short: tuple["PairingResult", ...] = ()
     """What some of them played among themselves, without the absent and the disqualified."""
+    luck: tuple[float, ...] = ()
+    """What is taken off each one's wins. It is empty unless the ranking is without luck."""
 
     @property
     def parts(self) -> tuple["PairingResult", ...]:
@@ -62,15 +64,17 @@ class PairingResult:
         absences = self.missed or repeat(0), self.unopposed or repeat(0)
         return zip(self.pairing.entrants, self.wins, *absences, strict=False)
 
-    def merits(self) -> dict[int, tuple[int, int]]:
+    def merits(self) -> dict[int, tuple[float, int]]:
         """What decides this table, the more the better: wins, and then not missing games.
 
         Here, and nowhere else, a game that nobody else came to is won.
         """
-        found = dict.fromkeys(self.pairing.entrants, (0, 0))
+        found = dict.fromkeys(self.pairing.entrants, (0.0, 0))
         for part in self.parts:
             for entrant, won, missed, unopposed in part.rows():
                 found[entrant] = found[entrant][0] + won + unopposed, found[entrant][1] - missed
+            for entrant, luck in zip(part.pairing.entrants, part.luck, strict=False):
+                found[entrant] = found[entrant][0] - luck, found[entrant][1]
         return found
 
 
@@ -90,4 +94,6 @@ def scores(parts: Iterable[PairingResult]) -> dict[int, Score]:
         seats, games = len(part.wins), part.games
         for entrant, won, missed, unopposed in part.rows():
             found[entrant].add(seats, won, games, missed, unopposed)
+        for entrant, luck in zip(part.pairing.entrants, part.luck, strict=False):
+            found[entrant].discount += seats * luck
     return found

@@ -22,6 +22,8 @@ class Score:
     """Games that it was absent from. They are lost."""
     unopposed: int = 0
     """Games that nobody else came to. They say nothing about it."""
+    discount: float = 0.0
+    """What a ranking without luck takes off `worth`."""
 
     def add(self, seats: int, wins: int, games: int, missed: int, unopposed: int) -> None:
         self.wins += wins
@@ -42,7 +44,7 @@ class Score:
         return came / (came + self.missed) if self.missed else 1.0
 
     def rate(self, seats: int) -> float:
-        return self.attendance * (self.worth / max(1, seats * self.played))
+        return self.attendance * (max(0, self.worth - self.discount) / max(1, seats * self.played))
 
     def interval(self, seats: int) -> tuple[float, float]:
         """The 95% interval of its rate in the games that it played: Wilson's, at any sizes."""

@@ -2,12 +2,13 @@
 
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, Select, and_, exists, func, or_, select
+from sqlalchemy import ColumnElement, Select, and_, exists, func, or_, select, true
 from sqlalchemy.orm import Session
 
 from unoarena._core.states import OPEN_MATCHES, MatchState, TournamentState
 from unoarena_server.store.clock import database_time
 from unoarena_server.store.models import (
+    UNMEASURED,
     FormerName,
     Match,
     Pool,
@@ -53,6 +54,7 @@ _WORK = select(
         exists().where(_IS_RUNNING),
         exists().where(Match.state == MatchState.RUNNING),
         exists().where(Pool.revision != Pool.fitted_revision),
+        exists().where(Standings.behind == true()),
         _LOGS_TO_REWRITE,
     ),
 )
@@ -81,6 +83,13 @@ _STALE_STANDINGS = _tournaments(
         Standings.tournament_id == Tournament.id, Standings.revision < Tournament.revision
     ),
 )
+# Measuring an old arena's games outdates thousands.
+_BEHIND = (
+    select(Standings.tournament_id)
+    .filter_by(behind=True)
+    .order_by(Standings.tournament_id.desc())
+    .limit(20)
+)
 
 
 def is_due() -> ColumnElement[bool]:
@@ -108,11 +117,22 @@ def to_attend(session: Session) -> list[int]:
 
 
 def with_stale_standings(session: Session) -> list[int]:
-    return list(session.connection().scalars(_STALE_STANDINGS))
+    connection = session.connection()
+    return sorted({*connection.scalars(_STALE_STANDINGS), *connection.scalars(_BEHIND)})
 
 
 def has_logs_to_rewrite(session: Session) -> bool:
     return bool(session.connection().scalar(select(_LOGS_TO_REWRITE)))
+
+
+def has_open_matches(session: Session, tournament: int) -> bool:
+    still_open = Match.tournament_id == tournament, Match.state.in_(OPEN_MATCHES)
+    return bool(session.scalar(select(exists().where(*still_open))))
+
+
+def awaits_luck(session: Session, tournament: int) -> bool:
+    waited_for = Match.needs_luck == true(), Match.tournament_id + 0 == tournament
+    return bool(session.connection().scalar(select(exists().where(UNMEASURED, *waited_for))))
 
 
 def must_yield(session: Session, tournament: Tournament) -> bool:

@@ -27,7 +27,7 @@ from unoarena_server.store.models import (
     Version,
 )
 from unoarena_server.tournaments.formats.ladder import Planned
-from unoarena_server.tournaments.formats.ladder_ratings import Field, Table
+from unoarena_server.tournaments.formats.ladder_ratings import Field, Table, games_worth
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 from unoarena_server.tournaments.lifecycle.results import Totals
 from unoarena_server.tournaments.spec import TournamentSpec
@@ -46,9 +46,13 @@ class Member:
 @dataclass
 class PoolResults:
     wins: dict[Table, list[int]] = field(default_factory=dict)
+    luck: dict[Table, list[list[int]]] = field(default_factory=dict)
+    """For each entrant of a table: its measured games, its luck and its squares."""
+    needed_luck: dict[Table, list[list[int]]] = field(default_factory=dict)
+    """The same, in only the matches that were planned to have their luck taken out."""
     totals: dict[int, Totals] = field(default_factory=lambda: defaultdict(Totals))
     under_way: list[Planned] = field(default_factory=list)
-    """What is left of the open matches."""
+    """What is left of the open matches, and all of those whose luck is awaited."""
 
 
 def members(session: Session, ladder: int) -> dict[int, Member]:
@@ -70,25 +74,46 @@ def load(session: Session, ladder: Tournament, found: dict[int, Member]) -> dict
     )
     query = select(
         *(Match.id, Match.pool_id, Match.played, Match.planned, Match.state.in_(OPEN_MATCHES)),
-        *(Player.entrant_id, Player.wins, Player.strikes, Player.forfeits),
+        *(Match.measured, Match.needs_luck),
+        *(
+            Player.entrant_id,
+            Player.wins,
+            Player.strikes,
+            Player.forfeits,
+            Player.luck,
+            Player.squares,
+        ),
     ).join(Player)
     query = query.where(Match.id.in_(played_for.correlate(None)), Match.counted)
     rows = session.connection().execute(query.order_by(Match.id, Player.position)).all()
-    for (_, pool, played, planned, is_open), group in groupby(rows, lambda row: row[:5]):
-        players = [row[5:] for row in group]
+    for (_, pool, played, planned, is_open, measured, needs_luck), group in groupby(
+        rows, lambda row: row[:7]
+    ):
+        players = [row[7:] for row in group]
         ids = tuple(player[0] for player in players)
         own = results.get(variants.get(pool, ""))
         if own is None or not counted.issuperset(ids):
             continue
-        if is_open:
-            own.under_way.append((ids, planned - played))
-        wins = own.wins.setdefault(tuple(sorted(ids)), [0] * len(ids))
-        for at, (entrant, won, strikes, forfeits) in enumerate(sorted(players)):
-            wins[at] += won
+        for entrant, won, strikes, forfeits, luck, squares in players:
             totals = own.totals[entrant]
             totals.add(spec.seats, won, played, 0, 0)
+            totals.luck.add(spec.seats, played, won, measured, luck, squares)
             totals.strikes += strikes
             totals.forfeits += forfeits
+        if needs_luck and (is_open or measured < played):
+            worth = (planned if is_open else played) * games_worth(spec.seats)
+            own.under_way.append((ids, round(worth)))
+            continue
+        if is_open:
+            own.under_way.append((ids, planned - played))
+        table, players = tuple(sorted(ids)), sorted(players)
+        wins = own.wins.setdefault(table, [0] * len(ids))
+        wins[:] = (was + player[1] for was, player in zip(wins, players, strict=True))
+        for sums in (
+            ((own.luck, own.needed_luck) if needs_luck else (own.luck,)) if measured else ()
+        ):
+            before = zip(sums.get(table) or [[0, 0, 0]] * len(ids), players, strict=True)
+            sums[table] = [[x + measured, y + new[4], z + new[5]] for (x, y, z), new in before]
     return results
 
 
@@ -99,18 +124,29 @@ def _last_of_those_gone(session: Session, ladder: int, found: dict[int, Member])
     return list(session.scalars(last.group_by(Entrant.bot_id)))
 
 
-def rate(spec: TournamentSpec, found: dict[int, Member], results: PoolResults) -> Field:
+def rate(
+    spec: TournamentSpec, found: dict[int, Member], results: PoolResults, *, all_luck: bool = False
+) -> Field:
+    """Its places take out only the luck that it planned to, so they do not move while it rests."""
+    # NumPy is loaded only by a process that fits.
+    from unoarena_server.ratings.adjusting import by_table
+
     anchor = next((key for key, each in found.items() if each.bot.name == ANCHOR), None)
-    return Field(results.wins, anchor, spec.precision, spec.seats)
+    wins = by_table(results.wins, results.luck if all_luck else results.needed_luck)
+    return Field(wins, anchor, spec.precision, spec.seats)
 
 
 def work_out(
     spec: TournamentSpec, found: dict[int, Member], results: dict[str, PoolResults]
 ) -> list[records.Standing]:
-    pairs = {variant: (own, rate(spec, found, own)) for variant, own in results.items()}
-    rows = list(_table(found, "", list(pairs.values())))
-    for variant in pairs if len(pairs) > 1 else ():
-        rows += _table(found, variant, [pairs[variant]])
+    parts = {}
+    for variant, own in results.items():
+        ranked = rate(spec, found, own)
+        same = own.luck == own.needed_luck
+        parts[variant] = own, ranked, ranked if same else rate(spec, found, own, all_luck=True)
+    rows = list(_table(found, "", list(parts.values())))
+    for variant in parts if len(parts) > 1 else ():
+        rows += _table(found, variant, [parts[variant]])
     return rows
 
 
@@ -124,17 +160,19 @@ def _elo(entrant: int, fields: Sequence[Field]) -> tuple[float, float, float] | 
 
 
 def _table(
-    found: dict[int, Member], variant: str, parts: Sequence[tuple[PoolResults, Field]]
+    found: dict[int, Member], variant: str, parts: Sequence[tuple[PoolResults, Field, Field]]
 ) -> Iterator[records.Standing]:
+    """Each part has the ratings to rank by, and those with all the known luck taken out."""
     seats = parts[0][1].seats
-    elos = {each: _elo(each, [field for _, field in parts]) for each in found}
+    elos = {each: _elo(each, [field for _, field, _ in parts]) for each in found}
     place, above = 0, None
     for each in sorted(
         found, key=lambda e: (found[e].entrant.disqualified, -(elos[e] or [-math.inf])[0])
     ):
         entrant, version, elo = found[each].entrant, found[each].version, elos[each]
-        own = sum((results.totals[each] for results, _ in parts), Totals())
+        own = sum((results.totals[each] for results, _, _ in parts), Totals())
         low, high = own.interval(seats)
+        measured, adjusted = own.luck.measured, _elo(each, [field for _, _, field in parts])
         span = elo[1:] if elo and not (entrant.yardstick or entrant.disqualified) else None
         place += bool(span)
         yield records.Standing(
@@ -163,5 +201,11 @@ def _table(
             elo_low=elo[1] if elo else None,
             elo_high=elo[2] if elo else None,
             ladder_state="" if entrant.disqualified else entrant.ladder_state or "",
+            adjusted=own.adjusted(seats),
+            adjusted_elo=records.AdjustedElo(
+                elo=adjusted[0], low=adjusted[1], high=adjusted[2], measured_games=measured
+            )
+            if adjusted and measured
+            else None,
         )
         above = span or above

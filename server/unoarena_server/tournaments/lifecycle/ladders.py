@@ -1,5 +1,6 @@
 """Moving a ladder on: it takes in new versions, queues the games that they need, and rests."""
 
+import math
 from dataclasses import dataclass, field
 from datetime import timedelta
 from random import Random
@@ -10,11 +11,13 @@ from sqlalchemy.orm import Session
 from unoarena._core.states import OPEN_MATCHES, LadderState, TournamentState
 from unoarena_server.accounts import audit
 from unoarena_server.accounts.tokens import Caller
+from unoarena_server.analysis.analyst import can_analyse
 from unoarena_server.store.clock import database_now
 from unoarena_server.store.database import Database
 from unoarena_server.store.lists import among
-from unoarena_server.store.models import Entrant, Leg, Match, Tournament
+from unoarena_server.store.models import Entrant, Leg, Match, Tournament, Version
 from unoarena_server.tournaments.formats.ladder import Planned, Planner, is_awaited
+from unoarena_server.tournaments.formats.ladder_ratings import games_worth, luck_pays
 from unoarena_server.tournaments.lifecycle import (
     control,
     ladder_members,
@@ -22,11 +25,12 @@ from unoarena_server.tournaments.lifecycle import (
     lookup,
     standings,
 )
-from unoarena_server.tournaments.lifecycle.due import LADDER_REST
+from unoarena_server.tournaments.lifecycle.due import LADDER_REST, awaits_luck, has_open_matches
 from unoarena_server.tournaments.lifecycle.entries import note_teams
 from unoarena_server.tournaments.lifecycle.ladder_results import Member
 from unoarena_server.tournaments.lifecycle.lookup import spec_of
 from unoarena_server.tournaments.lifecycle.queueing import MATCHES_AT_ONCE, Fixture, queue_matches
+from unoarena_server.tournaments.spec import TournamentSpec
 
 # Nothing wakes a ladder when a bot comes back online, so it looks for one more often.
 _REST_WITH_BOTS_AWAY = timedelta(seconds=5)
@@ -36,8 +40,8 @@ _REST_WITH_BOTS_AWAY = timedelta(seconds=5)
 class _Step:
     states: dict[int, LadderState] = field(default_factory=dict)
     """Of every member that competes."""
-    tables: list[tuple[str, Planned]] = field(default_factory=list)
-    """Each with its variant."""
+    tables: list[tuple[str, Planned, bool]] = field(default_factory=list)
+    """Each with its variant, and whether its luck is to be taken out."""
     call_off: list[int] = field(default_factory=list)
 
 
@@ -84,7 +88,7 @@ def advance(database: Database, ladder_id: int) -> None:
         seen = session.get_one(Tournament, ladder_id)
         members = ladder_results.members(session, ladder_id)
         newest = _newest_match(session, ladder_id)
-        playing = lookup.has_open_matches(session, ladder_id)
+        playing = has_open_matches(session, ladder_id) or awaits_luck(session, ladder_id)
         step = _plan(session, seen, members)
     states = {e: new for e, new in step.states.items() if members[e].entrant.ladder_state != new}
     if playing and not (states or step.tables or step.call_off):
@@ -162,13 +166,20 @@ def _plan(session: Session, ladder: Tournament, members: dict[int, Member]) -> _
     for key in subjects:
         for variant in (each for each in planners if key in needs[each]):
             for table, games in planners[variant].plan(key, allowance(key)):
+                if by_luck := _uses_luck(spec, [members[each].version for each in table]):
+                    games = math.ceil(games / games_worth(spec.seats) / spec.seats) * spec.seats
                 spent[owners[key] or 0] += games
                 parts = (min(most, games - done) for done in range(0, games, most))
-                step.tables += [(variant, (table, part)) for part in parts]
+                step.tables += [(variant, (table, part), by_luck) for part in parts]
         if len(step.tables) >= MATCHES_AT_ONCE:
             break
     del step.tables[MATCHES_AT_ONCE:]
     return step
+
+
+def _uses_luck(spec: TournamentSpec, table: list[Version]) -> bool:
+    speeds = [each.seconds / max(1, each.decisions) for each in table]
+    return spec.ranks_without_luck or (luck_pays(speeds) and can_analyse())
 
 
 def _store(
@@ -182,8 +193,8 @@ def _store(
     # No two matches share a table's number, so that any one can be played again by itself.
     first = (session.scalar(select(func.max(Match.id))) or 0) + 1
     fixtures = [
-        Fixture(at, table, variant, games)
-        for at, (variant, (table, games)) in enumerate(step.tables, first)
+        Fixture(at, table, variant, games, by_luck)
+        for at, (variant, (table, games), by_luck) in enumerate(step.tables, first)
         if all(each in members for each in table)
     ]
     if fixtures and (leg := lookup.latest_leg(session, ladder.id)):

@@ -17,6 +17,7 @@ from unoarena_server.tournaments import formats
 from unoarena_server.tournaments.formats.pairings import Pairing
 from unoarena_server.tournaments.lifecycle import (
     control,
+    due,
     ladders,
     lookup,
     results,
@@ -53,7 +54,8 @@ def advance(database: Database, tournament_id: int, *, rated: bool = False) -> N
         )
         leg = lookup.latest_leg(session, tournament_id)
         tables = leg.tables if leg and leg.unqueued else None
-        playing = lookup.has_open_matches(session, tournament_id)
+        playing = due.has_open_matches(session, tournament_id)
+        playing = playing or due.awaits_luck(session, tournament_id)
         if not rated and (since := tournament.played_out_at):
             rated = abs(database_now(session) - since) > RATINGS_PATIENCE
     if tournament.kind == TournamentKind.LADDER:

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from functools import lru_cache
 
-from sqlalchemy import Select, exists, func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from unoarena import records
-from unoarena._core.states import OPEN_MATCHES, UNFINISHED, TournamentState
+from unoarena._core.luck import MILLION
+from unoarena._core.states import UNFINISHED, TournamentState
 from unoarena._core.text import printable, unknown
 from unoarena.errors import NotFoundError
 from unoarena_server.accounts.tokens import Caller
@@ -100,6 +101,7 @@ def to_record(
         latest_run=f"{tournament.name}/{tournament.runs}" if tournament.runs else "",
         ladder=spec.is_ladder,
         precision=spec.precision if spec.is_ladder else 0.0,
+        ranking=spec.ranking,
     )
 
 
@@ -135,13 +137,13 @@ def describe_matches(
         leg.id: leg for leg in session.scalars(select(Leg).filter_by(tournament_id=tournament.id))
     }
     variants = pool_variants(session)
-    players: dict[int, list[tuple[str, int, bool]]] = defaultdict(list)
-    seated = select(Player.match_id, Bot.name, Version.number, Player.wins, Player.absent)
+    players: dict[int, list[tuple[str, Player]]] = defaultdict(list)
+    seated = select(Bot.name, Version.number, Player)
     seated = seated.select_from(Player).join(Version).join(Bot).order_by(Player.position)
-    for match_id, bot, number, wins, absent in session.execute(
+    for bot, number, player in session.execute(
         seated.where(among(Player.match_id, [m.id for m in matches]))
     ):
-        players[match_id].append((f"{bot}@{number}", wins, absent))
+        players[player.match_id].append((f"{bot}@{number}", player))
     stages = spec_of(tournament).stages
     return [
         records.Match(
@@ -150,14 +152,16 @@ def describe_matches(
             stage=stages[legs[match.leg_id].stage].name,
             leg=legs[match.leg_id].number,
             variant=variants[match.pool_id],
-            bots=tuple(bot for bot, _, _ in players[match.id]),
-            wins=tuple(wins for _, wins, _ in players[match.id]),
+            bots=tuple(bot for bot, _ in players[match.id]),
+            wins=tuple(each.wins for _, each in players[match.id]),
             games=match.played,
             walkovers=match.walkovers,
             planned_games=match.planned,
             counted=match.counted,
-            absent=tuple(bot for bot, _, absent in players[match.id] if absent),
+            absent=tuple(bot for bot, each in players[match.id] if each.absent),
             continued_in=match.continued_in or 0,
+            measured_games=match.measured,
+            luck=tuple(each.luck / MILLION for _, each in players[match.id] if match.measured),
         )
         for match in matches
     ]
@@ -171,11 +175,6 @@ def pools_of(session: Session, tournament: int) -> set[int]:
     return set(
         session.scalars(select(Match.pool_id).filter_by(tournament_id=tournament).distinct())
     )
-
-
-def has_open_matches(session: Session, tournament: int) -> bool:
-    still_open = Match.tournament_id == tournament, Match.state.in_(OPEN_MATCHES)
-    return bool(session.scalar(select(exists().where(*still_open))))
 
 
 def latest_leg(session: Session, tournament: int) -> Leg | None:

@@ -28,6 +28,8 @@ class Fixture(NamedTuple):
     entrants: Sequence[int]
     variant: str
     games: int
+    needs_luck: bool = False
+    """All do if the ranking is without luck."""
 
 
 def queue_matches(
@@ -52,7 +54,7 @@ def queue_matches(
     keys: list[int | None] = []
     matches: list[tuple[int, ...]] = []
     players = []
-    for (table, _, variant, games), ids in zip(fixtures, lineups, strict=True):
+    for (table, _, variant, games, _), ids in zip(fixtures, lineups, strict=True):
         keys.append(key := first + len(matches) if len(ids) > 1 else None)
         if key is not None:
             matches.append((key, table, pool_ids[variant, len(ids)], games))
@@ -66,9 +68,12 @@ def queue_matches(
         leg_id=leg,
         state=MatchState.QUEUED,
         rated=spec.rated,
+        needs_luck=spec.ranks_without_luck,
         queued_at=database_now(session),
     )
     insert_rows(session, Player, ("match_id", "position", "entrant_id", "version_id"), players)
+    if lucky := [key for key, each in zip(keys, fixtures, strict=True) if key and each.needs_luck]:
+        session.execute(update(Match).where(among(Match.id, lucky)).values(needs_luck=True))
     return keys
 
 

@@ -7,11 +7,14 @@ from dataclasses import dataclass, field, replace
 from sqlalchemy import ColumnElement, and_, case, select
 from sqlalchemy.orm import Session
 
+from unoarena._core.luck import MILLION, LuckSum
 from unoarena._core.states import MatchState
+from unoarena.records import AdjustedRate
 from unoarena_server.store import models
 from unoarena_server.store.models import Bot, Leg, Match, Player, Pool, Tournament, Version
 from unoarena_server.tournaments.formats.pairings import Entrant, History, Pairing, PairingResult
 from unoarena_server.tournaments.formats.scores import Score
+from unoarena_server.tournaments.lifecycle.lookup import spec_of
 
 BEGUN = Match.played + Match.walkovers > 0
 UNOPPOSED = case((and_(~Player.absent, Match.continued_in.is_(None)), Match.walkovers), else_=0)
@@ -19,15 +22,19 @@ MISSED = case((Player.absent, Match.walkovers), else_=0)
 REPLAYED = and_(Match.continued_in.is_not(None), Match.walkovers == 0)
 """The others have played the whole match afresh, without a bot that was disqualified."""
 
-_Line = tuple[int, int, int, int]
-"""An entrant's wins, games played, games missed and games unopposed."""
-_BLANK = (0, 0, 0, 0)
+_Line = tuple[int, int, int, int, int]
+"""An entrant's wins, games played, games missed, games unopposed, and the luck to take off."""
+_BLANK = (0, 0, 0, 0, 0)
 
 
 @dataclass(slots=True)
 class Totals(Score):
     strikes: int = 0
     forfeits: int = 0
+    luck: LuckSum = field(default_factory=LuckSum)
+
+    def adjusted(self, seats: int) -> AdjustedRate | None:
+        return self.luck.rate(self.worth, seats, self.played, self.attendance)
 
     def __add__(self, other: "Totals") -> "Totals":
         names = self.__dataclass_fields__
@@ -43,6 +50,8 @@ class Results:
     histories: dict[int, list[list[PairingResult]]] = field(default_factory=dict)
     totals: dict[tuple[int, str], Totals] = field(default_factory=lambda: defaultdict(Totals))
     """By entrant and variant. Matches with a disqualified bot count for that bot alone."""
+    group_luck: dict[tuple[int, int], LuckSum] = field(default_factory=lambda: defaultdict(LuckSum))
+    """By group and entrant, if only one stage was loaded."""
 
     def stage(self, index: int) -> tuple[list[Entrant], History]:
         """A stage's entrants in seed order, and its legs."""
@@ -69,7 +78,8 @@ def load(
     if only_variant:
         which.append(Match.pool_id.in_(select(Pool.id).filter_by(variant=only_variant)))
     legs = session.execute(query.order_by(Leg.id)).all()
-    lines = _load_matches(session, and_(*which), {leg.id: leg.tables for leg in legs}, results)
+    by_leg, luck = {leg.id: leg.tables for leg in legs}, spec_of(tournament).ranks_without_luck
+    lines = _load_matches(session, and_(*which), by_leg, results, luck, only_stage is not None)
     for leg, stage, tables in legs:
         played = []
         for index, (group, *ids) in enumerate(tables):
@@ -84,10 +94,11 @@ def load(
 
 
 def _result(pairing: Pairing, lines: Sequence[_Line]) -> PairingResult:
-    wins, games, missed, unopposed = zip(*lines, strict=True)
+    wins, games, missed, unopposed, sums = zip(*lines, strict=True)
+    luck = tuple(each / MILLION for each in sums) if any(sums) else ()
     if any(missed):
-        return PairingResult(pairing, wins, games[0], missed, unopposed)
-    return PairingResult(pairing, wins, games[0])
+        return PairingResult(pairing, wins, games[0], missed, unopposed, luck=luck)
+    return PairingResult(pairing, wins, games[0], luck=luck)
 
 
 def load_entrants(session: Session, tournament: Tournament) -> Results:
@@ -108,6 +119,8 @@ def _load_matches(
     which: ColumnElement[bool],
     tables: dict[int, list[list[int]]],
     results: Results,
+    without_luck: bool,
+    by_group: bool,
 ) -> _Lines:
     """This also fills in the totals. `tables` are by leg."""
     pools = {pool.id: (pool.variant, pool.seats) for pool in session.scalars(select(Pool))}
@@ -115,16 +128,29 @@ def _load_matches(
     query = select(
         *(Match.id, Match.leg_id, Match.table_index, Match.pool_id, Match.counted, REPLAYED),
         *(Player.entrant_id, Player.strikes, Player.forfeits),
-        *(Player.wins, Match.played, MISSED, UNOPPOSED),
+        *(
+            Player.wins,
+            Match.played,
+            MISSED,
+            UNOPPOSED,
+            Match.measured,
+            Player.luck,
+            Player.squares,
+        ),
     ).join(Player)
     query = query.where(which, Match.state != MatchState.VOID, BEGUN)
     for row in session.connection().execute(query):
         match, leg, table, pool, counted, replayed, entrant, strikes, forfeits = row[:9]
-        line: _Line = row[9:]
+        wins, played, missed, unopposed, measured, luck, squares = row[9:]
+        line = wins, played, missed, unopposed, luck if without_luck else 0
         variant, seats = pools[pool]
         if counted or results.entrants[entrant].withdrawn:
             totals = results.totals[entrant, variant]
-            totals.add(seats, *line)
+            totals.add(seats, wins, played, missed, unopposed)
+            totals.luck.add(seats, played, wins, measured, luck, squares)
+            if by_group:
+                own = results.group_luck[tables[leg][table][0], entrant]
+                own.add(seats, played, wins, measured, luck, squares)
             totals.strikes += strikes
             totals.forfeits += forfeits
         if replayed:
@@ -133,6 +159,12 @@ def _load_matches(
             lines.short.setdefault((leg, table), {}).setdefault(match, {})[entrant] = line
             continue
         if was := lines.whole.get((leg, table, entrant)):
-            line = was[0] + line[0], was[1] + line[1], was[2] + line[2], was[3] + line[3]
+            line = (
+                was[0] + line[0],
+                was[1] + line[1],
+                was[2] + line[2],
+                was[3] + line[3],
+                was[4] + line[4],
+            )
         lines.whole[leg, table, entrant] = line
     return lines

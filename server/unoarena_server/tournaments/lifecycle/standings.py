@@ -7,11 +7,13 @@ from datetime import datetime
 from fractions import Fraction
 from itertools import chain
 from string import ascii_uppercase
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from unoarena import records
+from unoarena._core.messages import to_fields
 from unoarena._core.states import TournamentState
 from unoarena_server.ratings.intervals import cannot_tell_apart
 from unoarena_server.store.database import Database
@@ -38,10 +40,7 @@ class Group:
 def read(session: Session, tournament: Tournament) -> tuple[records.Standing, ...]:
     """The overall rows, best first, and then each variant's."""
     stored = session.get(Standings, tournament.id)
-    rows = [
-        records.Standing(**{**row, "received_at": datetime.fromisoformat(row["received_at"])})
-        for row in (stored.rows if stored else ())
-    ]
+    rows = [_from_stored(row) for row in (stored.rows if stored else ())]
     # These two are settled here, so that they hold for what any release stored.
     if len(variants := spec_of(tournament).variants) == 1:
         overall = [row for row in rows if not row.variant]
@@ -49,10 +48,17 @@ def read(session: Session, tournament: Tournament) -> tuple[records.Standing, ..
     return tuple(_without_places(rows) if tournament.state == TournamentState.CANCELLED else rows)
 
 
+def _from_stored(row: dict[str, Any]) -> records.Standing:
+    fields = {**row, "received_at": datetime.fromisoformat(row["received_at"])}
+    for name, kind in (("adjusted", records.AdjustedRate), ("adjusted_elo", records.AdjustedElo)):
+        fields[name] = row.get(name) and kind(**row[name])
+    return records.Standing(**fields)
+
+
 def refresh(database: Database, tournament_id: int) -> None:
     with database.read() as session:
         tournament = session.get_one(Tournament, tournament_id)
-        stored = select(Standings.revision).filter_by(tournament_id=tournament_id)
+        stored = select(Standings.revision).filter_by(tournament_id=tournament_id, behind=False)
         if session.scalar(stored) == tournament.revision:
             return
         spec = spec_of(tournament)
@@ -69,10 +75,17 @@ def refresh(database: Database, tournament_id: int) -> None:
 
 
 def store(session: Session, tournament: int, revision: int, rows: list[records.Standing]) -> None:
-    stored = session.get(Standings, tournament) or Standings(tournament_id=tournament, revision=-1)
+    stored = session.get(Standings, tournament) or Standings(
+        tournament_id=tournament, revision=-1, behind=True
+    )
     if stored.revision <= revision:
         stored.revision = revision
-        stored.rows = [{**vars(row), "received_at": row.received_at.isoformat()} for row in rows]
+        stored.behind = (
+            stored.behind and revision < session.get_one(Tournament, tournament).revision
+        )
+        stored.rows = [
+            {**to_fields(row), "received_at": row.received_at.isoformat()} for row in rows
+        ]
         session.add(stored)
 
 
@@ -86,12 +99,12 @@ def work_out(spec: TournamentSpec, found: Results) -> list[records.Standing]:
         for each in found.entrants
     }
     groups = _groups(spec, found)
-    rows = list(_table(found, spec.seats, "", order, overall, groups, _swiss_points(spec, found)))
+    rows = list(_table(found, spec, "", order, overall, groups, _swiss_points(spec, found)))
     # A lone variant's rows are the overall ones, and `read` supplies them.
     for variant in spec.variants if len(spec.variants) > 1 else ():
         totals = {each: found.totals[each, variant] for each in found.entrants}
-        by_rate = sorted(order, key=lambda each: -totals[each].rate(spec.seats))
-        rows += _table(found, spec.seats, variant, by_rate, totals, groups, {})
+        by_rate = sorted(order, key=lambda each: -_ranked_by(spec, totals[each])[0])
+        rows += _table(found, spec, variant, by_rate, totals, groups, {})
     return _without_places(rows) if _all_stayed_away(found) else rows
 
 
@@ -130,7 +143,7 @@ def of_groups(session: Session, tournament: Tournament, stage: int, variant: str
         own = replace(found, entrants={each.id: each for each in (*members, *yardsticks)})
         order = [each for each in ranked if each in own.entrants]
         scores = {each: totals[at, each] for each in own.entrants}
-        rows = list(_table(own, spec.seats, variant, order, scores, {}, {}))
+        rows = list(_table(own, spec, variant, order, scores, {}, {}))
         through = {
             (each.name.partition("@")[0], found.versions[each.id].number)
             for each in members
@@ -151,6 +164,8 @@ def _totals_by_group(found: Results, stage: int) -> dict[tuple[int, int], Totals
                 if counts or each in withdrawn:
                     own = totals[part.pairing.group, each]
                     own.add(len(part.wins), won, part.games, missed, unopposed)
+    for key, luck in found.group_luck.items():
+        totals[key].luck = luck
     return totals
 
 
@@ -166,9 +181,17 @@ def _all_stayed_away(found: Results) -> bool:
     return bool(parts) and not any(part.games or any(part.unopposed) for part in parts)
 
 
+def _ranked_by(spec: TournamentSpec, own: Totals) -> tuple[float, float, float]:
+    """The rate, and where chance alone could have put it. The games that a bot missed are not."""
+    if spec.ranks_without_luck and (adjusted := own.adjusted(spec.seats)):
+        return adjusted.win_rate, adjusted.low, own.attendance * adjusted.high
+    low, high = own.interval(spec.seats)
+    return own.rate(spec.seats), own.attendance * low, own.attendance * high
+
+
 def _table(
     found: Results,
-    seats: int,
+    spec: TournamentSpec,
     variant: str,
     order: list[int],
     totals: dict[int, Totals],
@@ -176,24 +199,18 @@ def _table(
     points: dict[int, Fraction],
 ) -> Iterator[records.Standing]:
     places = {each: place for place, each in enumerate(order, 1)}
-    rates = {each: own.rate(seats) for each, own in totals.items()}
-    played = {each: own.interval(seats) for each, own in totals.items()}
-    # Where luck alone could have put each rate. The games that a bot missed are not luck.
-    lucky = {
-        each: (totals[each].attendance * low, totals[each].attendance * high)
-        for each, (low, high) in played.items()
-    }
+    seats, ranked = spec.seats, {each: _ranked_by(spec, own) for each, own in totals.items()}
     shown = list(order)
     for each, entrant in found.entrants.items():
         if entrant.withdrawn:
             shown.append(each)
         elif entrant.yardstick:
             # It stands just above the best-placed bot that it outscores.
-            below = (at for at, other in enumerate(shown) if rates[other] < rates[each])
+            below = (at for at, other in enumerate(shown) if ranked[other][0] < ranked[each][0])
             shown.insert(next(below, len(shown)), each)
     for each in sorted(shown, key=lambda each: found.entrants[each].withdrawn):
         entrant, version, own = found.entrants[each], found.versions[each], totals[each]
-        place = places.get(each, 0)
+        place, (low, high) = places.get(each, 0), own.interval(seats)
         yield records.Standing(
             place=place,
             bot=entrant.name.partition("@")[0],
@@ -205,13 +222,13 @@ def _table(
             forfeits=own.forfeits,
             walkovers=own.missed,
             walkover_wins=own.unopposed,
-            win_rate=rates[each],
+            win_rate=own.rate(seats),
             # Missed games lower the rate, but tell nothing about how well the bot could do.
-            low=lucky[each][0],
-            high=played[each][1],
+            low=own.attendance * low,
+            high=high,
             too_close=place > 1
             and own.attendance > 0
-            and cannot_tell_apart(lucky[order[place - 2]], lucky[each]),
+            and cannot_tell_apart(ranked[order[place - 2]][1:], ranked[each][1:]),
             yardstick=entrant.yardstick,
             disqualified=entrant.withdrawn,
             fingerprint=version.fingerprint,
@@ -220,4 +237,5 @@ def _table(
             stage_group=groups.get(each, ""),
             swiss_points=float(points.get(each, 0)),
             short_games=own.played - own.games[seats],
+            adjusted=own.adjusted(seats),
         )

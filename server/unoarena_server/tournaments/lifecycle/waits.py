@@ -22,7 +22,7 @@ from unoarena_server.store.models import (
     Version,
 )
 from unoarena_server.store.reasons import Wait, WaitReason
-from unoarena_server.tournaments.lifecycle.due import must_yield
+from unoarena_server.tournaments.lifecycle.due import awaits_luck, has_open_matches, must_yield
 
 SLOW_SECONDS = 0.005
 """What a decision takes, on average, for a bot to count as slow."""
@@ -70,6 +70,13 @@ def current_wait(session: Session, tournament: Tournament) -> Wait | None:
         return Wait(WaitReason.MORE_BOTS) if lonely else _sandbox(session, tournament.id)
     if running and must_yield(session, tournament):
         return Wait(WaitReason.OTHER_TOURNAMENTS)
+    if (
+        running
+        and awaits_luck(session, tournament.id)
+        and not has_open_matches(session, tournament.id)
+    ):
+        attended = queues.is_attended(session, Queue.RATINGS)
+        return Wait(WaitReason.LUCK) if attended else Wait(WaitReason.NO_WORKER, [Queue.RATINGS])
     wait = tournament.wait
     if running and not wait:
         wait = _sandbox(session, tournament.id) or _slowest(session, tournament.id)

@@ -30,6 +30,7 @@ _WAITS = {
     WaitReason.OTHER_TOURNAMENTS: "a scheduled tournament, which plays first",
     WaitReason.MORE_BOTS: "enough bots to fill a table",
     WaitReason.RATINGS: "its ratings to be fitted",
+    WaitReason.LUCK: "the luck of its games to be measured",
 }
 
 _OUTAGES = {

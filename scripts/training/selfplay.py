@@ -12,7 +12,7 @@ from compiling import OPTIONS, as_records
 from unoarena.bots._champion.features import FEATURES, Decision, describe, put, survey
 from unoarena.bots._champion.memory import Memory, follow
 from unoarena.bots._champion.traits import FAMILIES, PLAIN, WILD, Traits
-from unoarena.rules import VARIANTS, _actions, _codes, get_variant
+from unoarena.rules import VARIANTS, Variant, _actions, _codes, get_variant
 from unoarena.rules._house_rules import HOUSE_RULES
 from unoarena.rules._table import NOBODY
 from unoarena.sim._batches import OUTSIDE
@@ -28,7 +28,7 @@ from unoarena.sim._table import EVENTS_KEPT, Table, hand_of, matching
 SECRETS = 57
 """How many numbers the critic is told of the other hands."""
 
-_SEATS = {2: 0.64, 3: 0.08, 4: 0.18, 5: 0.03, 6: 0.03, 8: 0.02, 10: 0.02}
+SEATS = {2: 0.64, 3: 0.08, 4: 0.18, 5: 0.03, 6: 0.03, 8: 0.02, 10: 0.02}
 _SCORINGS = (0.88, 0.07, 0.05)
 _EDITIONS = 0.8
 """The share of tables that play one. The others have an example, or a mix of house rules."""
@@ -70,18 +70,23 @@ class Hall(NamedTuple):
     """Where each table's seats start in `memories`."""
 
 
+def mixed_variants(count: int, rng: np.random.Generator) -> tuple[list[Variant], Array]:
+    """Variants to train on, and which of them each of `count` tables plays."""
+    variants = [get_variant(name) for name in (*VARIANTS, *sorted(_EXAMPLES.glob("*.toml")))]
+    for number in range(_MIXES):
+        rules = [rule for rule in HOUSE_RULES if rng.random() < 0.35]
+        mix = {"name": "mix", "base": VARIANTS[number % len(VARIANTS)], "house_rules": rules}
+        variants.append(get_variant(json.dumps(mix)))
+    usual = rng.integers(len(VARIANTS), size=count)
+    unusual = rng.integers(len(VARIANTS), len(variants), size=count)
+    return variants, np.where(rng.random(count) < _EDITIONS, usual, unusual)
+
+
 class SelfPlay:
     def __init__(self, count: int, rng: np.random.Generator) -> None:
-        variants = [get_variant(name) for name in (*VARIANTS, *sorted(_EXAMPLES.glob("*.toml")))]
-        for number in range(_MIXES):
-            rules = [rule for rule in HOUSE_RULES if rng.random() < 0.35]
-            mix = {"name": "mix", "base": VARIANTS[number % len(VARIANTS)], "house_rules": rules}
-            variants.append(get_variant(json.dumps(mix)))
-        usual = rng.integers(len(VARIANTS), size=count)
-        unusual = rng.integers(len(VARIANTS), len(variants), size=count)
-        chosen = np.where(rng.random(count) < _EDITIONS, usual, unusual)
+        variants, chosen = mixed_variants(count, rng)
         scorings = rng.choice(len(_SCORINGS), count, p=_SCORINGS)
-        sizes = rng.choice(list(_SEATS), count, p=list(_SEATS.values()))
+        sizes = rng.choice(list(SEATS), count, p=list(SEATS.values()))
         tables, policies = Table.zeros(count), np.full((count, _actions.MAX_SEATS), OUTSIDE)
         for table, seats, seated in zip(tables, sizes, policies, strict=True):
             seat_players(table, [True] * seats, "round", 1)

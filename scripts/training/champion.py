@@ -1,6 +1,6 @@
 """Train the champion by self-play on the simulator.
 
-    python scripts/champion/train.py sdk/unoarena/bots/_champion/weights.npz
+    python scripts/training/champion.py sdk/unoarena/bots/_champion/weights.npz
 
 The defaults made the weights that ship. docs/design/champion.md gives the method and its cost.
 """
@@ -16,6 +16,7 @@ from pathlib import Path
 import click
 import numpy as np
 import ppo
+from perceptron import Network
 from selfplay import SECRETS, SelfPlay
 
 from unoarena.bots._champion.features import FEATURES
@@ -31,9 +32,7 @@ ENTROPY_BONUS = 0.012
 UPDATES_A_REPORT = 50
 
 
-def play(
-    games: SelfPlay, policy: ppo.Network, critic: ppo.Network, rng: np.random.Generator
-) -> ppo.Turn:
+def play(games: SelfPlay, policy: Network, critic: Network, rng: np.random.Generator) -> ppo.Turn:
     asked = games.decisions()
     log_chances = ppo.log_softmax(policy(asked.rows), asked.starts)
     chosen = ppo.sample(log_chances, asked.starts, rng)
@@ -50,7 +49,7 @@ def main(weights: Path, millions: float, seed: int) -> None:
     click.echo("Compiling, which takes about half a minute.")
     rng = np.random.default_rng(seed)
     games = SelfPlay(TABLES, rng)
-    policy, critic = ppo.Network(POLICY_WIDTHS, rng), ppo.Network(CRITIC_WIDTHS, rng)
+    policy, critic = Network(POLICY_WIDTHS, rng), Network(CRITIC_WIDTHS, rng)
     updates, began = max(1, round(millions * 1e6 / (TABLES * TURNS))), time.monotonic()
     won: list[bool] = []
     for update in range(1, updates + 1):
