@@ -17,9 +17,10 @@ from unoarena_workers.worker import Worker
 
 
 class Desk:
-    def __init__(self, database, folder, monkeypatch):
-        settings = Settings(database.url.render_as_string(False), embedded_broker(folder))
-        for name in ("upkeep", "play", "ratings"):
+    def __init__(self, database, folder, monkeypatch, measure_luck="needed"):
+        urls = database.url.render_as_string(False), embedded_broker(folder)
+        settings = Settings(*urls, measure_luck=measure_luck)
+        for name in ("upkeep", "play", "ratings", "analysis"):
             import_module(f"unoarena_workers.tasks.{name}")
         self.database = database
         self.app = make_app(settings.broker_url)
@@ -27,6 +28,8 @@ class Desk:
         monkeypatch.setattr(ArenaTask, "worker", self.worker, raising=False)
 
     def close(self):
+        for analyst in self.worker.analysts:
+            analyst.close()
         self.app.close()
         self.worker.database.engine.dispose()
 

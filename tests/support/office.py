@@ -1,10 +1,13 @@
 """An arena's database without its processes: the test passes the time in and decides who wins."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from sqlalchemy import select, update
 
 from tests.support.arena import toml
+from tests.support.played import played
+from unoarena.bots import Greedy
 from unoarena_server.accounts import tokens, users
 from unoarena_server.accounts.tokens import Caller
 from unoarena_server.bots import registry
@@ -12,8 +15,9 @@ from unoarena_server.internal.v1 import referee_pb2
 from unoarena_server.ratings import leaderboard, refit
 from unoarena_server.runtime import processes
 from unoarena_server.runtime.settings import Queue
+from unoarena_server.store import games
 from unoarena_server.store.database import utc_now
-from unoarena_server.store.models import Bot, Match, Process, Tournament, Version
+from unoarena_server.store.models import Bot, Game, Match, Process, Tournament, Version
 from unoarena_server.tournaments.file.parsing import parse_spec
 from unoarena_server.tournaments.lifecycle import (
     creation,
@@ -175,6 +179,16 @@ class Office:
             reports.append((lease, report))
         with self.database.write(shared=not commits.needs_a_turn(reports)) as session:
             return commits.commit(session, reports)
+
+    def give_real_logs(self, name, bots=(Greedy, Greedy)):
+        """In place of the stand-ins that `commit` stores. Their winners are not the stored ones."""
+        with self.database.write() as session:
+            for game in session.scalars(
+                select(Game).join(Match).filter_by(tournament_id=lookup.find(session, name).id)
+            ):
+                names = games.players(session, game.match_id)
+                log = played(bots, 1000 * game.match_id + game.number, names)
+                game.log = replace(log, id=f"{game.match_id}-{game.number}").to_bytes()
 
     def play_leg(self, name, **how):
         assert not self.commit(self.lease(name), **how)

@@ -41,8 +41,8 @@ def _print_costs(costs: Sequence["Cost"]) -> None:
         rows = [
             (
                 c.title,
-                f"{100 * c.cost:.1f}",
-                f"{100 * c.low:.1f} to {100 * c.high:.1f}",
+                f"{100 * c.cost:z.1f}",
+                f"{100 * c.low:z.1f} to {100 * c.high:z.1f}",
                 f"{c.per_game:.2f}",
             )
             for c in costs

@@ -36,6 +36,9 @@ DEPTH: Final = 12
 """Decisions that an estimate plays, before it goes on to the start of a turn."""
 BY_STYLE: Final = -1.0
 
+_MOST_DEPTH: Final = 48
+"""In some variants, a turn that has a choice is long in coming."""
+
 _R = TypeVar("_R", bound=Record)
 
 
@@ -166,7 +169,7 @@ def add_estimate(
     for seat in range(table.seats):
         evaluator.styles[seat] = pick_style(evaluator.beliefs[seat], lot(evaluator))
     decisions, evaluator.imagined = 0, evaluator.notes
-    while table.winner == NOBODY and (decisions < DEPTH or table.asking != TURN):
+    while table.winner == NOBODY and decisions < (DEPTH if table.asking == TURN else _MOST_DEPTH):
         apply(rules, table, _imagined_action(rules, model.styles, evaluator, table))
         decisions += 1
     if table.winner == NOBODY:

@@ -12,6 +12,9 @@ from unoarena._core.game_log import GameLog
 from unoarena.analysis._judge import Doubt, Judge
 from unoarena.analysis._report import Example
 from unoarena.rules import View, _codes
+from unoarena.rules._cards import COLORS, NO_COLOR
+from unoarena.rules._guess import guess_from
+from unoarena.rules._history import latest_colors
 
 _KEPT_OF_A_KIND: Final = 12
 _SAMPLES: Final = 800
@@ -75,8 +78,18 @@ def _example(candidate: _Candidate) -> Example | None:
 def describe(view: View) -> str:
     color = f" ({view.color})" if view.top.is_wild and view.color else ""
     hand = " ".join(card.name for card in sorted(view.hand, key=lambda card: card.id))
-    others = ", ".join(str(view.hand_sizes[seat]) for seat in view.opponents)
-    return f"Top: {view.top}{color}. Hand: {hand}. Opponents' cards: {others}."
+    sentences = [f"Top: {view.top}{color}.", f"Hand: {hand}."]
+    known, drew_on = guess_from(view).layout.hands, latest_colors(view).drew_on
+    for seat in view.opponents:
+        facts = [f"Seat {seat} holds {view.hand_sizes[seat]}"]
+        if known[seat]:
+            facts.append(
+                "known to include " + " ".join(str(view.variant.cards[c]) for c in known[seat])
+            )
+        if drew_on[seat] != NO_COLOR:
+            facts.append(f"and last drew on {COLORS[drew_on[seat]]}")
+        sentences.append(f"{', '.join(facts)}.")
+    return " ".join(sentences)
 
 
 def _test(log: GameLog, view: View, comment: str, good: Sequence[str]) -> str:

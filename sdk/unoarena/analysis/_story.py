@@ -43,6 +43,7 @@ class Swing:
 @dataclass(frozen=True)
 class Story:
     moments: tuple[Moment, ...]
+    """From before the deal to the end."""
     swings: tuple[Swing, ...]
     """The largest, in the order of the game."""
     luck: tuple[float, ...]
@@ -64,7 +65,14 @@ def story(log: GameLog, seat: int | None = None) -> Story:
         for start, end, row in zip(course.starts, course.ends, course.luck, strict=True)
     )
     measured = int(course.ends[course.measured - 1]) if course.measured else 0
-    return Story(_to_the_end(log, list(moments)), _largest(swings), total_luck(course), measured)
+    expected = np.clip(course.chances[0] - course.luck[0], 1e-9, 1)
+    before_the_deal = Moment(0, tuple((expected / expected.sum()).tolist()))
+    return Story(
+        _to_the_end(log, [before_the_deal, *moments]),
+        _largest(swings),
+        total_luck(course),
+        measured,
+    )
 
 
 def _as_seen_by(log: GameLog, seat: int) -> Story:
@@ -76,17 +84,17 @@ def _as_seen_by(log: GameLog, seat: int) -> Story:
         moments.append(Moment(len(sight.codes), tuple(chances.tolist())))
     measured = kinds.index(_codes.LEAVE) if _codes.LEAVE in kinds else len(kinds)
     measured = 0 if log._deck else measured
-    every = _to_the_end(log, moments)
+    every = _to_the_end(log, [Moment(0, (1 / len(log.bots),) * len(log.bots)), *moments])
     own = [each for each in _own_swings(log, seat, every) if each.last_move <= measured]
     return Story(every, _largest(iter(own)), (math.fsum(each.luck for each in own),), measured)
 
 
 def _own_swings(log: GameLog, seat: int, moments: tuple[Moment, ...]) -> Iterator[Swing]:
     """The first deal, and each turn that the seat began by drawing."""
-    yield Swing(1, moments[0].move, seat, moments[0].chances[seat] - 1 / len(log.bots))
     for before, after in pairwise(moments):
         code = log._codes[before.move]
-        if _codes.kind_of(code) == _codes.DRAW and _codes.seat_of(code) == seat:
+        drew = _codes.kind_of(code) == _codes.DRAW and _codes.seat_of(code) == seat
+        if drew or not before.move:
             change = after.chances[seat] - before.chances[seat]
             yield Swing(before.move + 1, after.move, seat, change)
 

@@ -26,10 +26,10 @@ _MOST_SENTENCES = 3
 
 class Jobs:
     def __init__(self, pipe: Connection) -> None:
-        from unoarena import analysis
-
         # Its notice of compiling would not be in the log's format.
         with redirect_stderr(io.StringIO()):
+            from unoarena import analysis
+
             analysis.prepare()
         self._analysis, self._pipe = analysis, pipe
 

@@ -34,7 +34,7 @@ def test_a_class_plays_the_commands_duel_and_leaves_the_callers_generator_alone(
     assert random.getstate() == state
     assert list(logs.read("a.jsonl")) == list(logs.read("b.jsonl"))
     for rows in ("standings", "comparisons"):
-        expected = [pytest.approx(row, abs=1e-6) for row in told[rows]]
+        expected = [pytest.approx(row | {"adjusted": None}, abs=1e-6) for row in told[rows]]
         assert list(map(asdict, getattr(result, rows))) == expected
     assert str(result).startswith("30 games of zelda, points to 20, seed 5\nmine wins ")
 

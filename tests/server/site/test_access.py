@@ -24,6 +24,8 @@ from tests.support.visits import (
 from unoarena import Game, GameLog
 from unoarena._core.uploads.archive import zipped
 from unoarena_server.accounts import users
+from unoarena_server.analysis import reports
+from unoarena_server.bots import registry
 from unoarena_server.site import sdk_wheel
 from unoarena_server.store import models
 from unoarena_server.tournaments.lifecycle import challenges, control
@@ -41,7 +43,7 @@ READ = {
     },
     **{
         "/games/{game}" + end: f"/games/1-1{end}"
-        for end in ("", "/steps.json", "/game.json", "/game.txt")
+        for end in ("", "/steps.json", "/story.json", "/mistakes.json", "/game.json", "/game.txt")
     },
     "/matches": "/matches?bot=ada/sly",
     "/matches/{match}": "/matches/1",
@@ -71,6 +73,9 @@ AUTHORS_VISITS = {
     ("GET", "/me/starters/{language}.zip"): Visit("/me/starters/go.zip", ACCOUNTS),
     ("GET", BOT): Visit(SLY, OWNERS),
     ("GET", f"{BOT}/source.zip"): Visit(f"{SLY}/source.zip", OWNERS),
+    ("GET", f"{BOT}/analysis"): Visit(f"{SLY}@1/analysis", OWNERS),
+    ("POST", f"{BOT}/analysis"): Visit(f"{SLY}@1/analysis", OWNERS, statuses=(303,)),
+    ("GET", f"{BOT}/test_mistakes.py"): Visit(f"{SLY}@1/test_mistakes.py", OWNERS),
     ("POST", f"{BOT}/use"): Visit(f"{SLY}@1/use", (AUTHOR,)),
     ("POST", f"{BOT}/retry"): Visit(f"{SLY}@2/retry", OWNERS),
     ("GET", "/me/challenges/{challenge}"): Visit("/me/challenges/c7", ACCOUNTS),
@@ -187,6 +192,12 @@ def fill(database):
     log = GameLog.from_game(game, ["ada/sly@1", "random@1"], "1-1").to_bytes()
     with database.write() as session:
         session.execute(update(models.Game).values(log=log))
+        reports.ask(session, sly := registry.resolve(session, "ada/sly")[1])
+        session.flush()
+        example = {"game": "1-1", "move": 1, "seat": 0, "cost": 0.5, "test": ""}
+        example |= dict.fromkeys(("position", "played", "better"), "")
+        report = {"games": 1, "wins": 1, "costs": [], "habits": [], "examples": [example]}
+        reports.finish(session, sly.id, report | {"caution": "", "tests": ""})
         for version in office.versions("ada/sly", "bo/bully"):
             session.add(models.Upload(version_id=version, archive=zipped({"bot.py": b"secret"})))
         challenges.create(session, ada, terms, "")

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from tests.support.arena import unique
 from tests.support.project import PROJECT
+from unoarena import GameLog, analysis
 
 pytestmark = pytest.mark.slow
 
@@ -221,3 +222,32 @@ def test_matches_that_do_not_count_fit_a_phone(arena, site, page):
     page.goto(f"{site.url}/tournaments/{name}/matches")
     expect(page.get_by_text("not counted")).to_have_count(2)
     assert page.locator(".scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
+def test_a_replay_has_a_graph_whose_marks_are_links_and_a_seat_sees_only_its_past(
+    arena, site, page
+):
+    name = arena.play(["random", "greedy"], games=12).name
+    logs = [GameLog.from_bytes(game.log) for game in arena.admin.iter_games(name)]
+    log = next(x for x in logs if analysis.story(x).swings and analysis.mistakes(x, 0))
+    story, (mistake, *_) = analysis.story(log), analysis.mistakes(log, 0)
+    open_game(page, site, log.id)
+    expect(page.locator("#bands polygon")).to_have_count(2)
+    expect(page.locator("#marks .luck")).to_have_count(len(story.swings))
+    expect(page.locator("#moral")).to_contain_text("from the cards")
+    page.locator("#marks .luck").last.click()
+    expect(page.locator("#move")).to_contain_text(f"Move {story.swings[-1].last_move} of")
+    page.keyboard.press("End")
+    expect(page.locator("#chances b").nth(log.winner)).to_have_text("100%")
+    assert Axe().run(page).violations_count == 0
+
+    page.keyboard.press("Home")
+    page.select_option("#seat", "0")
+    mark = page.locator(f'#marks .cost[data-move="{mistake.move}"]')
+    expect(mark).to_contain_text(mistake.better)
+    expect(mark).to_be_hidden()
+    expect(page.locator("#moral")).to_be_empty()
+    assert float(page.locator("#so-far").get_attribute("width")) < 5
+    page.keyboard.press("End")
+    mark.click()
+    expect(page.locator("#move")).to_contain_text(f"Move {mistake.move} of")

@@ -44,8 +44,7 @@ export async function openGraph(seat) {
 
 const lastMove = () => view.story.moments.at(-1).move;
 const across = (at) => (100 * at) / lastMove();
-const chancesAt = (at) =>
-  view.story.moments.findLast((each) => each.move <= at)?.chances ?? names.map(() => 1 / names.length);
+const chancesAt = (at) => view.story.moments.findLast((each) => each.move <= at).chances;
 const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
 
 function shape(tag, attributes) {
@@ -56,7 +55,8 @@ function shape(tag, attributes) {
 
 // Seat 0 is at the bottom, as at the table, and each band's height is its seat's chance.
 function drawBands(moments) {
-  const all = [{ move: 0, chances: chancesAt(0) }, ...moments];
+  // A chance holds until the move that changes it, so the line gives nothing away early.
+  const all = moments.flatMap((each, at) => (at ? [{ ...moments[at - 1], move: each.move - 1 }, each] : [each]));
   const edge = (seats) =>
     all.map((each) => `${across(each.move)},${100 - 100 * sum(each.chances.slice(0, seats))}`);
   const bands = names.map((_, seat) =>
@@ -129,8 +129,8 @@ function moral() {
   const gained = 1 - 1 / names.length;
   const [cards, play] = [luck[winner], gained - luck[winner]].map(points);
   const share = luck[winner] / gained;
-  const verdict = share > 0.995 ? "The cards were all of it." : share < 0.005 ? "It won in spite of the cards." : `The cards were ${percent(share)} of it.`;
-  return `${names[winner]} went from ${percent(1 / names.length)} to a win: ${cards} points by the cards, and ${play} by the play. ${verdict}${partly}`;
+  const verdict = share > 0.995 ? "The cards were all of it." : share < 0.005 ? "The cards were against it." : `The cards were ${percent(share)} of it.`;
+  return `${names[winner]} won, which is ${Math.round(100 * gained)} points above an even chance: ${cards} from the cards and ${play} from the play. ${verdict}${partly}`;
 }
 
 // `goTo` takes a move's number.

@@ -21,7 +21,7 @@ MOST_SHARES = 3
 # A bot that wins or loses nearly everything would otherwise play for ever.
 _MOST_EFFORT = 5
 _LUCK_PAYS_ABOVE = 0.0002
-"""Seconds a decision, for each seat at the table. Measuring takes about that long."""
+"""Seconds a decision, for each seat at the table. Below it, the saving is small or none."""
 
 
 def luck_pays(seconds: Sequence[float]) -> bool:
