@@ -10,19 +10,21 @@ from unoarena._authoring import cache
 from unoarena._authoring import settings as bot_settings
 from unoarena._authoring.duel import defaults
 from unoarena._authoring.tuning import parameters
-from unoarena._cli import tune
+from unoarena._cli import analyse, tune
 from unoarena._core import game_log, interrupts, text, variant_files
 from unoarena._core.decisions import parquet
 from unoarena._core.durations import to_seconds
 from unoarena._core.programs import config, lines, program
 from unoarena._core.uploads import archive, needs
 from unoarena._core.uploads import names as file_names
+from unoarena.analysis import _analysis, _judge, _luck
 from unoarena.errors import InvalidInputError
 from unoarena.rl import _vector
 from unoarena.rules import _actions, _definition, _game, _rounds, _table, _variant, _vocabulary
 from unoarena.sim import _arguments, _chances
 from unoarena_server.accounts import sign_ins, users
 from unoarena_server.accounts.rosters import limits as roster
+from unoarena_server.analysis import reports
 from unoarena_server.api import calls, gate, operations, service
 from unoarena_server.arbiter import games, play_service, referee, state
 from unoarena_server.bots import identity, output, registry
@@ -41,7 +43,7 @@ from unoarena_server.validation import names
 from unoarena_workers.matches import builds, dispatch, hosting, leases, link, picking, placement
 from unoarena_workers.sandbox import building, group
 from unoarena_workers.sandbox.limits import BUILD_LIMITS, Limits
-from unoarena_workers.tasks import base, play
+from unoarena_workers.tasks import analysis, base, play
 
 UNITS = {"KiB": 1 << 10, "MiB": 1 << 20, "ms": 0.001, "days": 86_400}
 SANDBOX = Limits()
@@ -188,6 +190,17 @@ IN_THE_CODE = {
     "time for the roles of `serve` to start": [TIMES.role_start, TIMES.install],
     "time for one role to stop": [stopping.STOP_SECONDS],
     "time for a whole `serve` to stop": [2 * supervisor.STOP_SECONDS],
+    "steps of a game whose luck is counted": [_luck.MOST_STEPS],
+    "decisions of a game that are judged": [_judge.MOST_DECISIONS],
+    "`--games` of `analyse`": [analyse.MAX_GAMES],
+    "its examples": [_analysis.MAX_EXAMPLES],
+    "an analysis on the site": [
+        reports.MAX_GAMES,
+        reports.MAX_DECISIONS,
+        analysis.ANALYSIS_SECONDS,
+    ],
+    "one author's versions analysed on the site in a day": [reports.MAX_A_DAY],
+    "a slice of measuring": [analysis.SLICE_SECONDS],
     "a worker's lease on a match": [leases.LEASE.total_seconds()],
     "silence before a worker gives up on an arbiter": [link.ARBITER_GONE],
     "a worker's tasks at once": [settings.DEFAULT_CONCURRENCY],

@@ -7,8 +7,8 @@ from tests.support.project import doc
 PAGES = doc("guides/writing-a-bot") + doc("reference/sdk")
 
 
-def _blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGES, re.DOTALL)
+def _blocks(language, pages=PAGES):
+    return re.findall(rf"```{language}\n(.*?)```", pages, re.DOTALL)
 
 
 def test_the_python_examples_run_and_their_bots_play_without_a_strike(tmp_path, monkeypatch):
@@ -23,3 +23,9 @@ def test_the_python_examples_run_and_their_bots_play_without_a_strike(tmp_path, 
 def test_the_duel_prints_what_the_page_shows():
     command, _, shown = _blocks("console")[0].partition("\n")
     assert unoarena(*command.split()[2:]).stdout == shown
+
+
+def test_the_analysis_example_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(_blocks("python", doc("guides/analysing"))[0], {})
+    assert "wins in 100 games" in capsys.readouterr().out

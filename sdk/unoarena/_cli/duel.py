@@ -100,6 +100,7 @@ def duel(
     from unoarena._authoring.duel.referee import Referee
     from unoarena._authoring.duel.saving import saving
     from unoarena._authoring.duel.tally import Tally
+    from unoarena._authoring.loading import is_house_bot
 
     human = _HUMAN in map(str.lower, specs)
     if len(specs) == 1:
@@ -140,6 +141,9 @@ def duel(
             finished = _count(outcomes, plan, tally, write, again, not (human or only or debug))
 
     _report(plan, tally, as_json, brief=len(numbers) == 1)
+    if not (human or as_json or is_house_bot(bots[0])) and _is_beaten(tally):
+        words = ["unoarena", "analyse", *specs, *["--variant", variant] * (variant != "wilderness")]
+        output.note(f"To learn why it loses: {local_bots.command_line(words)}")
     if save and is_table(save):
         output.note(f"Saved. To open the decisions: pandas.read_parquet({str(save)!r})")
     elif save:
@@ -147,6 +151,10 @@ def duel(
         output.note(f"Saved. To watch a game: {watch}")
     if not finished:
         sys.exit(local_bots.INTERRUPTED)
+
+
+def _is_beaten(tally: "Tally") -> bool:
+    return any(each.lead.high < 0 for each in tally.comparisons(adjusted=True))
 
 
 def _load(specs: Sequence[str]) -> tuple[list[type["Bot"]], tuple[str, ...]]:

@@ -18,6 +18,7 @@ def needing(who: str, extra: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         missing = MissingExtraError(
             f"{who} needs {error.name}. In a clone of the project, run: pip install '.[{extra}]'"
+            + " (without a clone: pip install numba)" * (extra == "sim")
         )
         missing.name = error.name
         raise missing from None

@@ -3,6 +3,7 @@
 Which games are chosen never depends on who won them, or the adjusted figures would be biased.
 """
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -139,13 +140,8 @@ def _add_up(
 
 def _outdate(session: Session, needs_luck: dict[int, bool]) -> None:
     """By tournament. For one that waits for its luck, this is progress."""
-    changed = update(Tournament).where(among(Tournament.id, needs_luck))
-    session.execute(changed.values(revision=Tournament.revision + 1))
     waiting = [key for key, needs in needs_luck.items() if needs]
-    waits = changed.where(
-        among(Tournament.id, waiting), Tournament.state == TournamentState.RUNNING
-    )
-    session.execute(waits.values(progressed_at=database_time()))
-    session.execute(
-        update(Standings).where(among(Standings.tournament_id, needs_luck)).values(behind=True)
-    )
+    waits = among(Tournament.id, waiting), Tournament.state == TournamentState.RUNNING
+    session.execute(update(Tournament).where(*waits).values(progressed_at=database_time()))
+    outdated = update(Standings).where(among(Standings.tournament_id, needs_luck))
+    session.execute(outdated.values(new_luck=time.time_ns()))

@@ -296,8 +296,8 @@ class Standings(Base):
     tournament_id: Mapped[int] = mapped_column(ForeignKey("tournaments.id"), primary_key=True)
     revision: Mapped[int]
     rows: Mapped[list[Any]]
-    behind: Mapped[Flag] = mapped_column(server_default=false(), index=True)
-    """Luck has been measured since, which can happen long after the tournament's end."""
+    new_luck: Mapped[Sum] = mapped_column(index=True)
+    """0, or a number that changes whenever luck is measured which the rows lack."""
 
 
 class Entrant(Base):

@@ -54,7 +54,7 @@ _WORK = select(
         exists().where(_IS_RUNNING),
         exists().where(Match.state == MatchState.RUNNING),
         exists().where(Pool.revision != Pool.fitted_revision),
-        exists().where(Standings.behind == true()),
+        exists().where(Standings.new_luck > 0),
         _LOGS_TO_REWRITE,
     ),
 )
@@ -84,10 +84,10 @@ _STALE_STANDINGS = _tournaments(
     ),
 )
 # Measuring an old arena's games outdates thousands.
-_BEHIND = (
+_WITH_NEW_LUCK = (
     select(Standings.tournament_id)
-    .filter_by(behind=True)
-    .order_by(Standings.tournament_id.desc())
+    .where(Standings.new_luck > 0)
+    .order_by(Standings.new_luck.desc())
     .limit(20)
 )
 
@@ -118,7 +118,7 @@ def to_attend(session: Session) -> list[int]:
 
 def with_stale_standings(session: Session) -> list[int]:
     connection = session.connection()
-    return sorted({*connection.scalars(_STALE_STANDINGS), *connection.scalars(_BEHIND)})
+    return sorted({*connection.scalars(_STALE_STANDINGS), *connection.scalars(_WITH_NEW_LUCK)})
 
 
 def has_logs_to_rewrite(session: Session) -> bool:

@@ -9,7 +9,7 @@ from itertools import chain
 from string import ascii_uppercase
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from unoarena import records
@@ -58,9 +58,13 @@ def _from_stored(row: dict[str, Any]) -> records.Standing:
 def refresh(database: Database, tournament_id: int) -> None:
     with database.read() as session:
         tournament = session.get_one(Tournament, tournament_id)
-        stored = select(Standings.revision).filter_by(tournament_id=tournament_id, behind=False)
-        if session.scalar(stored) == tournament.revision:
+        stored = select(Standings.revision, Standings.new_luck).filter_by(
+            tournament_id=tournament_id
+        )
+        revision, new_luck = session.execute(stored).first() or (-1, 0)
+        if revision == tournament.revision and not new_luck:
             return
+        kept = read(session, tournament) if revision == tournament.revision else None
         spec = spec_of(tournament)
         if spec.is_ladder:
             members = ladder_results.members(session, tournament_id)
@@ -70,22 +74,27 @@ def refresh(database: Database, tournament_id: int) -> None:
     rows = (
         ladder_results.work_out(spec, members, games) if spec.is_ladder else work_out(spec, found)
     )
+    if kept and tournament.state == TournamentState.FINISHED and not spec.is_ladder:
+        rows = _with_luck_of(rows, [r for r in kept if not r.variant or len(spec.variants) > 1])
     with database.write() as session:
         store(session, tournament_id, tournament.revision, rows)
+        seen = update(Standings).filter_by(tournament_id=tournament_id, new_luck=new_luck)
+        session.execute(seen.values(new_luck=0))
+
+
+def _with_luck_of(
+    fresh: list[records.Standing], kept: list[records.Standing]
+) -> list[records.Standing]:
+    """Measuring luck must not change the places that an earlier release gave, by its own rules."""
+    adjusted = {(row.bot, row.version, row.variant): row.adjusted for row in fresh}
+    return [replace(r, adjusted=adjusted.get((r.bot, r.version, r.variant))) for r in kept]
 
 
 def store(session: Session, tournament: int, revision: int, rows: list[records.Standing]) -> None:
-    stored = session.get(Standings, tournament) or Standings(
-        tournament_id=tournament, revision=-1, behind=True
-    )
+    stored = session.get(Standings, tournament) or Standings(tournament_id=tournament, revision=-1)
     if stored.revision <= revision:
         stored.revision = revision
-        stored.behind = (
-            stored.behind and revision < session.get_one(Tournament, tournament).revision
-        )
-        stored.rows = [
-            {**to_fields(row), "received_at": row.received_at.isoformat()} for row in rows
-        ]
+        stored.rows = [{**to_fields(r), "received_at": r.received_at.isoformat()} for r in rows]
         session.add(stored)
 
 

@@ -1,10 +1,10 @@
-"""What luck does to standings, ratings, formats and ladders. The test says who was lucky."""
+"""What luck does to standings, ratings, formats and ladders."""
 
 import pytest
 from sqlalchemy import select
 
 from tests.server.tournaments.lifecycle.test_ladders import in_turn, start, states
-from unoarena._core.luck import MILLION
+from tests.support.luck import measure, picked, store, the_first_is_lucky, the_winner_is_lucky
 from unoarena_server.analysis import measuring
 from unoarena_server.bots import registry
 from unoarena_server.ratings import comparison
@@ -14,31 +14,6 @@ from unoarena_server.tournaments.lifecycle import corrections, due
 pytestmark = pytest.mark.both_databases
 
 PAIR, FOUR = ["ada/a", "bo/a"], ["ada/a", "bo/a", "cy/a", "dee/a"]
-
-
-def the_first_is_lucky(names, winner):
-    """It wins three games in four, and deserves three in eight."""
-    return [MILLION // 2 * (winner == min(names)) * (1 if x == winner else -1) for x in names]
-
-
-def the_winner_is_lucky(names, winner):
-    return [MILLION // 4 * (1 if name == winner else -1) for name in names]
-
-
-def picked(office, luck, most=10**5, needed=False):
-    with office.database.read() as session:
-        parts = measuring.pick(session, 1, 1, most, needed=needed)
-    tables = [(sorted(part.players.values())[::-1], game) for part in parts for game in part.games]
-    return parts, [(names, luck(names, game.winner)) for names, game in tables]
-
-
-def store(office, batch):
-    with office.database.write() as session:
-        return measuring.store(session, *batch)
-
-
-def measure(office, luck=the_first_is_lucky, **which):
-    return store(office, picked(office, luck, **which))
 
 
 def places(office):

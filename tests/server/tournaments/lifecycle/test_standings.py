@@ -3,6 +3,7 @@
 import pytest
 from sqlalchemy import update
 
+from tests.support.luck import measure
 from tests.support.office import DAY
 from unoarena_server.accounts import users
 from unoarena_server.accounts.tokens import Caller
@@ -49,6 +50,9 @@ def test_stored_standings_are_not_worked_out_again(office):
         session.execute(update(Standings).values(rows=old))
     office.advance("cup")
     assert {row.wins for row in office.show("cup").standings} == {99}
+    measure(office, lambda names, _: [0] * len(names))
+    assert {row.wins for row in office.show("cup").standings} == {99}
+    assert office.show("cup").standings[0].adjusted
 
 
 def test_only_its_author_and_organisers_read_of_a_grant(office):

@@ -13,6 +13,7 @@ _COUNTS = {
     "players": ["luck", "squares"],
     "tallies": ["measured", "luck", "squares"],
     "ratings": ["measured"],
+    "standings": ["new_luck"],
 }
 
 
@@ -20,13 +21,12 @@ def upgrade() -> None:
     for table, names in _COUNTS.items():
         for name in names:
             op.add_column(table, sa.Column(name, BIG, nullable=False, server_default="0"))
-    for table, name in (("matches", "needs_luck"), ("standings", "behind")):
-        op.add_column(
-            table, sa.Column(name, sa.Boolean(), nullable=False, server_default=sa.false())
-        )
+    op.add_column(
+        "matches", sa.Column("needs_luck", sa.Boolean(), nullable=False, server_default=sa.false())
+    )
     for name in ("adjusted_elo", "adjusted_margin", "adjusted_anchor_margin"):
         op.add_column("ratings", sa.Column(name, sa.Double(), nullable=True))
-    op.create_index(op.f("ix_standings_behind"), "standings", ["behind"])
+    op.create_index(op.f("ix_standings_new_luck"), "standings", ["new_luck"])
     unmeasured = sa.text("measured < played")
     op.create_index(
         op.f("ix_matches_needs_luck_id"),
