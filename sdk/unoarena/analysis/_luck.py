@@ -42,7 +42,7 @@ MOST_STEPS: Final = 5000
 """A game's luck is that of its first so many steps, which bounds the work."""
 
 _GRAPH_SAMPLES: Final = 400
-_GRAPH_BUDGET: Final = 60_000
+_GRAPH_BUDGET: Final = 30_000
 
 
 class Course(NamedTuple):
