@@ -1,4 +1,4 @@
-"""The public names of the Python API, the command and the metrics, each as a line of text."""
+"""The public names of the Python API, the command, the site and the metrics, a line for each."""
 
 import dataclasses
 import enum
@@ -10,8 +10,11 @@ import urllib.request
 import click
 
 from unoarena._cli.main import _commands
+from unoarena_server.site.routes import ROUTES
 
-MODULES = ["", ".rules", ".bots", ".errors", ".records", ".exports", ".logs", ".testing", ".rl"]
+MODULES = ["", ".rules", ".bots", ".errors", ".records", ".exports", ".logs", ".testing"]
+MODULES += [".rl", ".sim", ".analysis"]
+PRIVATE_PAGES = ("me", "console", "play")
 
 
 def python_names():
@@ -55,6 +58,12 @@ def command_names(commands=None, path="unoarena"):
         yield from command_names(getattr(command, "commands", {}).values(), here)
 
 
+def route_names():
+    for route in ROUTES:
+        if route.path.split("/")[1] not in PRIVATE_PAGES:
+            yield f"{route.method} {re.sub('{.*?}', '*', route.path)}"
+
+
 def metric_names(arena):
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     for url in arena.endpoints["metrics"]:
@@ -63,4 +72,4 @@ def metric_names(arena):
 
 
 def surface(arena):
-    return sorted({*python_names(), *command_names(), *metric_names(arena)})
+    return sorted({*python_names(), *command_names(), *route_names(), *metric_names(arena)})
