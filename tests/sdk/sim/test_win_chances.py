@@ -147,7 +147,8 @@ def test_a_second_start_compiles_nothing():
 def test_without_numba_it_says_what_to_install():
     done = python("import sys; sys.modules['numba'] = None; import unoarena.sim")
     assert done.stderr.endswith(
-        "needs numba. In a clone of the project, run: pip install '.[sim]'\n"
+        "needs numba. In a clone of the project, run: pip install '.[sim]' "
+        "(without a clone: pip install numba)\n"
     )
 
 
