@@ -10,8 +10,8 @@ from scipy.linalg import lapack
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from unoarena._core.confidence import Z95
 from unoarena_server.ratings.fit import PRIOR_SPREAD
-from unoarena_server.ratings.intervals import Z95
 
 _SCALE = 400 / math.log(10)
 

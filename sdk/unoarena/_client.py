@@ -15,6 +15,7 @@ from unoarena._core.address import Address
 from unoarena._core.extras import needing
 from unoarena._core.game_log import GameLog
 from unoarena._core.login import Login, find_login, read_invitation, sign_in_link
+from unoarena._core.luck import ranks_without_luck
 from unoarena._core.luck_verification import LuckCheck
 from unoarena._core.messages import to_record
 from unoarena._core.similarity.handouts import check_handouts, pack_handout
@@ -367,14 +368,12 @@ class Client:
         default if the places go by it. Raises LogError, naming the games that fail.
         """
         shown, check = self.get_tournament(self._played(tournament)), None
-        if shown.ranking != "wins" if luck is None else luck:
+        if ranks_without_luck(shown) if luck is None else luck:
             with needing("Checking luck", "sim"):
                 from unoarena import analysis
             check = LuckCheck(shown, analysis.luck)
-        matches, games = (
-            self.list_matches(shown.name),
-            self.iter_games(shown.name, include_void=True),
-        )
+        matches = self.list_matches(shown.name)
+        games = self.iter_games(shown.name, include_void=True)
         return verify_games(matches, games, on_progress, check)
 
     def similarity(

@@ -8,7 +8,7 @@ from typing import Any
 from unoarena._client import Client
 from unoarena._core.decisions.rows import rows_of
 from unoarena._core.game_log import GameLog, exported
-from unoarena._core.luck import adjusted_columns
+from unoarena._core.luck import adjusted_columns, ranks_without_luck
 from unoarena._core.marks.credit import best_mark, credited, owner_of
 from unoarena._core.marks.gradebooks import lay_out
 from unoarena._core.marks.scales import Bands, Scale, Yardsticks, check_marks
@@ -91,7 +91,7 @@ def marks(
     check_marks([*(bands or {}).values(), *(beats or {}).values(), below, no_entry or 0])
     scale: Scale
     if bands and not beats:
-        scale = Bands(bands, below, without_luck=played.ranking != "wins")
+        scale = Bands(bands, below, without_luck=ranks_without_luck(played))
     elif beats and not bands:
         matches = [] if played.ladder else client.list_matches(played.name)
         scale = Yardsticks(played, matches, beats, below)
@@ -117,7 +117,7 @@ def marks(
             (
                 who,
                 {"team": person.team, **mark, **_of(entry, _BEHIND_A_MARK)}
-                | (adjusted_columns(entry) if played.ranking != "wins" else {}),
+                | (adjusted_columns(entry) if ranks_without_luck(played) else {}),
             )
         )
     return _with_roster(rows, [accounts[each.author] for each in people])

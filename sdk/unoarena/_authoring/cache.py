@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
+from unoarena._core.cache_root import cache_root
 
 ALWAYS_KEPT = 30
 DAYS_KEPT = 7
@@ -16,8 +16,7 @@ DAYS_KEPT = 7
 
 def cached(key: str, fill: Callable[[Path], object]) -> Path:
     """The folder for `key`. If there is none, `fill` is given an empty one to make it from."""
-    root = Path(os.environ.get("UNOARENA_CACHE_DIR") or platformdirs.user_cache_dir("unoarena"))
-    folder = root.resolve() / "bots" / key[:20]
+    folder = cache_root().resolve() / "bots" / key[:20]
     if folder.is_dir():
         folder.touch()
         return folder

@@ -88,7 +88,8 @@ def from_arena(bot: str, name: str, most: int, server: str | None, token: str | 
     with Client(server, token) as client:
         shown, sample = played(client, name), _Sample(most)
         entered = {f"{row.bot}@{row.version}": row.games for row in shown.standings}
-        wanted, own = _name_of(bot), f"{client.whoami().name}/{_name_of(bot)}".lower()
+        caller, wanted = client._call("GetCaller"), _name_of(bot)
+        own, site = f"{caller.account.name}/{wanted}".lower(), caller.site
         is_own = any(own in (each.lower(), each.lower().partition("@")[0]) for each in entered)
         version = match_name(own if is_own else wanted, entered)
         with output.progress("Fetching games", entered[version]) as update:
@@ -96,7 +97,6 @@ def from_arena(bot: str, name: str, most: int, server: str | None, token: str | 
                 if game.log:
                     sample.offer(GameLog.from_bytes(game.log))
                 update(count, max(count, entered[version]))
-        site = client._call("GetCaller").site
     if not sample.games:
         raise NotFoundError(f"{version} has no games in {shown.name}, or their logs were pruned.")
 

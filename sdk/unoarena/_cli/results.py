@@ -100,11 +100,11 @@ def compare(
 @with_client
 def verify(client: "Client", tournament: str, luck: bool | None, as_json: bool) -> None:
     """Redo each deal from its seed and each move by the rules."""
+    from unoarena._core.luck import ranks_without_luck
+
     shown = played(client, tournament)
-    matches, luck = (
-        client.list_matches(shown.name),
-        shown.ranking != "wins" if luck is None else luck,
-    )
+    matches = client.list_matches(shown.name)
+    luck = ranks_without_luck(shown) if luck is None else luck
     void = sum(match.games for match in matches if match.state == MatchState.VOID)
     stored = shown.games + void
     with progress("Verifying", stored) as update:

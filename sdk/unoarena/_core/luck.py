@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Final
 
-from unoarena.records import AdjustedRate, Standing
+from unoarena._core.confidence import Z95
+from unoarena.records import AdjustedRate, Standing, Tournament
 
 METHOD: Final = 1
 """Rises with any change to what `analysis.luck` gives for a log."""
 MILLION: Final = 1_000_000
 """Luck is a whole number of millionths of a win, so that sums are exact in any order."""
 
-_Z95: Final = 1.959963984540054
 _ONE_GAME: Final = 0.25
 """The most that a plain result can vary."""
 
@@ -63,7 +63,7 @@ class LuckSum:
         if not self.measured:
             return None
         rate = (worth - self.worth) / (seats * games)
-        margin = _Z95 * math.sqrt(self.variance / seats**2 + _ONE_GAME) / games
+        margin = Z95 * math.sqrt(self.variance / seats**2 + _ONE_GAME) / games
         value, low, high = (min(1.0, max(0.0, x)) for x in (rate, rate - margin, rate + margin))
         return AdjustedRate(
             win_rate=attendance * value,
@@ -71,6 +71,10 @@ class LuckSum:
             high=high,
             measured_games=self.measured,
         )
+
+
+def ranks_without_luck(tournament: Tournament) -> bool:
+    return tournament.ranking == "luck-adjusted"
 
 
 def measured_share(rows: Sequence[Standing]) -> float:

@@ -8,7 +8,7 @@ from itertools import islice
 
 from unoarena._core.cores import usable_cores
 from unoarena._core.game_log import GameLog
-from unoarena._core.luck import METHOD, LuckSum, millionths, square
+from unoarena._core.luck import METHOD, LuckSum, millionths, ranks_without_luck, square
 from unoarena._core.states import MatchState, TournamentState
 from unoarena.errors import LogError
 from unoarena.records import Match, Standing, StoredGame, Tournament
@@ -22,7 +22,7 @@ class LuckCheck:
     def __init__(self, tournament: Tournament, measure: Measure) -> None:
         self._tournament, self._measure = tournament, measure
         finished = tournament.state == TournamentState.FINISHED and not tournament.ladder
-        self._is_final = finished and tournament.ranking == "luck-adjusted"
+        self._is_final = finished and ranks_without_luck(tournament)
         self._sums: dict[tuple[int, str], list[int]] = defaultdict(lambda: [0, 0])
         self._unknown: set[int] = set()
 

@@ -3,9 +3,10 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from statistics import NormalDist, fmean, stdev
+from statistics import fmean, stdev
 from typing import Final
 
+from unoarena._core.confidence import Z95
 from unoarena._core.game_log import GameLog
 from unoarena._core.seats import seats_of
 from unoarena.analysis._costs import KINDS, kind_of
@@ -70,7 +71,7 @@ def analyse(
 
 def _cost(kind: str, by_game: Sequence[float], count: int) -> Cost:
     games, cost, (title, advice) = len(by_game), fmean(by_game), KINDS[kind]
-    margin = NormalDist().inv_cdf(0.975) * stdev(by_game) / math.sqrt(games) if games > 1 else 1.0
+    margin = Z95 * stdev(by_game) / math.sqrt(games) if games > 1 else 1.0
     sentence = ""
     if cost > margin and games >= _FEWEST_GAMES:
         often = (

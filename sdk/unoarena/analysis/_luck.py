@@ -11,7 +11,7 @@ import numpy as np
 from numba import float64, int64
 
 from unoarena._core.game_log import GameLog
-from unoarena._core.luck import MILLION
+from unoarena._core.luck import MILLION, millionths
 from unoarena.analysis._evaluator import (
     Evaluator,
     Model,
@@ -155,7 +155,7 @@ def course_of(log: GameLog, *, with_chances: bool, luck_samples: int = SAMPLES) 
 
 def total_luck(course: Course) -> tuple[float, ...]:
     """By seat, in whole millionths that add up to nothing."""
-    sums = [round(MILLION * math.fsum(column)) for column in course.luck.T]
+    sums = [millionths(math.fsum(column)) for column in course.luck.T]
     sums[sums.index(max(sums))] -= sum(sums)
     return tuple(each / MILLION for each in sums)
 

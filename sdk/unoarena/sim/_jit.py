@@ -11,8 +11,9 @@ from typing import Any, Generic, ParamSpec, Self, TypeVar, cast
 
 import numba
 import numpy as np
-import platformdirs
 from numba.core import event
+
+from unoarena._core.cache_root import cache_root
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -78,8 +79,8 @@ def _digest(package: Path) -> bytes:
 def cache_folder() -> Path:
     """One for each state of the source: Numba alone would miss a change in a called function."""
     digest = hashlib.sha256(numba.__version__.encode() + _digest(Path(__file__).parent))
-    root = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("UNOARENA_CACHE_DIR")
-    return Path(root or platformdirs.user_cache_dir("unoarena")) / "sim" / digest.hexdigest()[:20]
+    root = os.environ.get("NUMBA_CACHE_DIR") or cache_root()
+    return Path(root) / "sim" / digest.hexdigest()[:20]
 
 
 class Locator:

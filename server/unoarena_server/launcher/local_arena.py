@@ -10,9 +10,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Self
 
-import platformdirs
-
 from unoarena import Client
+from unoarena._core.cache_root import cache_root
 from unoarena._core.login import local_login
 from unoarena.errors import UnavailableError, UnoArenaError
 from unoarena.records import Credentials
@@ -89,8 +88,7 @@ class LocalArena:
             name: value for name, value in os.environ.items() if not name.startswith("UNOARENA_")
         }
         # The data folder is often temporary, and compiling takes a while.
-        cache = os.environ.get("UNOARENA_CACHE_DIR") or platformdirs.user_cache_dir("unoarena")
-        clean["UNOARENA_CACHE_DIR"] = cache
+        clean["UNOARENA_CACHE_DIR"] = str(cache_root())
         with self._log.open("ab") as log:
             return subprocess.Popen(
                 [sys.executable, "-P", "-c", _TETHERED, *arguments],

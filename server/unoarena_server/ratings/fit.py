@@ -12,9 +12,10 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from unoarena._core.confidence import Z95
 from unoarena._core.elo import ANCHOR_ELO
 from unoarena_server.ratings.dense import DenseMatrix
-from unoarena_server.ratings.intervals import ELO_PER_STRENGTH, Z95
+from unoarena_server.ratings.intervals import ELO_PER_STRENGTH
 
 PRIOR_SPREAD = 400.0  # In Elo: the standard deviation of a version around its field's mean.
 MOST_DENSE = 1100

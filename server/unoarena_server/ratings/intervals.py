@@ -2,7 +2,8 @@
 
 import math
 
-Z95 = 1.959963984540054
+from unoarena._core.confidence import Z95
+
 ELO_PER_STRENGTH = 400 / math.log(10)
 
 

@@ -5,13 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import NormalDist
 from typing import NamedTuple, Protocol
 
+from unoarena._core.confidence import Z95
 from unoarena.errors import InvalidInputError
 from unoarena.records import Match, Standing, Tournament
-
-_Z95 = NormalDist().inv_cdf(0.975)
 
 
 class Verdict(NamedTuple):
@@ -138,7 +136,7 @@ class Yardsticks:
     def _head_to_head(self, entry: Standing, yardstick: Standing) -> _Evidence | None:
         won, lost = (games[entry.bot, yardstick.bot] for games in (self._won, self._lost))
         # The same as the 95% Wilson interval of won / (won + lost) lying above a half.
-        shown = won - lost > _Z95 * math.sqrt(won + lost)
+        shown = won - lost > Z95 * math.sqrt(won + lost)
         return _Evidence(shown, f"{won:,} games to {lost:,}") if won + lost else None
 
 

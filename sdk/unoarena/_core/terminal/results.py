@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from unoarena._core.luck import measured_share
+from unoarena._core.luck import measured_share, ranks_without_luck
 from unoarena._core.states import LadderState, TournamentState
 from unoarena._core.terminal.output import print_table, say
 from unoarena._core.terminal.ratings import give_or_take
@@ -146,7 +146,7 @@ def print_tournament(shown: "Tournament", *, by_variant: bool = False) -> None:
             say("It has no winner, and gives no places." if shown.over else "Nobody has come.")
         say()
         print_standings(shown.standings, shown.latest_run or "Standings")
-        if by_luck := shown.ranking != "wins":
+        if by_luck := ranks_without_luck(shown):
             say("Places go by the results without luck.")
         rates = [
             ((by_luck and row.adjusted) or row).win_rate for row in shown.standings if row.place

@@ -1,10 +1,7 @@
 """Why a version loses, for its author and organisers."""
 
-from typing import Any
-
 from starlette.responses import PlainTextResponse, Response
 
-from unoarena import records
 from unoarena.errors import ConflictError, NotFoundError
 from unoarena_server.analysis import reports
 from unoarena_server.analysis.analyst import can_analyse
@@ -16,18 +13,11 @@ from unoarena_server.site.author import versions
 from unoarena_server.site.headers import saved_as
 from unoarena_server.site.links import link
 from unoarena_server.site.page_request import PageRequest
-from unoarena_server.store.models import Analysis
-
-
-def _stored(
-    request: PageRequest, version: records.Version
-) -> tuple[Analysis | None, dict[str, Any]]:
-    return reports.of_version(request.session, registry.resolve(request.session, version.name)[1])
 
 
 def show(request: PageRequest) -> Response:
     version = versions.named(request)
-    row, report = _stored(request, version)
+    row, report = versions.analysis_of(request, version)
     ends = [100 * cost[end] for cost in report.get("costs", ()) for end in ("low", "high")]
     return request.render(
         "author/analysis",
@@ -50,7 +40,7 @@ def ask(request: PageRequest) -> Response:
 
 
 def tests(request: PageRequest) -> Response:
-    _, report = _stored(request, versions.named(request))
+    _, report = versions.analysis_of(request, versions.named(request))
     if not report.get("examples"):
         raise NotFoundError("This version has no analysis with examples.")
     return PlainTextResponse(report["tests"], headers=saved_as("test_mistakes.py"))

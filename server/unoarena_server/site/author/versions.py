@@ -1,5 +1,7 @@
 """One bot, for its author and organisers: a version's trial, output and strikes, and the others."""
 
+from typing import Any
+
 from starlette.responses import Response
 
 from unoarena import records
@@ -13,6 +15,7 @@ from unoarena_server.site.author import standing
 from unoarena_server.site.headers import saved_as
 from unoarena_server.site.links import link
 from unoarena_server.site.page_request import PageRequest
+from unoarena_server.store.models import Analysis
 
 _LISTED = 10
 
@@ -33,6 +36,12 @@ def _versions(request: PageRequest, name: str, start: int, count: int) -> list[r
 def named(request: PageRequest) -> records.Version:
     """The version of the address, if the viewer may see into it."""
     return _versions(request, _named(request), 0, 1)[0]
+
+
+def analysis_of(
+    request: PageRequest, version: records.Version
+) -> tuple[Analysis | None, dict[str, Any]]:
+    return reports.of_version(request.session, registry.resolve(request.session, version.name)[1])
 
 
 def show(request: PageRequest) -> Response:
@@ -57,9 +66,7 @@ def show(request: PageRequest) -> Response:
         comparison=standing.against_the_last(request, version, page.rows) if comparable else None,
         output="".join(piece.text for piece in pieces).rpartition(NEW_TRIAL)[2],
         entries=entries,
-        analysis=reports.of_version(
-            request.session, registry.resolve(request.session, version.name)[1]
-        ),
+        analysis=analysis_of(request, version),
         is_own=is_own,
         may_choose=is_own or request.caller.at_least("admin"),
         live=on_trial or settling or "slow",

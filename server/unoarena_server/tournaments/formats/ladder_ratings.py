@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
+from unoarena._core.confidence import Z95
 from unoarena._core.elo import ANCHOR_ELO
-from unoarena_server.ratings.intervals import ELO_PER_STRENGTH, Z95
+from unoarena_server.ratings.intervals import ELO_PER_STRENGTH
 
 Table = tuple[int, ...]
 """Entrants' ids, ascending."""

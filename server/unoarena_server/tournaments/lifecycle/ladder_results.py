@@ -75,14 +75,8 @@ def load(session: Session, ladder: Tournament, found: dict[int, Member]) -> dict
     query = select(
         *(Match.id, Match.pool_id, Match.played, Match.planned, Match.state.in_(OPEN_MATCHES)),
         *(Match.measured, Match.needs_luck),
-        *(
-            Player.entrant_id,
-            Player.wins,
-            Player.strikes,
-            Player.forfeits,
-            Player.luck,
-            Player.squares,
-        ),
+        *(Player.entrant_id, Player.wins, Player.strikes, Player.forfeits),
+        *(Player.luck, Player.squares),
     ).join(Player)
     query = query.where(Match.id.in_(played_for.correlate(None)), Match.counted)
     rows = session.connection().execute(query.order_by(Match.id, Player.position)).all()
@@ -106,15 +100,20 @@ def load(session: Session, ladder: Tournament, found: dict[int, Member]) -> dict
             continue
         if is_open:
             own.under_way.append((ids, planned - played))
-        table, players = tuple(sorted(ids)), sorted(players)
+        table = tuple(sorted(ids))
         wins = own.wins.setdefault(table, [0] * len(ids))
-        wins[:] = (was + player[1] for was, player in zip(wins, players, strict=True))
-        for sums in (
-            ((own.luck, own.needed_luck) if needs_luck else (own.luck,)) if measured else ()
-        ):
-            before = zip(sums.get(table) or [[0, 0, 0]] * len(ids), players, strict=True)
-            sums[table] = [[x + measured, y + new[4], z + new[5]] for (x, y, z), new in before]
+        for at, (_, won, _, _, luck, squares) in enumerate(sorted(players)):
+            wins[at] += won
+            if measured:
+                _add_luck(own.luck, table, at, measured, luck, squares)
+            if measured and needs_luck:
+                _add_luck(own.needed_luck, table, at, measured, luck, squares)
     return results
+
+
+def _add_luck(sums: dict[Table, list[list[int]]], table: Table, at: int, *more: int) -> None:
+    rows = sums.setdefault(table, [[0, 0, 0] for _ in table])
+    rows[at] = [was + new for was, new in zip(rows[at], more, strict=True)]
 
 
 def _last_of_those_gone(session: Session, ladder: int, found: dict[int, Member]) -> list[int]:
